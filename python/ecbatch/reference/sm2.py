@@ -1,0 +1,50 @@
+"""SM2 signatures (GB/T 32918.2)."""
+
+from . import _integers, hashes
+from .curves import Curve, Point
+
+__all__ = ["message_digest", "sign_digest", "verify_digest"]
+
+# Z begins with the ID's length in bits, in two bytes.
+_LONGEST_USER_ID = 0xFFFF // 8
+
+
+def message_digest(curve: Curve, public_key: Point, message: bytes, user_id: bytes) -> bytes:
+    """e = SM3(Z || M). Raises ValueError for infinity, or an ID of more than 8191 bytes."""
+    if public_key is None:
+        raise ValueError("the point at infinity is not a public key")
+    if len(user_id) > _LONGEST_USER_ID:
+        raise ValueError(f"an SM2 user ID has at most {_LONGEST_USER_ID} bytes")
+    elements = (curve.a, curve.b, *curve.generator, *public_key)
+    identity = (8 * len(user_id)).to_bytes(2, "big") + user_id
+    parameters = b"".join(_integers.to_bytes(value, curve.p) for value in elements)
+    z = hashes.digest("sm3", identity + parameters)
+    return hashes.digest("sm3", z + message)
+
+
+def sign_digest(curve: Curve, key: int, digest: bytes, nonce: int) -> tuple[int, int] | None:
+    """(r, s), or None if the nonce is outside [1, n - 1] or gives r = 0, r + k = n or s = 0.
+
+    Raises ValueError for a key outside [1, n - 2].
+    """
+    n = curve.n
+    if not 0 < key < n - 1:
+        raise ValueError("an SM2 private key is in [1, n - 2]")
+    point = curve.multiply(nonce, curve.generator) if 0 < nonce < n else None
+    if point is None:
+        return None
+    r = (int.from_bytes(digest, "big") + point[0]) % n
+    s = (nonce - r * key) * pow(1 + key, -1, n) % n
+    if r == 0 or r + nonce == n or s == 0:
+        return None
+    return r, s
+
+
+def verify_digest(curve: Curve, public_key: Point, digest: bytes, r: int, s: int) -> bool:
+    """Whether the key and the signature are valid."""
+    n = curve.n
+    t = (r + s) % n
+    if not (curve.contains(public_key) and 0 < r < n and 0 < s < n and t != 0):
+        return False
+    point = curve.add(curve.multiply(s, curve.generator), curve.multiply(t, public_key))
+    return point is not None and (int.from_bytes(digest, "big") + point[0]) % n == r
