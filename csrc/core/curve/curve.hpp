@@ -1,0 +1,77 @@
+// A curve as the formulas use it: two fields and a few encoded constants. It is made once on the
+// host, and reaches the GPU as a kernel parameter.
+#pragma once
+
+#include "core/curve/endomorphism.hpp"
+#include "core/curve/group.hpp"
+#include "core/field/field.hpp"
+#include "core/field/montgomery.hpp"
+
+namespace ecbatch {
+
+// A point's coordinates as plain integers.
+template <class Int>
+struct Coordinates {
+  Int x, y;
+};
+
+template <class P, class Word>
+struct Curve {
+  using Parameters = P;
+  using Fp = Field<typename P::template Prime<Word>>;
+  using Int = typename Fp::Int;
+  using Fn = Field<AnyPrime<Int>>;
+  using Element = typename Fp::Element;
+  using Point = Affine<Element>;
+  using Projective = Jacobian<Element>;
+  static constexpr bool kHasEndomorphism = requires { typename P::Lattice; };
+
+  Fp fp;
+  Fn fn{AnyPrime<Int>(Int::from_hex(P::kN))};
+  Element a = fp.neg(fp.encode(Int{{-P::kA}}));
+  Element b = fp.encode(Int::from_hex(P::kB));
+  Point generator{fp.encode(Int::from_hex(P::kGx)), fp.encode(Int::from_hex(P::kGy))};
+  Endomorphism<P, Fp> endomorphism{fp};
+
+  EC_INLINE Int order() const { return fn.modulus(); }
+
+  EC_INLINE auto group() const { return Group<Fp, P::kA>(fp); }
+  EC_INLINE auto group_for_loops() const {
+    return Group<decltype(fp.for_loops()), P::kA>(fp.for_loops());
+  }
+
+  EC_INLINE Element y_squared(const Element& x) const {
+    return fp.add(fp.mul(x, fp.add(fp.sqr(x), a)), b);
+  }
+
+  EC_INLINE Coordinates<Int> coordinates(const Point& p) const {
+    return {fp.decode(p.x), fp.decode(p.y)};
+  }
+
+  // Sets `point`, and tells whether the coordinates are those of a finite point of the curve.
+  EC_INLINE Mask from_coordinates(const Coordinates<Int>& c, Point& point) const {
+    point = {fp.encode(c.x), fp.encode(c.y)};
+    return is_below(c.x, fp.modulus()) & is_below(c.y, fp.modulus()) &
+           is_equal(fp.sqr(point.y), y_squared(point.x));
+  }
+
+  // The y of that parity, if any point has this x. from_coordinates refuses it if none has.
+  EC_INLINE Int solve_y(const Int& x, Mask odd) const {
+    const Int y = fp.decode(fp.sqrt_candidate(y_squared(fp.encode(x))));
+    return select(is_odd(y) ^ odd, fp.modulus() - y, y);
+  }
+
+  // Whether p is finite and its x is `residue` mod n, without an inversion. As p < 2 n, x is
+  // either the residue or that plus n.
+  EC_INLINE bool has_x_mod_n_vartime(const Projective& p, Int residue) const {
+    if (p.is_infinity().declassify()) return false;
+    const Element zz = fp.sqr(p.z);
+    while (is_below(residue, fp.modulus()).declassify()) {
+      if (is_equal(fp.mul(fp.encode(residue), zz), p.x).declassify()) return true;
+      if (add_to(residue, order()) != 0) break;
+    }
+    return false;
+  }
+};
+
+}  // namespace ecbatch

@@ -1,0 +1,39 @@
+// The representations of a point on y^2 = x^3 + a x + b.
+#pragma once
+
+#include "core/field/mask.hpp"
+
+namespace ecbatch {
+
+// (0, 0) is the point at infinity. The order is odd, so no other point has y = 0.
+template <class Element>
+struct alignas(16) Affine {
+  Element x, y;
+
+  EC_INLINE Mask is_infinity() const { return is_zero(y); }
+
+  EC_INLINE friend Affine select(Mask mask, const Affine& if_set, const Affine& if_clear) {
+    return {select(mask, if_set.x, if_clear.x), select(mask, if_set.y, if_clear.y)};
+  }
+};
+
+// The point (x / z^2, y / z^3), or infinity if z = 0.
+template <class Element>
+struct Jacobian {
+  Element x, y, z;
+
+  EC_INLINE Mask is_infinity() const { return is_zero(z); }
+
+  EC_INLINE friend Jacobian select(Mask mask, const Jacobian& if_set, const Jacobian& if_clear) {
+    return {select(mask, if_set.x, if_clear.x), select(mask, if_set.y, if_clear.y),
+            select(mask, if_set.z, if_clear.z)};
+  }
+};
+
+// The point (x / zz, y / zzz), where zz^3 = zzz^2. It saves a square in a run of additions.
+template <class Element>
+struct Xyzz {
+  Element x, y, zz, zzz;
+};
+
+}  // namespace ecbatch

@@ -1,0 +1,214 @@
+// Arithmetic modulo a prime, in constant time.
+//
+// A Prime provides Int, modulus(), kMontgomery and reduce(t). reduce takes t < p * 2^kBits and
+// gives t / R mod p in [0, p). R is 2^kBits or its negative if kMontgomery is set, and otherwise 1.
+#pragma once
+
+#include "core/field/product.hpp"
+#include "core/field/safegcd.hpp"
+
+namespace ecbatch {
+
+// x R mod p. It is always in [0, p), so equal elements have equal words.
+template <class Prime>
+struct Residue {
+  typename Prime::Int value;
+
+  EC_INLINE friend Mask is_zero(const Residue& a) { return is_zero(a.value); }
+  EC_INLINE friend Mask is_equal(const Residue& a, const Residue& b) {
+    return is_equal(a.value, b.value);
+  }
+  EC_INLINE friend Residue select(Mask mask, const Residue& if_set, const Residue& if_clear) {
+    return {select(mask, if_set.value, if_clear.value)};
+  }
+};
+
+// Products are calls unless kInlined is set: that keeps the code, and the build, short everywhere
+// but in the few loops that take the time.
+template <class Prime, bool kInlined = false>
+class Field {
+ public:
+  using Int = typename Prime::Int;
+  using Element = Residue<Prime>;
+
+  explicit Field(const Prime& prime = {}) : prime_(prime), r_squared_{{{1}}} {
+    for (int i = 0; Prime::kMontgomery && i < 2 * Int::kBits; ++i) {
+      r_squared_ = add(r_squared_, r_squared_);
+    }
+    one_ = encode(Int{{1}});
+  }
+
+  template <bool kOther>
+  EC_INLINE explicit Field(const Field<Prime, kOther>& other)
+      : prime_(other.prime_), r_squared_(other.r_squared_), one_(other.one_) {}
+
+  // The same field for an inner loop. A CPU runs faster with the shorter code of calls.
+  EC_INLINE auto for_loops() const {
+#ifdef __CUDA_ARCH__
+    return Field<Prime, true>(*this);
+#else
+    return *this;
+#endif
+  }
+
+  EC_INLINE Int modulus() const { return prime_.modulus(); }
+  EC_INLINE Element zero() const { return {}; }
+  EC_INLINE Element one() const { return one_; }
+
+  // Takes any Int.
+  EC_INLINE Element encode(const Int& a) const {
+    if constexpr (Prime::kMontgomery) {
+      return mul({a}, r_squared_);
+    } else {
+      return {reduce_once(a, typename Int::Word{0}, modulus())};
+    }
+  }
+
+  // Gives an integer in [0, p).
+  EC_INLINE Int decode(const Element& a) const {
+    if constexpr (Prime::kMontgomery) {
+      return mul(a, {{{1}}}).value;
+    } else {
+      return a.value;
+    }
+  }
+
+  EC_INLINE Element add(Element a, const Element& b) const {
+    const auto carry = add_to(a.value, b.value);
+    return {reduce_once(a.value, carry, modulus())};
+  }
+
+  EC_INLINE Element sub(Element a, const Element& b) const {
+    const Mask borrow = subtract_from(a.value, b.value);
+    return {a.value + (modulus() & borrow)};
+  }
+
+  EC_INLINE Element neg(const Element& a) const { return sub(zero(), a); }
+
+  // `a` must not be zero.
+  EC_INLINE Element negate_nonzero_if(Mask mask, const Element& a) const {
+    return {select(mask, modulus() - a.value, a.value)};
+  }
+
+  EC_INLINE Element half(Element a) const {
+    const auto carry = add_to(a.value, modulus() & is_odd(a.value));
+    return {shift_right<1>(a.value, carry)};
+  }
+
+  EC_INLINE Element mul(const Element& a, const Element& b) const { return run<Mul>(a, b); }
+  EC_INLINE Element sqr(const Element& a) const { return run<Sqr>(a); }
+
+  // a b - c d and a b - c^2, each with one reduction.
+  EC_INLINE Element mul_sub(const Element& a, const Element& b, const Element& c,
+                            const Element& d) const {
+    return run<MulSub>(a, b, c, d);
+  }
+  EC_INLINE Element mul_sub_sqr(const Element& a, const Element& b, const Element& c) const {
+    return run<MulSubSqr>(a, b, c);
+  }
+
+  // Gives zero for zero.
+  EC_INLINE Element inv(const Element& a) const {
+    const Int over_r = prime_.reduce(safegcd::invert<Int>(decode(a), modulus()));
+    return encode(encode(over_r).value);
+  }
+
+  // A square root of `a`, if it has one, for p = 3 mod 4. The caller checks by squaring.
+  EC_INLINE Element sqrt_candidate(const Element& a) const {
+    return pow_public_exponent(a, shift_right<2>(modulus()) + Int{{1}});
+  }
+
+ private:
+  template <class, bool>
+  friend class Field;
+  using Wide = typename Int::Wide;
+
+  struct Mul {
+    EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a, const Element& b) {
+      return product(a.value, b.value);
+    }
+  };
+  struct Sqr {
+    EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a) { return square(a.value); }
+  };
+  struct MulSub {
+    EC_INLINE static Wide wide(const Prime& prime, const Element& a, const Element& b,
+                               const Element& c, const Element& d) {
+      return difference(prime, product(a.value, b.value), product(c.value, d.value));
+    }
+  };
+  struct MulSubSqr {
+    EC_INLINE static Wide wide(const Prime& prime, const Element& a, const Element& b,
+                               const Element& c) {
+      return difference(prime, product(a.value, b.value), square(c.value));
+    }
+  };
+
+  // Takes x, y < p^2; gives x - y mod p * 2^kBits.
+  EC_INLINE static Wide difference(const Prime& prime, Wide x, const Wide& y) {
+    const Mask borrow = subtract_from(x, y);
+    const Int high = slice<Int>(x, Int::kWords) + (prime.modulus() & borrow);
+    EC_UNROLL for (int i = 0; i < Int::kWords; ++i) x[Int::kWords + i] = high[i];
+    return x;
+  }
+
+  template <class Formula, class... Elements>
+  EC_CALLED static Element call(In<Prime> prime, In<Elements>... operands) {
+    return {prime.reduce(Formula::wide(prime, operands...))};
+  }
+
+  template <class Formula, class... Elements>
+  EC_INLINE Element run(const Elements&... operands) const {
+    if constexpr (kInlined) {
+      return {prime_.reduce(Formula::wide(prime_, operands...))};
+    } else {
+      return call<Formula, Elements...>(prime_, operands...);
+    }
+  }
+
+  // The time depends on the exponent alone. Those made from these primes are mostly long runs of
+  // ones, which go eight at a time.
+  EC_INLINE Element pow_public_exponent(const Element& a, Int exponent) const {
+    Element a255 = a;
+    EC_ROLLED for (int i = 0; i < 7; ++i) a255 = mul(sqr(a255), a);
+    Element result = one();
+    EC_ROLLED for (int left = Int::kBits; left > 0;) {
+      const u32 top = exponent.limb(Int::kLimbs - 1) >> 24;
+      EC_ROLLED for (int i = top == 255 ? 8 : 1; i > 0; --i, --left) {
+        result = sqr(result);
+        exponent = shift_left<1>(exponent);
+      }
+      if (top >= 128) result = mul(result, select(Mask::if_zero(top ^ 255), a255, a));
+    }
+    return result;
+  }
+
+  Prime prime_;
+  Element r_squared_;
+  Element one_{};
+};
+
+// Montgomery's trick: inverts values[first], values[first + step], ... below `end` in place, for
+// three products each and one call of `invert`. A zero stays zero and does not disturb the others.
+// `products` is working space with the same indices.
+template <class F, class Array, class Invert>
+EC_INLINE void invert_together(const F& field, const Array& values, const Array& products,
+                               u32 first, u32 end, u32 step, Invert invert) {
+  auto running = field.one();
+  u32 i = first;
+  EC_ROLLED for (; i < end; i += step) {
+    const auto value = values.get(i);
+    products.put(i, running);
+    running = field.mul(running, select(is_zero(value), field.one(), value));
+  }
+  running = invert(running);
+  EC_ROLLED while (i != first) {
+    i -= step;
+    const auto value = values.get(i);
+    const Mask zero = is_zero(value);
+    values.put(i, select(zero, value, field.mul(running, products.get(i))));
+    running = field.mul(running, select(zero, field.one(), value));
+  }
+}
+
+}  // namespace ecbatch

@@ -1,0 +1,107 @@
+// Full products and squares of integers, in the order of work that suits each word size.
+#pragma once
+
+#include "core/field/uint.hpp"
+
+namespace ecbatch {
+
+// A sum of rows a * b * 2^(32 i). IMAD.WIDE adds into an aligned pair of registers, so products at
+// even and at odd positions go to separate accumulators, which are merged once (Xiong et al.,
+// "gECC", arXiv 2501.03245).
+template <int N>
+struct RowSum {
+  static_assert(N % 2 == 0);
+
+  u32 word[2][2 * N] = {};  // [parity of a product's position][position]
+
+  // Adds (the words of a from `first` on) * b at position i. Rows come in the order of i.
+  EC_INLINE void add_row(int i, const Uint<u32, N>& a, u32 b, int first = 0) {
+    EC_UNROLL for (int parity = 0; parity < 2; ++parity) {
+      u32* sum = word[(i + parity) & 1] + i;
+      Carry<u32> carry;
+      EC_UNROLL for (int j = parity; j < N; j += 2) {
+        if (j >= first) carry.multiply_add(sum[j], sum[j + 1], a[j], b);
+      }
+      // The odd chain ends in a pair that holds at most the carry saved here by the row before,
+      // and (2^32 - 1)^2 + 2 fits in it.
+      if (parity == 0) sum[N] = carry.bit();
+    }
+  }
+
+  // As add_row(0, ...) on an empty sum, where nothing can carry.
+  EC_INLINE void start(const Uint<u32, N>& a, u32 b, int first = 0) {
+    EC_UNROLL for (int j = first; j < N; ++j) {
+      const u64 product = u64(a[j]) * b;
+      word[j & 1][j] = u32(product);
+      word[j & 1][j + 1] = u32(product >> 32);
+    }
+  }
+
+  // Even products start at `first_even`; only odd ones lie below it.
+  EC_INLINE Uint<u32, 2 * N> merge(int first_even) const {
+    Uint<u32, 2 * N> total;
+    Carry<u32> carry;
+    EC_UNROLL for (int i = 0; i < 2 * N; ++i) {
+      const bool overlap = i > 0 && i >= first_even;
+      total[i] = overlap ? carry.add(word[0][i], word[1][i]) : word[0][i] | word[1][i];
+    }
+    return total;
+  }
+};
+
+template <int N>
+EC_INLINE Uint<u32, 2 * N> product(const Uint<u32, N>& a, const Uint<u32, N>& b) {
+  RowSum<N> sum;
+  sum.start(a, b[0]);
+  EC_UNROLL for (int i = 1; i < N; ++i) sum.add_row(i, a, b[i]);
+  return sum.merge(0);
+}
+
+// N (N + 1) / 2 multiplications (Zheng et al., WISA 2014).
+template <int N>
+EC_INLINE Uint<u32, 2 * N> square(const Uint<u32, N>& a) {
+  RowSum<N> above_diagonal;
+  above_diagonal.start(a, a[0], 1);
+  EC_UNROLL for (int i = 1; i < N - 1; ++i) above_diagonal.add_row(i, a, a[i], i + 1);
+  Uint<u32, 2 * N> total = shift_left<1>(above_diagonal.merge(2));
+  Carry<u32> carry;
+  EC_UNROLL for (int i = 0; i < N; ++i) {
+    carry.multiply_add(total[2 * i], total[2 * i + 1], a[i], a[i]);
+  }
+  return total;
+}
+
+#ifndef __CUDACC__
+
+template <int N>
+EC_INLINE Uint<u64, 2 * N> product(const Uint<u64, N>& a, const Uint<u64, N>& b) {
+  Uint<u64, 2 * N> total;
+  ColumnSum sum;
+  EC_UNROLL for (int column = 0; column < 2 * N; ++column) {
+    EC_UNROLL for (int i = 0; i < N; ++i) {
+      const int j = column - i;
+      if (j >= 0 && j < N) sum.add_product(a[i], b[j]);
+    }
+    total[column] = sum.shift();
+  }
+  return total;
+}
+
+template <int N>
+EC_INLINE Uint<u64, 2 * N> square(const Uint<u64, N>& a) {
+  Uint<u64, 2 * N> total;
+  ColumnSum sum;
+  EC_UNROLL for (int column = 0; column < 2 * N; ++column) {
+    EC_UNROLL for (int i = 0; i < N; ++i) {
+      const int j = column - i;
+      if (j == i) sum.add_product(a[i], a[i]);
+      if (j > i && j < N) sum.add_product(a[i], a[j], 2);
+    }
+    total[column] = sum.shift();
+  }
+  return total;
+}
+
+#endif
+
+}  // namespace ecbatch

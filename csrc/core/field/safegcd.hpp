@@ -1,0 +1,118 @@
+// Modular inversion in constant time by division steps (Bernstein and Yang, "Fast constant-time
+// gcd computation and modular inversion", 2019), in the variant that starts from delta = 1/2.
+#pragma once
+
+#include "core/field/uint.hpp"
+
+namespace ecbatch::safegcd {
+
+constexpr int kSteps = 30;  // of a round, and the bits of a digit
+constexpr u32 kDigitMask = (1U << kSteps) - 1;
+
+// The effect of a round: (f, g) becomes (u f + v g, q f + r g) / 2^30, and |u| + |v| and |q| + |r|
+// are at most 2^30.
+struct Matrix {
+  i32 u, v, q, r;
+};
+
+// All digits but the last are in [0, 2^30); the last has the sign.
+template <int N>
+struct Signed {
+  i32 digit[N];
+};
+
+// Only the low 30 bits of f and g decide a round. `delta` is kept doubled, so that it is whole.
+EC_INLINE Matrix divide(u32& delta, u32 f, u32 g) {
+  u32 u = 1, v = 0, q = 0, r = 1;
+  for (int step = 0; step < kSteps; ++step) {
+    const Mask odd = Mask::from_bit(g & 1);
+    const Mask swap = odd & Mask::from_bit((0 - delta) >> 31);
+    const auto advance = [&](u32& upper, u32& lower) {
+      const u32 sum = lower + (swap.select(0 - upper, upper) & odd.as<u32>());
+      upper = swap.select(lower, upper);
+      lower = sum;
+    };
+    advance(f, g);
+    advance(u, q);
+    advance(v, r);
+    delta = swap.select(0 - delta, delta) + 2;
+    g >>= 1;
+    u <<= 1;
+    v <<= 1;
+  }
+  return {i32(u), i32(v), i32(q), i32(r)};
+}
+
+// (a x + b y + c z) / 2^30, which must be whole.
+template <int N>
+EC_INLINE Signed<N> combine(i32 a, const Signed<N>& x, i32 b, const Signed<N>& y, i32 c,
+                            const Signed<N>& z) {
+  Signed<N> result;
+  i64 sum = 0;
+  EC_UNROLL for (int i = 0; i < N; ++i) {
+    sum += i64(a) * x.digit[i] + i64(b) * y.digit[i] + i64(c) * z.digit[i];
+    if (i > 0) result.digit[i - 1] = i32(u32(sum) & kDigitMask);
+    sum >>= kSteps;
+  }
+  result.digit[N - 1] = i32(sum);
+  return result;
+}
+
+template <int N, class Int>
+EC_INLINE Signed<N> to_signed(const Int& a) {
+  Signed<N> result;
+  EC_UNROLL for (int i = 0; i < N; ++i) {
+    const int limb = kSteps * i / 32;
+    const u64 low = limb < Int::kLimbs ? a.limb(limb) : 0;
+    const u64 high = limb + 1 < Int::kLimbs ? a.limb(limb + 1) : 0;
+    result.digit[i] = i32((high << 32 | low) >> (kSteps * i % 32) & kDigitMask);
+  }
+  return result;
+}
+
+// Takes an odd prime p and a < p. Gives a number below 128 p that is 1 / a mod p, or 0 mod p if a
+// is zero.
+template <class Int>
+EC_CALLED typename Int::Wide invert(In<Int> a, In<Int> p) {
+  // The proven bound on the number of steps (Wuille, github.com/sipa/safegcd-bounds).
+  constexpr int kRounds = ((45907 * Int::kBits + 26313) / 19929 + kSteps - 1) / kSteps;
+  constexpr int kDigits = (Int::kBits + 8 + kSteps - 1) / kSteps;
+  constexpr i32 kOffset = 64;
+  static_assert(kRounds < 2 * kOffset - 2);
+
+  // Throughout, d a = f and e a = g mod p.
+  const auto modulus = to_signed<kDigits>(p);
+  Signed<kDigits> f = modulus, g = to_signed<kDigits>(a), d{}, e{{1}};
+  const u32 factor = 0 - invert_word(p.limb(0));
+  // The multiple of p that makes the sum divisible is taken from [-2^29, 2^29), so a round adds at
+  // most p / 2 to the bound on |d| and |e|.
+  const auto combine_mod_p = [&](i32 x, i32 y) {
+    const u32 low = u32(x) * u32(d.digit[0]) + u32(y) * u32(e.digit[0]);
+    return combine(x, d, y, e, i32(low * factor << 2) >> 2, modulus);
+  };
+  u32 delta = 1;
+  EC_ROLLED for (int round = 0; round < kRounds; ++round) {
+    const Matrix m = divide(delta, u32(f.digit[0]), u32(g.digit[0]));
+    const auto next_f = combine(m.u, f, m.v, g, 0, modulus);
+    g = combine(m.q, f, m.r, g, 0, modulus);
+    f = next_f;
+    const auto next_d = combine_mod_p(m.u, m.v);
+    e = combine_mod_p(m.q, m.r);
+    d = next_d;
+  }
+
+  // Now f is 1 or -1, and the answer is f d.
+  const i32 sign = f.digit[kDigits - 1] >> 31 | 1;
+  typename Int::Wide result{};
+  i64 sum = 0;
+  EC_UNROLL for (int i = 0; i < kDigits; ++i) {
+    sum += i64(sign) * d.digit[i] + i64(kOffset) * modulus.digit[i];
+    const u64 bits = (u64(sum) & kDigitMask) << (kSteps * i % 32);
+    result.set_limb(kSteps * i / 32, u32(bits));
+    result.set_limb(kSteps * i / 32 + 1, u32(bits >> 32));
+    sum >>= kSteps;
+  }
+  return result;
+}
+
+}  // namespace ecbatch::safegcd

@@ -1,0 +1,50 @@
+// Every operation of one Weierstrass curve, by name.
+#pragma once
+
+#include <string_view>
+
+#include "core/curve/parameters.hpp"
+#include "core/op/field_operation.hpp"
+#include "core/op/key_operations.hpp"
+#include "core/scheme/ecdsa.hpp"
+
+namespace ecbatch {
+
+template <class R, class Parameters, class Scheme>
+struct CurveSuite {
+  static constexpr const char* kName = Parameters::kName;
+
+  static Operation<R> find(std::string_view name) {
+    if (name == "fpmul") return Group::fpmul;
+    if (name == "upmul") return Group::upmul;
+    if (name == "add") return Group::add;
+    if (name == "negate") return Group::negate;
+    if (name == "is_valid_point") return Group::is_valid_point;
+    if (name == "encode_points") return Group::encode_points;
+    if (name == "generate_keys") return Keys::generate_keys;
+    if (name == "public_keys") return Keys::public_keys;
+    if (name == "ecdh") return Keys::ecdh;
+    if (name == "sign") return Keys::template sign<Signed::kMessages>;
+    if (name == "sign_digest") return Keys::template sign<Signed::kDigests>;
+    if (name == "verify") return Keys::template verify<Signed::kMessages>;
+    if (name == "verify_digest") return Keys::template verify<Signed::kDigests>;
+    if (name == "convert_signatures") return Keys::convert_signatures;
+    if (name == "mod_p") return mod_p;
+    if (name == "mod_n") return mod_n;
+    return nullptr;
+  }
+
+ private:
+  using C = Curve<Parameters, typename R::Word>;
+  using Group = GroupOperations<R, C>;
+  using Keys = KeyOperations<R, C, Scheme>;
+
+  static void mod_p(R& run, const Batch& batch) {
+    apply_field_function(run, the_curve<C>().fp, batch);
+  }
+  static void mod_n(R& run, const Batch& batch) {
+    apply_field_function(run, the_curve<C>().fn, batch);
+  }
+};
+
+}  // namespace ecbatch

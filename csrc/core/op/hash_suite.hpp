@@ -1,0 +1,141 @@
+// The operation `hash`, and the definitions of the steps in hashing.hpp.
+#pragma once
+
+#include <string_view>
+
+#include "core/hash/sha2.hpp"
+#include "core/hash/sm3.hpp"
+#include "core/op/hashing.hpp"
+
+namespace ecbatch {
+
+template <class Visit>
+auto with_hash(HashName name, Visit visit) {
+  if (name == HashName::kSm3) return visit(Sm3::hash());
+  if (digest_bytes(name) <= 32) return visit(Sha2<u32>::variant(name == HashName::kSha224));
+  return visit(Sha2<u64>::variant(name == HashName::kSha384));
+}
+
+template <class R, class Family>
+void absorb(R& run, Scratch<Hasher<Family>> hashers, Column messages, u64 start, u64 count) {
+  run.each(EC_STAGE(u32 row) {
+    Hasher<Family> hasher = hashers.get(row);
+    hasher.put_bytes(messages[row].part(start, count));
+    hashers.put(row, hasher);
+  });
+}
+
+template <class R, class Family>
+Scratch<Digest> finish_hashing(R& run, Scratch<Hasher<Family>> hashers, const Column& messages) {
+  run.stream(messages, [&](const Column& piece, u64 start, u64 count) {
+    absorb(run, hashers, piece, start, count);
+  });
+  const auto digests = run.template scratch<Digest>();
+  run.each(EC_STAGE(u32 row) {
+    Hasher<Family> hasher = hashers.get(row);
+    digests.put(row, hasher.finish());
+  });
+  return digests;
+}
+
+template <class R, class Family>
+Scratch<Digest> hash_messages(R& run, Hash<Family> hash, const Column& messages) {
+  const auto hashers = run.template scratch<Hasher<Family>>();
+  run.each(EC_STAGE(u32 row) { hashers.put(row, Hasher<Family>(hash)); });
+  return finish_hashing(run, hashers, messages);
+}
+
+template <class R>
+Scratch<Digest> hash_messages(R& run, HashName name, const Column& messages) {
+  return with_hash(name, [&](const auto& hash) { return hash_messages(run, hash, messages); });
+}
+
+template <class Int, class R>
+Scratch<Int> leading_integers(R& run, Scratch<Digest> digests, u32 words) {
+  const auto integers = run.template scratch<Int>();
+  run.each(EC_STAGE(u32 row) { integers.put(row, leading_integer<Int>(digests.get(row), words)); });
+  return integers;
+}
+
+template <class R, class Family, class Int>
+Scratch<Int> rfc6979_nonces(R& run, Hash<Family> hash, Int n, u32 attempt, Scratch<Int> keys,
+                            Scratch<Int> digests) {
+  const auto nonces = run.template scratch<Int>();
+  run.each(EC_STAGE(u32 row) {
+    const Int digest = reduce_once(digests.get(row), typename Int::Word{0}, n);
+    nonces.put(row, Rfc6979<Family, Int>(hash, keys.get(row), digest).nonce(n, attempt));
+  });
+  return nonces;
+}
+
+template <class R, class Int>
+Scratch<Int> hedged_nonces(R& run, Seed seed, Int n, Scratch<Int> keys, Scratch<Int> digests) {
+  const auto nonces = run.template scratch<Int>();
+  const auto sha256 = Sha2<u32>::variant(false);
+  const u64 first = run.first_row();
+  run.each(EC_STAGE(u32 row) {
+    nonces.put(row, draw_scalar(sha256, seed, first + row, n, keys.get(row), digests.get(row)));
+  });
+  return nonces;
+}
+
+template <class R>
+Scratch<typename Hashing<R>::Int> Hashing<R>::digests(R& run, HashName name,
+                                                      const Column& messages) {
+  return leading_integers<Int>(run, hash_messages(run, name, messages), digest_bytes(name) / 4);
+}
+
+template <class R>
+Scratch<typename Hashing<R>::Int> Hashing<R>::sm2_digests(R& run, const Sm2::Domain<Int>& domain,
+                                                          const Column& user_ids,
+                                                          Scratch<Coordinates<Int>> public_keys,
+                                                          const Column& messages) {
+  const auto hashers = run.template scratch<Hasher<Sm3>>();
+  run.each(EC_STAGE(u32 row) {
+    const Cell id = user_ids[row];
+    user_ids.require(id.size <= Sm2::kLongestUserId, row, Cause::kLength);
+    hashers.put(row,
+                Sm2::start_digest(domain, id.part(0, Sm2::kLongestUserId), public_keys.get(row)));
+  });
+  return leading_integers<Int>(run, finish_hashing(run, hashers, messages), 8);
+}
+
+template <class R>
+Scratch<typename Hashing<R>::Int> Hashing<R>::random_scalars(R& run, const Seed& seed,
+                                                             const Int& bound) {
+  const auto scalars = run.template scratch<Int>();
+  const auto sha256 = Sha2<u32>::variant(false);
+  const u64 first = run.first_row();
+  run.each(EC_STAGE(u32 row) { scalars.put(row, draw_scalar(sha256, seed, first + row, bound)); });
+  return scalars;
+}
+
+template <class R>
+Scratch<typename Hashing<R>::Int> Hashing<R>::nonces(R& run, const Options& options, const Int& n,
+                                                     Scratch<Int> keys, Scratch<Int> digests) {
+  if (!options.deterministic) return hedged_nonces(run, options.seed, n, keys, digests);
+  return with_hash(options.hash, [&](const auto& hash) {
+    return rfc6979_nonces(run, hash, n, options.attempt, keys, digests);
+  });
+}
+
+template <class R>
+struct HashSuite {
+  static constexpr const char* kName = "hash";
+
+  // messages
+  static void hash(R& run, const Batch& batch) {
+    const auto digests = hash_messages(run, batch.options.hash, batch.in[0]);
+    const Column out = batch.out;
+    run.each(EC_STAGE(u32 row) {
+      const Digest digest = digests.get(row);
+      EC_UNROLL for (u32 i = 0; i < 16; ++i) {
+        if (4 * i < out.width) out[row].set_word(4 * i, digest.word[i]);
+      }
+    });
+  }
+
+  static Operation<R> find(std::string_view name) { return name == "hash" ? hash : nullptr; }
+};
+
+}  // namespace ecbatch

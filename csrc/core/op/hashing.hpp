@@ -1,0 +1,32 @@
+// Steps that hash. They serve every curve, so they are compiled once, from hash_suite.hpp.
+#pragma once
+
+#include "core/op/batch.hpp"
+#include "core/scheme/sm2.hpp"
+
+namespace ecbatch {
+
+inline u32 digest_bytes(HashName name) {
+  constexpr u32 kBytes[] = {28, 32, 48, 64, 32};
+  return kBytes[u8(name)];
+}
+
+template <class R>
+struct Hashing {
+  using Int = Uint256<typename R::Word>;
+
+  // The leading bits of each message's digest.
+  static Scratch<Int> digests(R& run, HashName name, const Column& messages);
+
+  // SM3(Z || message)
+  static Scratch<Int> sm2_digests(R& run, const Sm2::Domain<Int>& domain, const Column& user_ids,
+                                  Scratch<Coordinates<Int>> public_keys, const Column& messages);
+
+  static Scratch<Int> random_scalars(R& run, const Seed& seed, const Int& bound);
+
+  // Hedged, or by RFC 6979. The order n has 256 bits.
+  static Scratch<Int> nonces(R& run, const Options& options, const Int& n, Scratch<Int> keys,
+                             Scratch<Int> digests);
+};
+
+}  // namespace ecbatch

@@ -1,0 +1,109 @@
+// Steps that read and validate operands. Which rows are bad is public; the value of a secret is
+// not. A bad row gets a stand-in that every later step can take.
+#pragma once
+
+#include "core/curve/curve.hpp"
+#include "core/op/batch.hpp"
+#include "core/scheme/der.hpp"
+
+namespace ecbatch {
+
+// Any value of the right length, mod n.
+template <class R, class Fn>
+Scratch<typename Fn::Int> read_scalars(R& run, const Fn& fn, Column column) {
+  using Int = typename Fn::Int;
+  const auto scalars = run.template scratch<Int>();
+  run.each(EC_STAGE(u32 row) {
+    const Cell cell = column[row];
+    const bool fits = column.require(cell.size == Int::kBytes, row, Cause::kLength);
+    scalars.put(row, fn.decode(fn.encode(fits ? cell.integer<Int>() : Int{})));
+  });
+  return scalars;
+}
+
+// Keys and nonces: in [1, bound).
+template <class R, class Int>
+Scratch<Int> read_secrets(R& run, Int bound, Column column) {
+  const auto secrets = run.template scratch<Int>();
+  run.each(EC_STAGE(u32 row) {
+    const Cell cell = column[row];
+    const bool fits = column.require(cell.size == Int::kBytes, row, Cause::kLength);
+    const Int value = fits ? cell.integer<Int>() : Int{};
+    const Mask in_range = is_positive_below(value, bound);
+    column.require(in_range.declassify(), row, Cause::kRange);
+    secrets.put(row, select(in_range, value, Int{{1}}));
+  });
+  return secrets;
+}
+
+// Any value of that many bytes; of a longer one than an Int, such as a digest, the leading bits.
+template <class Int, class R>
+Scratch<Int> read_integers(R& run, u32 bytes, Column column) {
+  const auto integers = run.template scratch<Int>();
+  run.each(EC_STAGE(u32 row) {
+    const Cell cell = column[row];
+    const bool fits = column.require(cell.size == bytes, row, Cause::kLength);
+    integers.put(row, fits ? cell.integer<Int>(0, bytes) : Int{});
+  });
+  return integers;
+}
+
+// The stand-in is r = s = 1.
+template <class R, class Int>
+Scratch<Signature<Int>> read_signatures(R& run, Int n, bool is_der, Column column) {
+  const auto signatures = run.template scratch<Signature<Int>>();
+  run.each(EC_STAGE(u32 row) {
+    const Cell cell = column[row];
+    Signature<Int> signature{};
+    if (is_der) {
+      column.require(der::read_vartime(cell, signature), row, Cause::kEncoding);
+    } else if (column.require(cell.size == 2 * Int::kBytes, row, Cause::kLength)) {
+      signature = {cell.integer<Int>(), cell.integer<Int>(Int::kBytes)};
+    }
+    const bool in_range = column.require(signature.in_range(n).declassify(), row, Cause::kRange);
+    signatures.put(row, in_range ? signature : Signature<Int>{{{1}}, {{1}}});
+  });
+  return signatures;
+}
+
+enum class Infinity : u8 { kRefused, kAllowed };
+
+// x || y, 04 || x || y or 02 || x, 03 || x, told apart by length; all zeros is infinity, which is
+// also the stand-in.
+template <class C>
+EC_INLINE typename C::Point read_point(const C& curve, const Column& column, u32 row,
+                                       Infinity infinity) {
+  using Int = typename C::Int;
+  constexpr u32 kBytes = Int::kBytes;
+  const Cell cell = column[row];
+  const bool bare = cell.size == 2 * kBytes;
+  const bool compressed = cell.size == kBytes + 1;
+  if (!column.require(bare || compressed || cell.size == 2 * kBytes + 1, row, Cause::kLength)) {
+    return {};
+  }
+
+  const u32 start = bare ? 0 : 1;
+  const u8 prefix = bare ? 0 : cell.byte(0);
+  Coordinates<Int> xy{cell.integer<Int>(start),
+                      compressed ? Int{} : cell.integer<Int>(start + kBytes)};
+  if (prefix == 0 && (is_zero(xy.x) & is_zero(xy.y)).declassify()) {
+    column.require(infinity == Infinity::kAllowed, row, Cause::kInfinity);
+    return {};
+  }
+  const bool known = bare || (compressed ? prefix == 2 || prefix == 3 : prefix == 4);
+  if (!column.require(known, row, Cause::kEncoding)) return {};
+
+  if (compressed) xy.y = curve.solve_y(xy.x, Mask::from_bit(prefix & 1U));
+  typename C::Point point;
+  const bool on_curve = curve.from_coordinates(xy, point).declassify();
+  return column.require(on_curve, row, Cause::kNotOnCurve) ? point : typename C::Point{};
+}
+
+template <class R, class C>
+Scratch<typename C::Point> read_points(R& run, const C& curve, Column column, Infinity infinity) {
+  const auto points = run.template scratch<typename C::Point>();
+  run.each(EC_STAGE(u32 row) { points.put(row, read_point(curve, column, row, infinity)); });
+  return points;
+}
+
+}  // namespace ecbatch

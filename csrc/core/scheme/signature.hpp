@@ -1,0 +1,32 @@
+// What ECDSA and SM2 have in common. A scheme gives its arithmetic mod n in halves around one
+// inversion, and leaves the inversion and the multiplications of points to its caller.
+#pragma once
+
+#include "core/field/uint.hpp"
+
+namespace ecbatch {
+
+template <class Int>
+struct Signature {
+  Int r, s;
+
+  EC_INLINE Mask in_range(const Int& n) const {
+    return is_positive_below(r, n) & is_positive_below(s, n);
+  }
+  EC_INLINE Mask has_high_s(const Int& n) const { return is_below(shift_right<1>(n), s); }
+};
+
+// A signature, unless the scheme asks for another nonce.
+template <class Int>
+struct Attempt {
+  Signature<Int> signature;
+  Mask usable;
+};
+
+// A signature is valid if of_generator * G + of_key * Q is finite and its x is `x_mod_n`.
+template <class Int>
+struct Equation {
+  Int of_generator, of_key, x_mod_n;
+};
+
+}  // namespace ecbatch

@@ -1,0 +1,77 @@
+// SM2 signatures (GB/T 32918.2). d is the key, k the nonce, e the digest and x that of k G.
+#pragma once
+
+#include "core/curve/curve.hpp"
+#include "core/hash/sm3.hpp"
+#include "core/scheme/signature.hpp"
+
+namespace ecbatch {
+
+struct Sm2 {
+  static constexpr bool kHashesIdentity = true;
+  static constexpr bool kVerifierInvertsS = false;
+  // Its length in bits has to fit two bytes.
+  static constexpr u64 kLongestUserId = 8191;
+
+  template <class Int>
+  struct Domain {
+    Int a, b;
+    Coordinates<Int> generator;
+  };
+
+  // 1 + d has to be invertible.
+  template <class Int>
+  EC_INLINE static Int key_bound(const Int& n) {
+    return n - Int{{1}};
+  }
+
+  // A hasher that has taken Z, and is ready for the message.
+  template <class Int, class Bytes>
+  EC_INLINE static Hasher<Sm3> start_digest(const Domain<Int>& domain, const Bytes& user_id,
+                                            const Coordinates<Int>& public_key) {
+    Hasher z(Sm3::hash());
+    z.put(u32(8 * user_id.size), 2);
+    z.put_bytes(user_id);
+    z.put_integer(domain.a);
+    z.put_integer(domain.b);
+    z.put_integer(domain.generator.x);
+    z.put_integer(domain.generator.y);
+    z.put_integer(public_key.x);
+    z.put_integer(public_key.y);
+    Hasher hasher(Sm3::hash());
+    hasher.put_words(z.finish().word, 8);
+    return hasher;
+  }
+
+  template <class Fn, class Int>
+  EC_INLINE static typename Fn::Element denominator(const Fn& fn, const Int& d, const Int& /*k*/) {
+    return fn.add(fn.encode(d), fn.one());
+  }
+
+  // s = (k - r d) / (1 + d) = (k + r) / (1 + d) - r
+  template <class Fn, class Int>
+  EC_INLINE static Attempt<Int> sign(const Fn& fn, const Int& /*d*/, const Int& k, const Int& e,
+                                     const Int& x, const typename Fn::Element& inverse) {
+    const auto r = fn.add(fn.encode(e), fn.encode(x));
+    const auto k_plus_r = fn.add(fn.encode(k), r);
+    const auto s = fn.sub(fn.mul(k_plus_r, inverse), r);
+    return {{fn.decode(r), fn.decode(s)}, ~is_zero(r) & ~is_zero(k_plus_r) & ~is_zero(s)};
+  }
+
+  // r and s are in [1, n).
+  template <class Fn, class Int>
+  EC_INLINE static Equation<Int> equation(const Fn& fn, const Signature<Int>& signature,
+                                          const Int& e, const typename Fn::Element& /*s*/) {
+    const auto r = fn.encode(signature.r);
+    return {signature.s, fn.decode(fn.add(r, fn.encode(signature.s))),
+            fn.decode(fn.sub(r, fn.encode(e)))};
+  }
+
+  // With r + s = 0 the key would play no part.
+  template <class Int>
+  EC_INLINE static Mask admits(const Equation<Int>& equation) {
+    return ~is_zero(equation.of_key);
+  }
+};
+
+}  // namespace ecbatch
