@@ -1,0 +1,182 @@
+#include "cuda/staging.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cuda/device.hpp"
+
+namespace ecbatch::cuda {
+namespace {
+
+constexpr u64 kAlignment = 256;
+// For alignment, and the offset that ends each column of varying length.
+constexpr u64 kSlack = 16 * kAlignment;
+// Below this a chunk's launches and its inversions' latency cost more than its copies.
+constexpr u64 kFewestRows = 8192;
+
+u64 aligned(u64 bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
+
+bool is_single(const Column& column) { return column.offsets == nullptr && column.row_step == 0; }
+
+// The part of a column that travels with `rows` rows. One row is always a column of fixed width.
+struct Part {
+  Column column;
+  u64 rows;
+
+  Part(const Column& whole, u64 chunk_rows)
+      : column(whole), rows(is_single(whole) ? 1 : chunk_rows) {
+    if (rows != 1) return;
+    const Cell cell = whole[0];
+    column.data = cell.data;
+    column.offsets = nullptr;
+    column.row_step = 0;
+    column.width = std::min(cell.size, kPieceBytes);
+  }
+
+  u64 offsets_bytes() const { return column.offsets == nullptr ? 0 : (rows + 1) * sizeof(i64); }
+
+  u64 bytes() const {
+    if (column.offsets == nullptr) return rows * column.width;
+    return offsets_bytes() + u64(column.offsets[rows] - column.offsets[0]);
+  }
+};
+
+// The same values at `data`: bytes row by row, and limbs column-major, so that loads coalesce.
+Column packed_at(u8* data, Column column, u64 rows) {
+  column.data = data;
+  column.step = column.limbs ? i64(4 * rows) : 1;
+  if (column.row_step != 0) column.row_step = column.limbs ? 4 : i64(column.width);
+  return column;
+}
+
+template <std::size_t kItemBytes>
+void copy_items(const Column& to, const Column& from, i64 rows) {
+  const auto items = i64(from.width / kItemBytes);
+  for (i64 row = 0; row < rows; ++row) {
+    for (i64 i = 0; i < items; ++i) {
+      std::memcpy(to.data + row * to.row_step + i * to.step,
+                  from.data + row * from.row_step + i * from.step, kItemBytes);
+    }
+  }
+}
+
+// Between columns of the same form and fixed width, in the longest runs that both have.
+void copy_rows(const Column& to, const Column& from, i64 rows) {
+  const auto width = i64(from.width);
+  if (width == 0) return;
+  if (from.limbs) {
+    if (from.row_step != 4 || to.row_step != 4) return copy_items<4>(to, from, rows);
+    for (i64 i = 0; i < width / 4; ++i) {
+      std::memcpy(to.data + i * to.step, from.data + i * from.step, 4 * rows);
+    }
+  } else if (from.step != 1) {
+    copy_items<1>(to, from, rows);
+  } else if (from.row_step == width && to.row_step == width) {
+    std::memcpy(to.data, from.data, rows * width);
+  } else {
+    for (i64 row = 0; row < rows; ++row) {
+      std::memcpy(to.data + row * to.row_step, from.data + row * from.row_step, width);
+    }
+  }
+}
+
+}  // namespace
+
+ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
+    : job_(job), room_(kLaneBytes - kSlack) {
+  for (const Column& column : job.batch.in) {
+    if (is_single(column)) {
+      room_ -= std::min(column.width, kPieceBytes);
+    } else if (column.offsets != nullptr) {
+      fixed_row_bytes_ += sizeof(i64);
+    } else {
+      fixed_row_bytes_ += column.width;
+      if (column.width > kPieceBytes) most_rows = 1;
+    }
+  }
+  const u64 fitting = room_ / std::max(fixed_row_bytes_, job.batch.out.width + 1);
+  const u64 share = std::max(kFewestRows, (job.rows + kLanes - 1) / kLanes);
+  rows_a_chunk_ = std::max<u64>(1, std::min({most_rows, fitting, share}));
+  if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
+}
+
+u32 ChunkPlan::useful_threads() const {
+  u64 chunks = (job_.rows + rows_a_chunk_ - 1) / rows_a_chunk_;
+  for (const Column& column : job_.batch.in) {
+    if (column.offsets != nullptr)
+      chunks = std::max(chunks, Part(column, job_.rows).bytes() / room_);
+  }
+  return u32(std::min<u64>({chunks, job_.threads, kLanes}));
+}
+
+RowRange ChunkPlan::next() {
+  const std::scoped_lock lock(mutex_);
+  const u64 first = planned_;
+  u64 count = std::min(rows_a_chunk_, job_.rows - first);
+  const auto varies = [](const Column& column) { return column.offsets != nullptr; };
+  if (std::ranges::any_of(job_.batch.in, varies)) {
+    u64 bytes = 0;
+    for (u64 row = 0; row < count; ++row) {
+      bool has_long_cell = false;
+      bytes += fixed_row_bytes_;
+      for (const Column& column : job_.batch.in) {
+        const u64 size = varies(column) ? column[first + row].size : 0;
+        bytes += size;
+        has_long_cell |= size > kPieceBytes;
+      }
+      if (has_long_cell || bytes > room_) count = std::max<u64>(row, 1);
+    }
+  }
+  planned_ += count;
+  return {first, u32(count)};
+}
+
+StagedChunk::StagedChunk(const Job& job, RowRange range)
+    : host_(job.batch.from_row(range.first)),
+      rows_(range.count),
+      result_bytes_(aligned(rows_ * host_.out.width)),
+      up_bytes_(aligned(rows_)) {
+  for (const Column& column : host_.in) {
+    if (!column.present) continue;
+    starts_[column.position] = up_bytes_;
+    up_bytes_ += aligned(Part(column, rows_).bytes());
+  }
+}
+
+Batch StagedChunk::pack(u8* pinned, u8* gpu) const {
+  u8* const up = gpu + result_bytes_;
+  std::memcpy(pinned, host_.out.status, rows_);
+  Batch batch = host_;
+  batch.out = packed_at(gpu, host_.out, rows_);
+  batch.out.status = up;
+  for (Column& column : batch.in) {
+    if (!column.present) continue;
+    const Part part(column, rows_);
+    const std::size_t start = starts_[column.position];
+    if (const i64* offsets = part.column.offsets) {
+      const u64 head = part.offsets_bytes();
+      std::memcpy(pinned + start, offsets, head);
+      std::memcpy(pinned + start + head, column.data + offsets[0], part.bytes() - head);
+      column.offsets = reinterpret_cast<const i64*>(up + start);
+      column.data = up + start + head - offsets[0];
+    } else {
+      copy_rows(packed_at(pinned + start, part.column, part.rows), part.column, i64(part.rows));
+      column = packed_at(up + start, part.column, part.rows);
+    }
+    column.status = up;
+  }
+  return batch;
+}
+
+void StagedChunk::unpack(u8* pinned) const {
+  copy_rows(host_.out, packed_at(pinned, host_.out, rows_), rows_);
+  std::memcpy(host_.out.status, pinned + result_bytes_, rows_);
+}
+
+u64 StagedChunk::pack_piece(u8 position, u64 start, u8* pinned) const {
+  const Cell piece = host_.in[position][0].part(start, kPieceBytes);
+  for (u64 i = 0; i < piece.size; ++i) pinned[i] = piece.byte(i);
+  return piece.size;
+}
+
+}  // namespace ecbatch::cuda
