@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.25.2)
+project(ecbatch LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/cuda.cmake)
+
+Python_add_library(_native MODULE WITH_SOABI)
+
+# Each suite is a translation unit of its own for each runner, so that they compile side by side.
+# `instances` is code that instantiates what other suites share.
+function(add_suite name suite_header suite instances)
+  macro(add_unit file runner_header_ runner_)
+    set(runner_header ${runner_header_})
+    set(runner ${runner_})
+    configure_file(cmake/suite.in suites/${file} @ONLY)
+    target_sources(_native PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/suites/${file})
+  endmacro()
+  if(ECBATCH_CUDA_BUILD)
+    add_unit(${name}.cu cuda/kernels.cuh cuda::Runner)
+  endif()
+  add_unit(${name}_cpu.cpp cpu/runner.hpp cpu::Runner)
+  add_unit(${name}_model.cpp cpu/runner.hpp cpu::ModelRunner)
+  # The model is for tests, where a short build counts for more than speed.
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/suites/${name}_model.cpp
+                              PROPERTIES COMPILE_OPTIONS -O1)
+endfunction()
+
+function(add_curve name parameters scheme)
+  add_suite(${name} curve_suite.hpp "CurveSuite<Runner, ${parameters}, ${scheme}>" "")
+endfunction()
+
+add_curve(sm2 Sm2Parameters Sm2)
+add_curve(p256 P256Parameters Ecdsa)
+add_curve(secp256k1 Secp256k1Parameters Ecdsa)
+add_suite(hash hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
+
+target_sources(_native PRIVATE csrc/cpu/cpu.cpp csrc/runtime/team.cpp src/module.cpp
+                               src/columns.cpp src/packing.cpp src/unpacking.cpp)
+if(ECBATCH_CUDA_BUILD)
+  target_sources(_native PRIVATE csrc/cuda/device.cpp csrc/cuda/pipeline.cpp
+                                 csrc/cuda/resources.cpp csrc/cuda/runner.cu csrc/cuda/staging.cpp)
+  target_include_directories(_native SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  target_compile_options(_native PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ECBATCH_CUDA_OPTIONS}>")
+  # Another library in the process may bring its own CUDA runtime.
+  target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+else()
+  target_sources(_native PRIVATE csrc/cuda/absent.cpp)
+endif()
+
+target_include_directories(_native PRIVATE csrc)
+target_link_libraries(_native PRIVATE pybind11::headers Threads::Threads ${CMAKE_DL_LIBS})
+# Vectorized copies of words that were just stored one by one stall the CPU.
+target_compile_options(_native PRIVATE
+                       "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-tree-slp-vectorize;-Wall;-Wextra>")
+set_source_files_properties(src/module.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "ECBATCH_CUDA_BUILD=\"${ECBATCH_CUDA_BUILD}\"")
+
+install(TARGETS _native DESTINATION ecbatch)

@@ -1,0 +1,70 @@
+# Finds nvcc, chooses the architectures and enables CUDA. Sets ECBATCH_CUDA_BUILD to a description
+# of what is built, or leaves it empty for a build without CUDA.
+set(ECBATCH_CUDA_BUILD "")
+string(TOLOWER "$ENV{ECBATCH_CUDA}" wanted)
+if(wanted MATCHES "^(off|0|false|no)$" OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+
+# An installed nvcc comes first: it matches the machine's driver, and CUDA 13 needs driver 580.
+if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c "import nvidia; print(';'.join(nvidia.__path__), end='')"
+    OUTPUT_VARIABLE from_pypi ERROR_QUIET)
+  list(TRANSFORM from_pypi APPEND "/cu13")
+  find_program(nvcc nvcc NO_CACHE PATH_SUFFIXES bin
+               PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda ${from_pypi})
+  if(NOT nvcc)
+    message(FATAL_ERROR "nvcc was not found. Put it on the PATH, or set ECBATCH_CUDA=off to build "
+                        "for the CPU alone.")
+  endif()
+  set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "The CUDA compiler")
+endif()
+
+# The toolkit from PyPI has its libraries in lib, and its nvcc looks for them in lib64.
+cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH nvcc_folder)
+if(EXISTS "${nvcc_folder}/../lib/libcudart_static.a")
+  string(APPEND CMAKE_CUDA_FLAGS " -L\"${nvcc_folder}/../lib\"")
+endif()
+
+if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
+  set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}")
+else()
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE cards RESULT_VARIABLE failed ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" cards "${cards}")
+  list(TRANSFORM cards REPLACE "\\." "")
+  list(REMOVE_DUPLICATES cards)
+  list(FILTER cards INCLUDE REGEX "^(75|[89][0-9]|[0-9][0-9][0-9])$")
+  if(failed OR NOT cards)
+    set(cards 90)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+endif()
+
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "${CMAKE_CUDA_COMPILER} is nvcc ${CMAKE_CUDA_COMPILER_VERSION}, and ecbatch "
+                      "needs 12 or later. Set CUDACXX to a newer one, or ECBATCH_CUDA=off to build "
+                      "for the CPU alone.")
+endif()
+
+set(ECBATCH_CUDA_OPTIONS --extended-lambda --expt-relaxed-constexpr)
+if(DEFINED cards)
+  # Machine code is assembled from the PTX for sm_75, so the slow compiler stage runs once. A card
+  # that is newer than this nvcc has the driver compile that PTX.
+  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known)
+  set(targets "")
+  foreach(card IN LISTS cards)
+    if(known MATCHES "sm_${card}\n")
+      list(APPEND targets "sm_${card}")
+    endif()
+  endforeach()
+  list(APPEND targets compute_75)
+  list(JOIN targets "," targets)
+  set(CMAKE_CUDA_ARCHITECTURES OFF)
+  list(APPEND ECBATCH_CUDA_OPTIONS "--generate-code=arch=compute_75,code=[${targets}]")
+else()
+  list(JOIN CMAKE_CUDA_ARCHITECTURES "," targets)
+endif()
+set(ECBATCH_CUDA_BUILD "CUDA ${CMAKE_CUDA_COMPILER_VERSION} for ${targets}")

@@ -1,0 +1,30 @@
+"""Batch elliptic-curve cryptography on NVIDIA GPUs, and on the CPU where there is none."""
+
+from . import reference
+from ._conversions import from_hex, from_ints, from_limbs, to_array, to_hex, to_ints, to_limbs
+from ._curves import curve, p256, secp256k1, sm2
+from ._errors import DeviceError, FormatWarning, InvalidRowError
+from ._hash import hash
+from ._info import info
+from ._rows import ByteRows
+
+__all__ = [
+    "ByteRows",
+    "DeviceError",
+    "FormatWarning",
+    "InvalidRowError",
+    "curve",
+    "from_hex",
+    "from_ints",
+    "from_limbs",
+    "hash",
+    "info",
+    "p256",
+    "reference",
+    "secp256k1",
+    "sm2",
+    "to_array",
+    "to_hex",
+    "to_ints",
+    "to_limbs",
+]

@@ -1,0 +1,90 @@
+"""The `ecbatch` command. It exits with 0, with 1 for a wrong result, or with 2 if it cannot run."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from . import _devices
+from ._bench import WrongResult, measure, self_test
+from ._curves import CURVES, curve
+from ._errors import DeviceError
+from ._info import info
+
+_DEFAULT_ROWS = {"cuda": 1 << 22, "cpu": 1 << 12, "reference": 4}
+
+
+def _info(_: argparse.Namespace) -> int:
+    facts = info()
+    for key, value in facts.items():
+        if isinstance(value, dict):
+            value = [f"{name} {model}" for name, model in value.items()]
+        print(f"{key:<11} {(', '.join(value) if isinstance(value, list) else value) or 'none'}")
+    failed = False
+    for device in facts["devices"]:
+        try:
+            self_test(device)
+            print(f"self-test on {device}: passed")
+        except (WrongResult, DeviceError) as error:
+            print(f"self-test on {device}: FAILED: {error}")
+            failed = True
+    return int(failed)
+
+
+def _bench(arguments: argparse.Namespace) -> int:
+    curves = [curve(name) for name in arguments.curve] if arguments.curve else CURVES
+    if arguments.rows is not None and arguments.rows < 1:
+        raise ValueError("--rows must be at least 1")
+    facts = info()
+    device = arguments.device or os.environ.get("ECBATCH_DEVICE") or "auto"
+    if device == "auto":
+        # A rate means little unless it is that of one device.
+        device = facts["devices"][0]
+        if device == "cpu":
+            print(f"No usable GPU: {facts['cuda_error']}", file=sys.stderr)
+    chosen = _devices.parse(device) or _devices.CPU
+    rows = arguments.rows or _DEFAULT_ROWS.get(chosen.backend, 64)
+    hardware = {
+        "cuda": facts["gpus"].get(f"cuda:{chosen.ordinal}", "not usable"),
+        "cpu": f"{facts['threads']} threads",
+    }.get(chosen.backend, "1 thread")
+
+    rates = (rate for each in curves for rate in measure(each, rows, device))
+    if arguments.json:
+        results = [asdict(rate) for rate in rates]
+        print(json.dumps({"info": facts, "hardware": hardware, "results": results}, indent=2))
+        return 0
+    print(f"{device} ({hardware}), {rows:,} rows from NumPy arrays, every result checked")
+    for rate in rates:
+        print(f"{rate.curve:<10} {rate.call:<14} {rate.rows_per_second:>13,.0f} rows/s", flush=True)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ecbatch", description="Batch elliptic-curve cryptography"
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("info", help="describe the installation and test each device").set_defaults(
+        run=_info
+    )
+    bench = commands.add_parser("bench", help="time and check signing, verifying and multiplying")
+    bench.add_argument("--curve", nargs="+", action="extend", help="default: every curve")
+    bench.add_argument("--rows", type=int, help="default: 4,194,304 on a GPU, 4,096 on the CPU")
+    bench.add_argument("--device", help="cuda, cuda:N, cpu or reference; default: a GPU if usable")
+    bench.add_argument("--json", action="store_true", help="print JSON")
+    bench.set_defaults(run=_bench)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except (WrongResult, DeviceError, ValueError, MemoryError) as error:
+        print(f"ecbatch: {error}", file=sys.stderr)
+        return 1 if isinstance(error, WrongResult) else 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,124 @@
+"""Conversions between the byte form, the limb form, integers and hex."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._native import Reading
+from ._operands import Column, Kind, as_array, limbs_to_bytes, read
+from ._rows import byte_rows, offsets_of
+from ._status import Cause, check_errors_option, deliver
+
+_ROW = Kind("row", Reading.HEX)
+
+
+def to_limbs(rows: object, width: int) -> NDArray[np.uint32]:
+    """Byte form to column-major limb form. A row is split into integers of `width` bytes."""
+    width = _checked_width(width)
+    column = read(rows, _ROW)
+    if column.offsets is None:
+        length = column.data.shape[1]
+    else:
+        length = int(column.lengths().max(initial=0)) or width
+    data = _fixed(column, length, "raise")
+    if length == 0 or length % width:
+        raise ValueError(f"rows of {length} bytes are not made of integers of {width} bytes")
+    count, limbs = length // width, -(-width // 4)
+    padded = np.zeros((len(data), count, 4 * limbs), np.uint8)
+    padded[:, :, -width:] = data.reshape(len(data), count, width)
+    words = padded.view(">u4")[:, :, ::-1].reshape(len(data), count * limbs)
+    return words.astype(np.uint32, order="F")
+
+
+def from_limbs(limbs: object, width: int) -> NDArray[np.uint8]:
+    """Limb form to byte form, for integers of `width` bytes."""
+    width = _checked_width(width)
+    array, padded = as_array(limbs, "limbs"), -(-width // 4) * 4
+    if array.dtype != np.uint32:
+        raise TypeError(f"limbs: expected an array of uint32, not {array.dtype}")
+    if array.ndim != 2 or array.shape[1] == 0 or 4 * array.shape[1] % padded:
+        raise ValueError(
+            f"limbs: shape {array.shape} is not rows of {padded // 4} limbs an integer"
+        )
+    count = 4 * array.shape[1] // padded
+    integers = limbs_to_bytes(array, padded).reshape(len(array), count, padded)
+    too_large = np.asarray(integers[:, :, :-width].any(axis=(1, 2)))
+    data = np.ascontiguousarray(integers[:, :, -width:]).reshape(len(array), count * width)
+    deliver(data, too_large * np.uint8(Cause.TOO_LARGE), ["integer"], "raise")
+    return data
+
+
+def from_ints(values: object, width: int, *, errors: str = "raise") -> Any:
+    """Byte form, from ints or from hex of any length after 0x."""
+    check_errors_option(errors)
+    width = _checked_width(width)
+    return _fixed(read(values, Kind("integer", Reading.INTEGER, (width,))), width, errors)
+
+
+def to_array(rows: object, width: int, *, errors: str = "raise") -> Any:
+    """Byte form, from any column whose rows have `width` bytes. A str is hex."""
+    check_errors_option(errors)
+    width = _checked_width(width)
+    return _fixed(read(rows, Kind("row", Reading.HEX, (width,))), width, errors)
+
+
+def from_hex(rows: object, *, errors: str = "raise") -> Any:
+    """ByteRows, from hex in either case, with or without 0x."""
+    check_errors_option(errors)
+    if isinstance(rows, np.ndarray) and rows.dtype.kind in "OUT":
+        rows = rows.tolist()
+    texts = rows if isinstance(rows, list | tuple) else [rows]
+    # As an operand, bytes would be taken as they are.
+    if others := [kind for kind in set(map(type, texts)) if not issubclass(kind, str | None)]:
+        raise TypeError(f"hex must be given as str, not {others[0].__name__}")
+    column = read(texts, _ROW)
+    result = byte_rows(column.data.reshape(-1), offsets_of(column.lengths()))
+    return deliver(result, _causes(column), ["row"], errors)
+
+
+def to_ints(rows: object, byteorder: str = "big") -> list[int]:
+    """Each row of bytes as one integer."""
+    if byteorder not in ("big", "little"):
+        raise ValueError(f"byteorder must be 'big' or 'little', not {byteorder!r}")
+    return _native.to_ints(_readable(rows).storage, byteorder == "little")
+
+
+def to_hex(rows: object) -> list[str]:
+    """Each row of bytes as lower-case hex, without 0x."""
+    return _native.to_hex(_readable(rows).storage)
+
+
+def _checked_width(width: int) -> int:
+    if operator.index(width) < 1:
+        raise ValueError(f"width must be at least 1, not {width}")
+    return operator.index(width)
+
+
+def _causes(column: Column) -> NDArray[np.uint8]:
+    return np.zeros(len(column), np.uint8) if column.causes is None else column.causes
+
+
+def _readable(rows: object) -> Column:
+    column = read(rows, _ROW).as_bytes()
+    deliver(column, _causes(column), ["row"], "raise")
+    return column
+
+
+def _fixed(column: Column, width: int, errors: str) -> Any:
+    """A new array in byte form."""
+    lengths = column.lengths()
+    status = _causes(column)
+    status[(status == 0) & (lengths != width)] = Cause.LENGTH
+    good = status == 0
+    data = column.data
+    if column.offsets is not None:
+        data = data[column.offsets[0] : column.offsets[-1]]
+    if good.all():
+        result = data.reshape(len(column), width).copy()
+    else:
+        result = np.full((len(column), width), 0xFF, np.uint8)
+        result[good] = data.reshape(-1)[np.repeat(good, lengths)].reshape(-1, width)
+    return deliver(result, status, [column.kind.name], errors)

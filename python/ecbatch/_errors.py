@@ -1,0 +1,37 @@
+"""The package's exceptions and warnings."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+
+
+class InvalidRowError(ValueError):
+    """Some rows of a batch have no result. `rows` lists them all, in ascending order."""
+
+    __module__ = "ecbatch"
+
+    def __init__(self, message: str, rows: Iterable[int] = ()) -> None:
+        super().__init__(message)
+        self.rows: list[int] = list(rows)
+
+
+class DeviceError(RuntimeError):
+    """The device that was asked for cannot run the call."""
+
+    __module__ = "ecbatch"
+
+
+class FormatWarning(UserWarning):
+    """Every row was refused for its length or encoding, so the call is probably a mistake."""
+
+    __module__ = "ecbatch"
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warns at the line that called into the package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,28 @@
+"""Hashing a batch of messages."""
+
+from typing import Any
+
+from ._execution import Execution
+from ._job import Job, Options, digest_width
+from ._native import Reading
+from ._operands import Kind, read
+
+MESSAGE = Kind("message", Reading.TEXT)
+
+
+def hash(
+    name: str,
+    messages: object,
+    *,
+    errors: str = "raise",
+    device: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Any:
+    """The digest of each message, by sha224, sha256, sha384, sha512 or sm3."""
+    execution = Execution(device, threads, progress, errors)
+    width = digest_width(name)
+    column = read(messages, MESSAGE)
+    return execution.values(
+        Job("hash", "hash", (column,), len(column), width, options=Options(name))
+    )

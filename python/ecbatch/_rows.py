@@ -1,0 +1,89 @@
+"""Results whose rows differ in length."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any, SupportsIndex, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+
+class ByteRows(Sequence[bytes]):
+    """A read-only sequence of `bytes`, stored in one buffer. Any call takes it as an operand."""
+
+    __module__ = "ecbatch"
+    __slots__ = ("_data", "_offsets")
+    _data: NDArray[np.uint8]
+    _offsets: NDArray[np.int64]
+
+    def __init__(self) -> None:
+        raise TypeError("ByteRows are results of calls; a list of bytes serves as an operand")
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> bytes: ...
+    @overload
+    def __getitem__(self, index: slice) -> "ByteRows": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "bytes | ByteRows":
+        if isinstance(index, slice):
+            rows = range(len(self))[index]
+            if rows.step == 1:
+                return byte_rows(self._data, self._offsets[rows.start :][: len(rows) + 1])
+            return byte_rows(*take_rows(self._data, self._offsets, np.arange(len(self))[index]))
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"row {index} is out of range for {len(self)} rows")
+        row = operator.index(index) % len(self)
+        return self._data[self._offsets[row] : self._offsets[row + 1]].tobytes()
+
+    def __iter__(self) -> Iterator[bytes]:
+        for start in range(0, len(self), 4096):
+            yield from self[start : start + 4096].tolist()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ByteRows | list):
+            return NotImplemented
+        return self.tolist() == list(other)
+
+    def __repr__(self) -> str:
+        # The rows may be secret.
+        return f"<ByteRows: {len(self)} rows, {self._offsets[-1] - self._offsets[0]} bytes>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A slice shares its buffer with rows that must not travel with it.
+        first, last = self._offsets[0], self._offsets[-1]
+        return byte_rows, (self._data[first:last], self._offsets - first)
+
+    def tolist(self) -> list[bytes]:
+        return _native.to_bytes((self._data, self._offsets))
+
+
+# Pickles name this function, so it keeps its name and place.
+def byte_rows(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> ByteRows:
+    rows = object.__new__(ByteRows)
+    rows._data, rows._offsets = data, offsets
+    return rows
+
+
+def offsets_of(lengths: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def take_rows(
+    data: NDArray[np.uint8], offsets: NDArray[np.int64], rows: NDArray[np.intp]
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    lengths = offsets[rows + 1] - offsets[rows]
+    taken = offsets_of(lengths)
+    return data[np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1])], taken
+
+
+def unpad(padded: NDArray[np.uint8], status: NDArray[np.uint8]) -> ByteRows:
+    """From rows whose last byte is the length of what counts. Bad rows come out empty."""
+    lengths = np.where(status == 0, padded[:, -1], np.uint8(0))
+    used = np.arange(padded.shape[1], dtype=np.uint8) < lengths[:, None]
+    return byte_rows(padded[used], offsets_of(lengths))

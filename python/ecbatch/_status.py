@@ -1,0 +1,73 @@
+"""Why a row has no result. A status is zero, or a cause and the position of its operand."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InvalidRowError
+
+CAUSE_BITS = 5
+CAUSE_MASK = (1 << CAUSE_BITS) - 1
+
+
+class Cause(IntEnum):
+    # As in csrc/core/op/column.hpp.
+    LENGTH = 1
+    ENCODING = 2
+    RANGE = 3
+    NOT_ON_CURVE = 4
+    INFINITY = 5
+    UNUSABLE_NONCE = 6
+    RETRY = 7
+    MISMATCH = 8
+    HIGH_S = 9
+    # As in src/packing.cpp.
+    NULL = 16
+    NOT_HEX = 17
+    NEGATIVE = 18
+    TOO_LARGE = 19
+    NOT_UNICODE = 20
+
+
+_TEXTS = {
+    Cause.LENGTH: "has the wrong length",
+    Cause.ENCODING: "is not validly encoded",
+    Cause.RANGE: "is out of range",
+    Cause.NOT_ON_CURVE: "is not a point of the curve",
+    Cause.INFINITY: "is the point at infinity",
+    Cause.UNUSABLE_NONCE: "gives no valid signature",
+    Cause.RETRY: "found no usable nonce",
+    Cause.MISMATCH: "does not match",
+    Cause.HIGH_S: "has a high s",
+    Cause.NULL: "is null",
+    Cause.NOT_HEX: "is not hex, or has an odd number of digits",
+    Cause.NEGATIVE: "is negative",
+    Cause.TOO_LARGE: "is too large for its width",
+    Cause.NOT_UNICODE: "cannot be encoded as UTF-8",
+}
+
+
+def describe(status: int, names: Sequence[str]) -> str:
+    return f"the {names[status >> CAUSE_BITS]} {_TEXTS[Cause(status & CAUSE_MASK)]}"
+
+
+def check_errors_option(errors: str) -> None:
+    if errors not in ("raise", "mask"):
+        raise ValueError(f"errors must be 'raise' or 'mask', not {errors!r}")
+
+
+def deliver(result: object, status: NDArray[np.uint8], names: Sequence[str], errors: str) -> Any:
+    """The result as `errors` asks for it. `names` are those of the operands."""
+    if errors == "mask":
+        return result, status == 0
+    if not np.count_nonzero(status):
+        return result
+    rows = np.flatnonzero(status).tolist()
+    raise InvalidRowError(
+        f"row {rows[0]}: {describe(int(status[rows[0]]), names)} ({len(rows)} of {len(status)} rows"
+        " are bad; errors='mask' returns the others)",
+        rows,
+    )

@@ -1,0 +1,277 @@
+"""The calls that every Weierstrass curve has, whatever its signature scheme."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import reference
+from ._execution import Execution
+from ._job import Job, Options, check_flag, common_rows
+from ._native import Reading
+from ._operands import Column, Kind, read
+
+WIDTH = 32
+DER_ROOM = 2 + 2 * (3 + WIDTH) + 1  # the longest signature, and a byte for its length
+
+_POINT_WIDTHS = (2 * WIDTH, 2 * WIDTH + 1, WIDTH + 1)
+SCALAR = Kind("scalar", Reading.INTEGER, (WIDTH,), WIDTH)
+KEY = Kind("private key", Reading.INTEGER, (WIDTH,), WIDTH)
+POINT = Kind("point", Reading.HEX, _POINT_WIDTHS, WIDTH)
+PUBLIC_KEY = Kind("public key", Reading.HEX, _POINT_WIDTHS, WIDTH)
+SIGNATURE = Kind("signature", Reading.HEX, (2 * WIDTH,), WIDTH, "; for DER, pass encoding='der'")
+DER_SIGNATURE = Kind("signature", Reading.HEX)
+
+
+class WeierstrassCurve:
+    """y^2 = x^3 + a x + b over the integers mod p, with a generator (gx, gy) of prime order n.
+
+    Every call takes a batch: an operand is an array with a value a row, a list, or a single value
+    that serves every row. A bad row raises InvalidRowError, unless errors="mask" asks for
+    (result, ok). `device` is "auto", "cuda", "cuda:N", "cpu" or "reference"; `threads` limits the
+    host's threads; `progress` shows a bar.
+    """
+
+    __slots__ = ("_parameters",)
+
+    def __init__(self, parameters: reference.Curve) -> None:
+        self._parameters = parameters
+
+    @property
+    def name(self) -> str:
+        return self._parameters.name
+
+    @property
+    def p(self) -> int:
+        return self._parameters.p
+
+    @property
+    def a(self) -> int:
+        return self._parameters.a
+
+    @property
+    def b(self) -> int:
+        return self._parameters.b
+
+    @property
+    def gx(self) -> int:
+        return self._parameters.gx
+
+    @property
+    def gy(self) -> int:
+        return self._parameters.gy
+
+    @property
+    def n(self) -> int:
+        return self._parameters.n
+
+    def __repr__(self) -> str:
+        return f"ecbatch.{self.name}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._curves import curve
+
+        return curve, (self.name,)
+
+    def fpmul(
+        self,
+        scalars: object,
+        base: object = None,
+        *,
+        vartime: bool = False,
+        method: str = "auto",
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """Each scalar, taken mod n, times the generator or one `base`, as x||y.
+
+        `vartime=True` declares the scalars public.
+        """
+        execution = Execution(device, threads, progress, errors)
+        options = _multiplying(vartime, method)
+        if base is None:
+            return execution.values(
+                self._points_job("fpmul", read(scalars, SCALAR), options=options)
+            )
+        point = read(base, POINT)
+        if len(point) != 1:
+            raise ValueError(f"base must be one point, not {len(point)}; upmul takes one a row")
+        return execution.values(
+            self._points_job("upmul", read(scalars, SCALAR), point, options=options)
+        )
+
+    def upmul(
+        self,
+        scalars: object,
+        points: object,
+        *,
+        vartime: bool = False,
+        method: str = "auto",
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """Each scalar, taken mod n, times its point, as x||y."""
+        execution = Execution(device, threads, progress, errors)
+        options = _multiplying(vartime, method)
+        operands = read(scalars, SCALAR), read(points, POINT)
+        return execution.values(self._points_job("upmul", *operands, options=options))
+
+    def add(
+        self,
+        p: object,
+        q: object,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """p + q, for any two points. A row of zeros is the point at infinity."""
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(self._points_job("add", read(p, POINT), read(q, POINT)))
+
+    def double(
+        self,
+        p: object,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """2 p"""
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(self._points_job("add", read(p, POINT)))
+
+    def negate(
+        self,
+        p: object,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """-p"""
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(self._points_job("negate", read(p, POINT)))
+
+    def is_valid_point(
+        self,
+        points: object,
+        *,
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> NDArray[np.bool_]:
+        """Whether each row is a point of the curve other than infinity."""
+        execution = Execution(device, threads, progress)
+        return execution.verdicts(self._job("is_valid_point", read(points, POINT)))
+
+    def encode_points(
+        self,
+        points: object,
+        *,
+        compressed: bool = False,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """The encoding of SEC 1: 04||x||y, or 02||x and 03||x. Infinity is a bad row."""
+        execution = Execution(device, threads, progress, errors)
+        check_flag("compressed", compressed)
+        width = 1 + (WIDTH if compressed else 2 * WIDTH)
+        return execution.values(self._job("encode_points", read(points, POINT), width=width))
+
+    def generate_keys(
+        self,
+        n: int,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """n uniformly random private keys."""
+        execution = Execution(device, threads, progress, errors)
+        if operator.index(n) < 0:
+            raise ValueError(f"the number of keys cannot be negative: {n}")
+        return execution.values(Job(self.name, "generate_keys", (), operator.index(n), WIDTH))
+
+    def public_keys(
+        self,
+        keys: object,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """The public key of each private key, as x||y."""
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(self._points_job("public_keys", read(keys, KEY)))
+
+    def ecdh(
+        self,
+        keys: object,
+        public_keys: object,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """The x of each private key times the peer's public key, unhashed."""
+        execution = Execution(device, threads, progress, errors)
+        operands = read(keys, KEY), read(public_keys, PUBLIC_KEY)
+        return execution.values(self._job("ecdh", *operands, width=WIDTH))
+
+    def signatures_to_der(
+        self,
+        signatures: object,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """r||s as DER. A row is bad unless r and s are in [1, n)."""
+        execution = Execution(device, threads, progress, errors)
+        job = self._job("convert_signatures", read(signatures, SIGNATURE), width=DER_ROOM)
+        return execution.values(job, padded=True)
+
+    def signatures_from_der(
+        self,
+        rows: object,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """Strict DER as r||s. A row is bad unless r and s are in [1, n)."""
+        execution = Execution(device, threads, progress, errors)
+        column, options = read(rows, DER_SIGNATURE), Options(der=True)
+        return execution.values(
+            self._job("convert_signatures", column, width=2 * WIDTH, options=options)
+        )
+
+    def _job(self, operation: str, *operands: Column | None, **settings: Any) -> Job:
+        return Job(self.name, operation, operands, common_rows(*operands), **settings)
+
+    def _points_job(self, operation: str, first: Column, *others: Column, **settings: Any) -> Job:
+        return self._job(
+            operation, first, *others, width=2 * WIDTH, limbs=first.is_limbs, **settings
+        )
+
+
+def _multiplying(vartime: bool, method: str) -> Options:
+    if method not in ("auto", "jacobian"):
+        raise ValueError(f"method must be 'auto' or 'jacobian', not {method!r}")
+    return Options(vartime=vartime)

@@ -1,0 +1,46 @@
+#include "columns.hpp"
+
+#include <algorithm>
+
+namespace ecbatch::python {
+namespace {
+
+template <class T>
+bool is_flat(const py::array& array) {
+  return array.ndim() == 1 && py::array_t<T, py::array::c_style>::check_(array);
+}
+
+}  // namespace
+
+u64 row_count(const Storage& storage) {
+  return storage.second ? storage.second->size() - 1 : storage.first.shape(0);
+}
+
+Column view(const Storage& storage) {
+  const auto& [array, offsets] = storage;
+  Column column;
+  column.present = true;
+  // One type serves operands and results, and operations write only to the latter.
+  column.data = static_cast<u8*>(const_cast<void*>(array.data()));
+  if (offsets) {
+    if (!is_flat<u8>(array) || !is_flat<i64>(*offsets) || offsets->size() == 0) {
+      throw py::value_error("rows of varying length need flat uint8 data and int64 offsets");
+    }
+    column.offsets = static_cast<const i64*>(offsets->data());
+    const i64* end = column.offsets + offsets->size();
+    if (column.offsets[0] < 0 || end[-1] > array.size() || !std::is_sorted(column.offsets, end)) {
+      throw py::value_error("the offsets of rows must ascend within their data");
+    }
+    return column;
+  }
+  column.limbs = py::array_t<u32, 0>::check_(array);
+  if (array.ndim() != 2 || !(column.limbs || py::array_t<u8, 0>::check_(array))) {
+    throw py::value_error("a column must be a 2-D array of uint8 or uint32");
+  }
+  column.row_step = array.strides(0);
+  column.step = array.strides(1);
+  column.width = array.shape(1) * array.itemsize();
+  return column;
+}
+
+}  // namespace ecbatch::python

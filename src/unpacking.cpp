@@ -1,0 +1,55 @@
+#include "unpacking.hpp"
+
+#include "core/field/mask.hpp"
+
+namespace ecbatch::python {
+namespace {
+
+// `convert` takes a row's bytes and their number, and returns a new reference or null.
+template <class Convert>
+py::list convert_rows(const Storage& storage, Convert convert) {
+  const Column column = view(storage);
+  if (column.limbs || (column.step != 1 && column.width > 1 && row_count(storage) != 0)) {
+    throw py::value_error("the bytes of a row must be adjacent");
+  }
+  py::list values(row_count(storage));
+  for (u64 row = 0; row < values.size(); ++row) {
+    const Cell cell = column[row];
+    PyObject* value = convert(cell.data, py::ssize_t(cell.size));
+    if (value == nullptr) throw py::error_already_set();
+    PyList_SET_ITEM(values.ptr(), row, value);
+  }
+  return values;
+}
+
+// The row may be a key, so neither a branch nor a table sees the nibble.
+u8 hex_digit(u32 nibble) {
+  return u8(nibble + Mask::from_bit((9 - nibble) >> 31).select<u32>('a' - 10, '0'));
+}
+
+}  // namespace
+
+py::list to_bytes(const Storage& rows) {
+  return convert_rows(rows, [](const u8* data, py::ssize_t size) {
+    return PyBytes_FromStringAndSize(reinterpret_cast<const char*>(data), size);
+  });
+}
+
+py::list to_hex(const Storage& rows) {
+  return convert_rows(rows, [](const u8* data, py::ssize_t size) {
+    PyObject* text = PyUnicode_New(2 * size, 127);
+    for (py::ssize_t i = 0; text != nullptr && i < size; ++i) {
+      PyUnicode_1BYTE_DATA(text)[2 * i] = hex_digit(data[i] >> 4U);
+      PyUnicode_1BYTE_DATA(text)[2 * i + 1] = hex_digit(data[i] & 15U);
+    }
+    return text;
+  });
+}
+
+py::list to_ints(const Storage& rows, bool little_endian) {
+  return convert_rows(rows, [=](const u8* data, py::ssize_t size) {
+    return _PyLong_FromByteArray(data, size, little_endian ? 1 : 0, 0);
+  });
+}
+
+}  // namespace ecbatch::python
