@@ -1,0 +1,99 @@
+"""The `ecbatch` command."""
+
+import json
+import subprocess
+import sys
+from importlib import metadata, resources
+
+import pytest
+
+import ecbatch
+from ecbatch import _native
+from ecbatch._command import main
+
+TIMED = ["sign_digest", "verify_digest", "fpmul", "upmul"]
+
+
+@pytest.fixture
+def spoil(monkeypatch):
+    """Makes a native operation give a wrong last row, from its call number `after` on."""
+    run = _native.run
+
+    def install(operation, after=0):
+        calls = []
+
+        def spoiled(backend, ordinal, suite, name, operands, out, status, *rest, **options):
+            run(backend, ordinal, suite, name, operands, out, status, *rest, **options)
+            calls.append(name)
+            if name == operation and calls.count(name) > after:
+                (status if out is None else out)[-1] ^= 1
+
+        monkeypatch.setattr(_native, "run", spoiled)
+
+    return install
+
+
+def test_the_package_ships_its_command_and_types():
+    (entry,) = metadata.entry_points(group="console_scripts", name="ecbatch")
+    assert entry.load() is main
+    assert (resources.files("ecbatch") / "py.typed").is_file()
+    assert (resources.files("ecbatch") / "_native.pyi").is_file()
+
+
+def test_info_tests_each_device():
+    done = subprocess.run([sys.executable, "-m", "ecbatch", "info"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert ecbatch.info()["version"] in done.stdout
+    for device in ecbatch.info()["devices"]:
+        assert f"self-test on {device}: passed" in done.stdout
+
+
+def test_info_reports_a_device_that_is_wrong(spoil, capsys):
+    spoil("hash")
+    assert main(["info"]) == 1
+    assert "self-test on cpu: FAILED" in capsys.readouterr().out
+
+
+def test_bench_prints_json(native_device, capsys):
+    assert (
+        main(["bench", "--curve", "P-256", "--rows", "40", "--device", native_device, "--json"])
+        == 0
+    )
+    results = json.loads(capsys.readouterr().out)["results"]
+    assert [(row["curve"], row["call"]) for row in results] == [("p256", call) for call in TIMED]
+    for row in results:
+        assert (row["device"], row["rows"]) == (native_device, 40)
+        assert row["rows_per_second"] == pytest.approx(40 / row["seconds"])
+
+
+def test_bench_covers_every_curve_by_default(capsys):
+    assert main(["bench", "--rows", "1"]) == 0
+    lines = capsys.readouterr().out.splitlines()[1:]
+    expected = [[name, call] for name in ("sm2", "p256", "secp256k1") for call in TIMED]
+    assert [line.split()[:2] for line in lines] == expected
+
+
+@pytest.mark.parametrize(
+    ("operation", "after"),
+    [("sign_digest", 3), ("verify_digest", 10), ("fpmul", 0), ("fpmul", 3), ("upmul", 3)],
+)
+def test_bench_gives_no_rate_for_a_wrong_result(spoil, capsys, operation, after):
+    spoil(operation, after)
+    assert main(["bench", "--curve", "sm2", "--rows", "3", "--device", "cpu"]) == 1
+    printed = capsys.readouterr()
+    assert f"sm2.{operation} gave a wrong result" in printed.err
+    assert operation not in printed.out
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--curve", "p257"], "p257"),
+        (["--rows", "0"], "--rows"),
+        (["--device", "tpu"], "tpu"),
+        (["--device", "cuda:99", "--rows", "1"], "ecbatch: "),
+    ],
+)
+def test_bench_names_what_it_cannot_do(capsys, flags, cause):
+    assert main(["bench", *flags]) == 2
+    assert cause in capsys.readouterr().err

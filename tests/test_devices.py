@@ -1,0 +1,207 @@
+"""Choosing a device, and how a call behaves among threads, signals and processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import ecbatch
+from ecbatch import DeviceError, _devices, _native, sm2
+from support import CALLS, assert_rows, examples, oracle
+
+
+def run_python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", code],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+@pytest.fixture
+def backends(monkeypatch):
+    """The back ends that calls ask for, in a fresh "auto". Nothing is computed."""
+    asked = []
+    monkeypatch.delenv("ECBATCH_DEVICE", raising=False)
+    monkeypatch.setattr(_devices, "automatic", _devices.Automatic())
+    monkeypatch.setattr(_native, "run", lambda backend, *_, **__: asked.append(backend))
+    return asked
+
+
+def multiply(rows, **options):
+    return sm2.upmul(np.ones(rows, np.int64), oracle("sm2").point(1), threads=2, **options)
+
+
+def refuse(ordinal):
+    raise DeviceError("the driver is too old")
+
+
+def test_info():
+    facts = ecbatch.info()
+    assert facts["devices"][-2:] == ["cpu", "reference"]
+    assert facts["version"][0].isdigit()
+    assert "cuda" in facts["devices"] or facts["cuda_error"]
+    assert ("cuda" in facts["devices"]) == ("cuda:0" in facts["gpus"])
+
+
+def test_auto_keeps_a_small_call_from_starting_cuda(backends, monkeypatch):
+    monkeypatch.setattr(_native, "open_gpu", lambda _: pytest.fail("CUDA was started"))
+    multiply(1)
+    multiply(1000)
+    assert backends == ["cpu", "cpu"]
+
+
+def test_auto_gives_the_gpu_large_calls_and_then_middling_ones(backends, monkeypatch):
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    for rows in (1000, 10**6, 1000, 1):
+        multiply(rows)
+    assert backends == ["cpu", "cuda", "cuda", "cpu"]
+
+
+def test_auto_starts_cuda_for_many_middling_calls(backends, monkeypatch):
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    for _ in range(50):
+        multiply(1000)
+    assert (backends[0], backends[-1]) == ("cpu", "cuda")
+
+
+def test_auto_keeps_one_long_message_on_the_cpu(backends, monkeypatch):
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    _devices.automatic.note_started()
+    ecbatch.hash("sm3", bytes(50 * 2**20))
+    assert backends == ["cpu"]
+
+
+def test_auto_warns_once_about_an_unusable_gpu(backends, monkeypatch):
+    monkeypatch.setattr(_native, "open_gpu", refuse)
+    monkeypatch.setattr(_devices, "gpu_is_present", lambda: True)
+    with pytest.warns(RuntimeWarning, match="the driver is too old") as caught:
+        multiply(10**6)
+    multiply(10**6)  # A second warning would be an error.
+    assert [warning.filename for warning in caught] == [__file__]
+    assert backends == ["cpu", "cpu"]
+
+
+def test_auto_is_silent_without_a_gpu(backends, monkeypatch, recwarn):
+    monkeypatch.setattr(_native, "open_gpu", refuse)
+    monkeypatch.setattr(_devices, "gpu_is_present", lambda: False)
+    multiply(10**6)
+    assert (backends, len(recwarn)) == (["cpu"], 0)
+
+
+def test_the_environment_sets_the_default(backends, monkeypatch):
+    monkeypatch.setenv("ECBATCH_DEVICE", "cuda")
+    multiply(1)
+    multiply(1, device="auto")
+    assert backends == ["cuda", "cpu"]
+    monkeypatch.setenv("ECBATCH_DEVICE", "gpu")
+    with pytest.raises(ValueError, match=r"ECBATCH_DEVICE.*'gpu'"):
+        multiply(1)
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_a_gpu_that_is_not_there(rows):
+    with pytest.raises(DeviceError, match=r"GPU|CUDA|driver"):
+        multiply(rows, device="cuda:99")
+
+
+def test_a_hidden_gpu_is_refused_by_name_and_passed_over_by_auto():
+    code = """if True:
+        import ecbatch, numpy, warnings
+        warnings.simplefilter("error")
+        print(ecbatch.info()["devices"], len(ecbatch.sm2.fpmul(numpy.arange(40_000), threads=1)))
+        ecbatch.sm2.fpmul(1, device="cuda")
+    """
+    done = run_python(code, CUDA_VISIBLE_DEVICES="", ECBATCH_DEVICE="auto")
+    assert done.stdout == "['cpu', 'reference'] 40000\n"
+    assert "ecbatch.DeviceError" in done.stderr
+
+
+def test_importing_and_small_calls_load_no_driver():
+    code = (
+        "import ecbatch; ecbatch.sm2.fpmul(5); print('libcuda' in open('/proc/self/maps').read())"
+    )
+    assert run_python(code, ECBATCH_DEVICE="auto").stdout == "False\n"
+
+
+def test_calls_from_many_threads(native_device):
+    def call(index):
+        name = ["sm2", "p256", "secp256k1"][index % 3]
+        example = cases[name][CALLS[index // 3 % len(CALLS)]]
+        return example.run(ecbatch.curve(name), example.columns, device=native_device), example
+
+    cases = {name: examples(name) for name in ("sm2", "p256", "secp256k1")}
+    with ThreadPoolExecutor(20) as pool:
+        for found, example in pool.map(call, range(108)):
+            assert_rows(found, example.expected)
+
+
+def slow_call(device):
+    """Takes several seconds: one thread hashes the same megabyte over and over."""
+    length, count = (2**20, 10**4) if device != "cuda" else (2**28, 1)
+    messages = np.broadcast_to(np.zeros(length, np.uint8), (count, length))
+    return ecbatch.hash("sm3", messages, device=device, threads=1)
+
+
+def test_other_threads_run_during_a_call_and_can_interrupt_it(native_device):
+    sent = []
+
+    def interrupt():
+        sent.append(time.monotonic())
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    ecbatch.hash("sm3", b"", device=native_device)
+    # The timer needs the GIL, and would be late if the call held it.
+    timer = threading.Timer(0.3, interrupt)
+    started = time.monotonic()
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            slow_call(native_device)
+    finally:
+        timer.cancel()
+    assert sent[0] - started < 1
+    assert time.monotonic() - sent[0] < 1
+    assert_rows(sm2.fpmul(2, device=native_device), [oracle("sm2").point(2)])
+
+
+def test_progress_counts_every_row(device, capsys):
+    found = ecbatch.hash("sha256", [b"a"] * 200, device=device, progress=True)
+    assert np.array_equal(found, ecbatch.hash("sha256", [b"a"] * 200, device="reference"))
+    assert "200/200" in capsys.readouterr().err
+
+
+def test_a_forked_child_is_refused_the_gpu_and_keeps_the_cpu(gpu):
+    code = """if True:
+        import ecbatch, os
+        point = ecbatch.sm2.fpmul(7, device="cuda")
+        if os.fork() == 0:
+            try:
+                ecbatch.sm2.fpmul(7, device="cuda")
+            except ecbatch.DeviceError as error:
+                print("fork" in str(error), (ecbatch.sm2.fpmul(7) == point).all(), flush=True)
+            os._exit(0)
+        os.wait()
+        print((ecbatch.sm2.fpmul(7, device="cuda") == point).all())
+    """
+    assert run_python(code, ECBATCH_DEVICE="auto").stdout == "True True\nTrue\n"
+
+
+def test_the_ptx_runs_too(gpu):
+    # The driver then ignores the machine code, as it must on a card that the build has none for.
+    if "compute_" not in ecbatch.info()["cuda_build"]:
+        pytest.skip("CUDAARCHS chose the targets of this build")
+    code = """if True:
+        import ecbatch
+        found, expected = (ecbatch.hash("sm3", b"abc", device=name) for name in ("cuda", "cpu"))
+        print((found == expected).all())
+    """
+    assert run_python(code, CUDA_FORCE_PTX_JIT="1").stdout == "True\n"
