@@ -32,14 +32,15 @@ void set_columns(Job& job, const std::vector<std::optional<Storage>>& operands,
                  const std::optional<py::array>& out, py::array_t<u8, py::array::c_style>& status) {
   job.rows = status.size();
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i]) continue;
+    const std::optional<Storage>& operand = operands[i];
+    if (!operand) continue;
     Column& column = job.batch.in.at(i);
-    column = view(*operands[i]);
+    column = view(*operand);
     column.position = u8(i);
     column.status = status.mutable_data();
-    if (row_count(*operands[i]) == 1 && column.offsets == nullptr) {
+    if (row_count(*operand) == 1 && column.offsets == nullptr) {
       column.row_step = 0;
-    } else if (row_count(*operands[i]) != job.rows) {
+    } else if (row_count(*operand) != job.rows) {
       throw py::value_error("an operand has the wrong number of rows");
     }
   }

@@ -15,16 +15,6 @@ Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-struct Contexts {
-  int (*get)(void**) = driver_function<int(void**)>("cuCtxGetCurrent");
-  int (*set)(void*) = driver_function<int(void*)>("cuCtxSetCurrent");
-};
-
-const Contexts& contexts() {
-  static const Contexts functions;
-  return functions;
-}
-
 }  // namespace
 
 void check(cudaError_t result) {
@@ -48,10 +38,13 @@ Event make_event() {
 }
 
 CurrentDevice::CurrentDevice(int ordinal) {
-  contexts().get(&previous_);
+  static auto* const get_context = driver_function<int(void**)>("cuCtxGetCurrent");
+  static auto* const set_context = driver_function<int(void*)>("cuCtxSetCurrent");
+  set_context_ = set_context;
+  get_context(&previous_);
   check(cudaSetDevice(ordinal));
 }
 
-CurrentDevice::~CurrentDevice() { contexts().set(previous_); }
+CurrentDevice::~CurrentDevice() { set_context_(previous_); }
 
 }  // namespace ecbatch::cuda

@@ -66,6 +66,7 @@ class CurrentDevice {
 
  private:
   void* previous_ = nullptr;
+  int (*set_context_)(void*) = nullptr;
 };
 
 }  // namespace ecbatch::cuda
