@@ -8,6 +8,7 @@
 #include "columns.hpp"
 #include "cpu/cpu.hpp"
 #include "cuda/cuda.hpp"
+#include "gil.hpp"
 #include "packing.hpp"
 #include "runtime/memory.hpp"
 #include "unpacking.hpp"
@@ -15,18 +16,16 @@
 namespace ecbatch::python {
 namespace {
 
-// A job with a seed of its own, which never passes through Python.
-struct SeededJob : Job {
-  explicit SeededJob(const Options& options) {
-    batch.options = options;
-    if (getentropy(&batch.options.seed, sizeof(Seed)) != 0) {
-      throw std::system_error(errno, std::generic_category(), "no randomness from the system");
-    }
+// The seed never passes through Python.
+SecretBytes draw_seed(Job& job) {
+  SecretBytes seed(32);
+  if (getentropy(seed.data(), seed.size()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "no randomness from the system");
   }
-  ~SeededJob() { wipe(&batch.options.seed, sizeof(Seed)); }
-  SeededJob(const SeededJob&) = delete;
-  SeededJob& operator=(const SeededJob&) = delete;
-};
+  job.batch.in[Batch::kSeed] = {
+      .data = seed.data(), .width = seed.size(), .present = true, .position = Batch::kSeed};
+  return seed;
+}
 
 void set_columns(Job& job, const std::vector<std::optional<Storage>>& operands,
                  const std::optional<py::array>& out, py::array_t<u8, py::array::c_style>& status) {
@@ -58,20 +57,23 @@ void run(const std::string& backend, int ordinal, const std::string& suite,
          const std::optional<py::array>& out, py::array_t<u8, py::array::c_style>& status,
          const Options& options, bool secret, u32 threads, u32 chunk_rows,
          const py::object& progress) {
-  SeededJob job(options);
+  Job job;
+  job.batch.options = options;
   job.suite = suite;
   job.operation = operation;
   job.secret = secret;
   job.threads = std::max(threads, 1U);
   job.chunk_rows = chunk_rows;
   set_columns(job, operands, out, status);
-  job.poll = [&](u64 done) {
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (!progress.is_none()) progress(done);
-  };
+  const SecretBytes seed = draw_seed(job);
 
-  const py::gil_scoped_release no_gil;
+  WithoutGil no_gil;
+  job.poll = [&](u64 done) {
+    no_gil.with_gil([&] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (!progress.is_none()) progress(done);
+    });
+  };
   if (backend == "cuda") {
     cuda::run(ordinal, job);
   } else if (backend == "cpu") {
@@ -86,16 +88,16 @@ void run(const std::string& backend, int ordinal, const std::string& suite,
 Options make_options(u8 hash, bool vartime, bool deterministic, bool low_s, bool der, u32 attempt,
                      u32 function) {
   if (hash > u8(HashName::kSm3)) throw py::value_error("no such hash");
-  return {HashName(hash), vartime, deterministic, low_s, der, attempt, function, {}};
+  return {HashName(hash), vartime, deterministic, low_s, der, attempt, function};
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
   using py::literals::operator""_a;
-  using NoGil = py::call_guard<py::gil_scoped_release>;
+  using NoGil = py::call_guard<WithoutGil>;
 
-  py::register_local_exception_translator([](std::exception_ptr thrown) {  // NOLINT(performance-*)
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);
     } catch (const DeviceError& error) {

@@ -12,8 +12,9 @@ constexpr u32 kWarp = 32;
 
 __device__ inline u32 thread_row() { return blockIdx.x * kBlock + threadIdx.x; }
 
+// Its registers are not limited, so that none is spilled to memory that is never wiped.
 template <class Stage>
-__global__ void __launch_bounds__(kBlock, 4)
+__global__ void __launch_bounds__(kBlock, 1)
     stage_kernel(const __grid_constant__ Stage stage, u32 rows) {
   if (thread_row() < rows) stage(thread_row());
 }
@@ -97,7 +98,11 @@ __global__ void __launch_bounds__(kInvertingBlock)
                       [&](const Element& product) { return field.inv(product); });
     }
     __syncthreads();
-    return totals.get(threadIdx.x);
+    const Element inverse = totals.get(threadIdx.x);
+    // They may be inverses of nonces, and shared memory outlives the kernel.
+    totals.put(threadIdx.x, {});
+    total_products.put(threadIdx.x, {});
+    return inverse;
   };
   const u32 first = blockIdx.x * rows_a_block;
   invert_together(field, values, products, first + threadIdx.x, min(first + rows_a_block, rows),

@@ -76,8 +76,9 @@ class Trip {
     check(cudaStreamWaitEvent(then, lane_->event.get()));
   }
 
-  // The engine is held only while its kernels are queued. Its stream keeps the next chunk off the
-  // workspace until they have run.
+  // The engine is given back when the last kernel is queued, which for a long message is after all
+  // but its last piece. Its stream keeps the next chunk off the workspace until the kernels have
+  // run.
   void compute(const Batch& batch) {
     Pool<Engine>::Lease engine(call_.gpu.engines, call_.team);
     cudaStream_t stream = engine->stream.get();

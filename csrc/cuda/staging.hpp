@@ -26,7 +26,7 @@ class ChunkPlan {
   // An empty range when there are no more.
   RowRange next();
 
-  // No more than there are chunks.
+  // By an estimate of the number of chunks.
   u32 useful_threads() const;
 
  private:

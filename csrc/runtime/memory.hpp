@@ -15,6 +15,12 @@ inline void wipe(void* memory, std::size_t bytes) {
   asm volatile("" : : "r"(memory) : "memory");
 }
 
+// Wipes what the functions that the caller has called left on the stack. None goes this deep.
+__attribute__((noinline)) inline void wipe_stack() {
+  u8 frames[32 << 10];
+  wipe(frames, sizeof frames);
+}
+
 // Uninitialized bytes, aligned to 16, that are wiped when they are freed.
 class SecretBytes {
  public:

@@ -6,6 +6,8 @@
 #include <system_error>
 #include <vector>
 
+#include "runtime/memory.hpp"
+
 namespace ecbatch {
 namespace {
 
@@ -29,6 +31,7 @@ void Team::run(u32 threads, const std::function<void()>& work) {
     } catch (...) {
       if (!stopping_.exchange(true)) failure = std::current_exception();
     }
+    wipe_stack();
   };
 
   std::mutex mutex;

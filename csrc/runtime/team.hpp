@@ -17,7 +17,8 @@ class Team {
   explicit Team(std::function<void(u64)> poll) : poll_(std::move(poll)) {}
 
   // Runs `work` on up to that many threads, the caller's among them. If one throws, the others stop
-  // at their next checkpoint, and the first exception is thrown when all have ended.
+  // at their next checkpoint, and the first exception is thrown when all have ended. Each wipes the
+  // stack that it has used.
   void run(u32 threads, const std::function<void()>& work);
 
   // Every member calls this well within a second of the last time.

@@ -5,8 +5,7 @@
 
 namespace ecbatch {
 
-// All ones or all zeros. It has no conversion to bool: the only way to branch on one is
-// declassify(), so searching for that name finds every place where a secret can become public.
+// All ones or all zeros. It has no conversion to bool, so a branch on one has to say declassify().
 class Mask {
  public:
   // `bits` is 0 or 2^32 - 1.

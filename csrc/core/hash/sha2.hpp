@@ -1,7 +1,7 @@
 // The compression functions of SHA-2 (FIPS 180-4).
 #pragma once
 
-#include "core/hash/hasher.hpp"
+#include "core/hash/hash.hpp"
 
 namespace ecbatch {
 
@@ -11,19 +11,20 @@ struct Sha2 {
   using Word = W;
   static constexpr bool kLong = sizeof(Word) == 8;
 
-  // SHA-256 or SHA-512; with `truncated`, SHA-224 or SHA-384.
-  static Hash<Sha2> variant(bool truncated) {
+  // The one whose digest has 32 * kWords bits.
+  template <u32 kWords>
+  EC_INLINE static Hash<Sha2, kWords> hash() {
     // The first 64 bits of the fractional parts of the square roots of the first 16 primes.
     constexpr u64 kRoots[16] = {
         0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,
         0x510e527fade682d1, 0x9b05688c2b3e6c1f, 0x1f83d9abfb41bd6b, 0x5be0cd19137e2179,
         0xcbbb9d5dc1059ed8, 0x629a292a367cd507, 0x9159015a3070dd17, 0x152fecd8f70e5939,
         0x67332667ffc00b31, 0x8eb44a8768581511, 0xdb0c2e0d64f98fa7, 0x47b5481dbefa4fa4};
-    Hash<Sha2> hash{};
-    for (int i = 0; i < 8; ++i) {
-      hash.initial.word[i] = Word(truncated ? kRoots[8 + i] : kRoots[i] >> (kLong ? 0 : 32));
+    constexpr bool kTruncated = 4 * kWords < sizeof(HashState<Word>);
+    Hash<Sha2, kWords> hash{};
+    EC_UNROLL for (int i = 0; i < 8; ++i) {
+      hash.initial.word[i] = Word(kTruncated ? kRoots[8 + i] : kRoots[i] >> (kLong ? 0 : 32));
     }
-    hash.words = kLong ? (truncated ? 12 : 16) : (truncated ? 7 : 8);
     return hash;
   }
 

@@ -1,17 +1,16 @@
 // The compression function of SM3 (GB/T 32905).
 #pragma once
 
-#include "core/hash/hasher.hpp"
+#include "core/hash/hash.hpp"
 
 namespace ecbatch {
 
 struct Sm3 {
   using Word = u32;
 
-  EC_INLINE static Hash<Sm3> hash() {
+  EC_INLINE static Hash<Sm3, 8> hash() {
     return {{{0x7380166f, 0x4914b2b9, 0x172442d7, 0xda8a0600, 0xa96f30bc, 0x163138aa, 0xe38dee4d,
-              0xb0fb0e4e}},
-            8};
+              0xb0fb0e4e}}};
   }
 
   EC_CALLED static HashState<u32> compress(In<HashState<u32>> state, In<HashBlock<u32>> block) {

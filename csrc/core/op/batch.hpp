@@ -10,7 +10,7 @@
 //   run.scratch<T>(items)            room for `items` values a row
 //   run.each(stage)                  stage(row)
 //   run.each_selecting(stage)        the same for a stage that calls R::select. It must do so on
-//                                    every path, and may be run twice for a row
+//                                    every path, and several threads may run it for one row
 //   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i), which
 //                                    does not reveal i
 //   run.each_with_table<Table>(stage)  stage(row, table)
@@ -26,7 +26,6 @@
 
 #include "core/op/column.hpp"
 #include "core/op/scratch.hpp"
-#include "core/scheme/nonce.hpp"
 
 // Begins a stage. It copies what it uses, since it may become the parameter of a kernel.
 #ifdef __CUDACC__
@@ -47,11 +46,13 @@ struct Options {
   bool der = false;
   u32 attempt = 0;   // how often these rows have asked for a retry
   u32 function = 0;  // which of several an operation computes
-  Seed seed{};
 };
 
 struct Batch {
-  static constexpr std::size_t kOperands = 4;
+  // The last operand of every operation is 32 random bytes. As a column they are wiped like any
+  // other, which a kernel's parameters could not be.
+  static constexpr std::size_t kSeed = 4;
+  static constexpr std::size_t kOperands = kSeed + 1;
 
   std::array<Column, kOperands> in;
   Column out;

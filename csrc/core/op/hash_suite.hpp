@@ -6,14 +6,20 @@
 #include "core/hash/sha2.hpp"
 #include "core/hash/sm3.hpp"
 #include "core/op/hashing.hpp"
+#include "core/scheme/nonce.hpp"
 
 namespace ecbatch {
 
 template <class Visit>
 auto with_hash(HashName name, Visit visit) {
-  if (name == HashName::kSm3) return visit(Sm3::hash());
-  if (digest_bytes(name) <= 32) return visit(Sha2<u32>::variant(name == HashName::kSha224));
-  return visit(Sha2<u64>::variant(name == HashName::kSha384));
+  switch (name) {
+    case HashName::kSha224: return visit(Sha2<u32>::hash<7>());
+    case HashName::kSha256: return visit(Sha2<u32>::hash<8>());
+    case HashName::kSha384: return visit(Sha2<u64>::hash<12>());
+    case HashName::kSha512: return visit(Sha2<u64>::hash<16>());
+    case HashName::kSm3: break;
+  }
+  return visit(Sm3::hash());
 }
 
 template <class R, class Family>
@@ -39,15 +45,16 @@ Scratch<Digest> finish_hashing(R& run, Scratch<Hasher<Family>> hashers, const Co
 }
 
 template <class R, class Family>
-Scratch<Digest> hash_messages(R& run, Hash<Family> hash, const Column& messages) {
+Scratch<Digest> hash_messages(R& run, Hasher<Family> empty, const Column& messages) {
   const auto hashers = run.template scratch<Hasher<Family>>();
-  run.each(EC_STAGE(u32 row) { hashers.put(row, Hasher<Family>(hash)); });
+  run.each(EC_STAGE(u32 row) { hashers.put(row, empty); });
   return finish_hashing(run, hashers, messages);
 }
 
 template <class R>
 Scratch<Digest> hash_messages(R& run, HashName name, const Column& messages) {
-  return with_hash(name, [&](const auto& hash) { return hash_messages(run, hash, messages); });
+  return with_hash(name,
+                   [&](const auto& hash) { return hash_messages(run, Hasher(hash), messages); });
 }
 
 template <class Int, class R>
@@ -57,24 +64,24 @@ Scratch<Int> leading_integers(R& run, Scratch<Digest> digests, u32 words) {
   return integers;
 }
 
-template <class R, class Family, class Int>
-Scratch<Int> rfc6979_nonces(R& run, Hash<Family> hash, Int n, u32 attempt, Scratch<Int> keys,
+template <class R, class H, class Int>
+Scratch<Int> rfc6979_nonces(R& run, H hash, Int n, u32 attempt, Scratch<Int> keys,
                             Scratch<Int> digests) {
   const auto nonces = run.template scratch<Int>();
   run.each(EC_STAGE(u32 row) {
     const Int digest = reduce_once(digests.get(row), typename Int::Word{0}, n);
-    nonces.put(row, Rfc6979<Family, Int>(hash, keys.get(row), digest).nonce(n, attempt));
+    nonces.put(row, rfc6979_nonce(hash, n, keys.get(row), digest, attempt));
   });
   return nonces;
 }
 
 template <class R, class Int>
-Scratch<Int> hedged_nonces(R& run, Seed seed, Int n, Scratch<Int> keys, Scratch<Int> digests) {
+Scratch<Int> hedged_nonces(R& run, Column seed, Int n, Scratch<Int> keys, Scratch<Int> digests) {
   const auto nonces = run.template scratch<Int>();
-  const auto sha256 = Sha2<u32>::variant(false);
   const u64 first = run.first_row();
   run.each(EC_STAGE(u32 row) {
-    nonces.put(row, draw_scalar(sha256, seed, first + row, n, keys.get(row), digests.get(row)));
+    nonces.put(row, draw_scalar(seed[row].integer<Int>(), first + row, n, keys.get(row),
+                                digests.get(row)));
   });
   return nonces;
 }
@@ -101,19 +108,22 @@ Scratch<typename Hashing<R>::Int> Hashing<R>::sm2_digests(R& run, const Sm2::Dom
 }
 
 template <class R>
-Scratch<typename Hashing<R>::Int> Hashing<R>::random_scalars(R& run, const Seed& seed,
+Scratch<typename Hashing<R>::Int> Hashing<R>::random_scalars(R& run, const Batch& batch,
                                                              const Int& bound) {
+  const Column seed = batch.in[Batch::kSeed];
   const auto scalars = run.template scratch<Int>();
-  const auto sha256 = Sha2<u32>::variant(false);
   const u64 first = run.first_row();
-  run.each(EC_STAGE(u32 row) { scalars.put(row, draw_scalar(sha256, seed, first + row, bound)); });
+  run.each(EC_STAGE(u32 row) {
+    scalars.put(row, draw_scalar(seed[row].integer<Int>(), first + row, bound));
+  });
   return scalars;
 }
 
 template <class R>
-Scratch<typename Hashing<R>::Int> Hashing<R>::nonces(R& run, const Options& options, const Int& n,
+Scratch<typename Hashing<R>::Int> Hashing<R>::nonces(R& run, const Batch& batch, const Int& n,
                                                      Scratch<Int> keys, Scratch<Int> digests) {
-  if (!options.deterministic) return hedged_nonces(run, options.seed, n, keys, digests);
+  const Options& options = batch.options;
+  if (!options.deterministic) return hedged_nonces(run, batch.in[Batch::kSeed], n, keys, digests);
   return with_hash(options.hash, [&](const auto& hash) {
     return rfc6979_nonces(run, hash, n, options.attempt, keys, digests);
   });

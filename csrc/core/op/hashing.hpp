@@ -22,10 +22,10 @@ struct Hashing {
   static Scratch<Int> sm2_digests(R& run, const Sm2::Domain<Int>& domain, const Column& user_ids,
                                   Scratch<Coordinates<Int>> public_keys, const Column& messages);
 
-  static Scratch<Int> random_scalars(R& run, const Seed& seed, const Int& bound);
+  static Scratch<Int> random_scalars(R& run, const Batch& batch, const Int& bound);
 
   // Hedged, or by RFC 6979. The order n has 256 bits.
-  static Scratch<Int> nonces(R& run, const Options& options, const Int& n, Scratch<Int> keys,
+  static Scratch<Int> nonces(R& run, const Batch& batch, const Int& n, Scratch<Int> keys,
                              Scratch<Int> digests);
 };
 

@@ -15,8 +15,7 @@ struct KeyOperations {
   using Point = typename C::Point;
 
   static void generate_keys(R& run, const Batch& batch) {
-    write_integers(run, Hashing<R>::random_scalars(run, batch.options.seed, key_bound()),
-                   batch.out);
+    write_integers(run, Hashing<R>::random_scalars(run, batch, key_bound()), batch.out);
   }
 
   // keys
@@ -41,9 +40,8 @@ struct KeyOperations {
     const auto keys = read_secrets(run, key_bound(), batch.in[0]);
     const auto digests =
         digests_of(run, batch, kSigned, [&] { return times_generator(run, keys); });
-    const auto nonces = batch.in[2].present
-                            ? read_secrets(run, n, batch.in[2])
-                            : Hashing<R>::nonces(run, batch.options, n, keys, digests);
+    const auto nonces = batch.in[2].present ? read_secrets(run, n, batch.in[2])
+                                            : Hashing<R>::nonces(run, batch, n, keys, digests);
     write_signatures(run, sign_with(run, batch, keys, digests, nonces), batch.options.der,
                      batch.out);
   }

@@ -26,6 +26,8 @@ void write_points(R& run, const C& curve, Scratch<typename C::Point> points, Col
 template <class R, class Int>
 void write_signatures(R& run, Scratch<Signature<Int>> signatures, bool as_der, Column out) {
   run.each(EC_STAGE(u32 row) {
+    // What a stand-in nonce gives would reveal the key, and DER is written in variable time.
+    if (!out.is_good(row)) return;
     const Signature<Int> signature = signatures.get(row);
     const Cell cell = out[row];
     if (as_der) {

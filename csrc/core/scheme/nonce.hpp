@@ -3,78 +3,49 @@
 #pragma once
 
 #include "core/field/uint.hpp"
+#include "core/hash/fixed.hpp"
 #include "core/hash/sha2.hpp"
 
 namespace ecbatch {
 
-// Fresh from the operating system for every call.
-struct Seed {
-  u32 word[8];
-};
-
-// A scalar in [1, bound): SHA-256 of the seed, the row's position in the call, a counter and the
-// `context`. A nonce has the key and the digest as its context, so that it stays secret and never
-// serves two messages even if the seed is known or repeats.
+// A scalar in [1, bound): SHA-256 of a seed, which is fresh from the operating system for every
+// call, the row's position in the call, a counter, the bound's low limb, which tells the curves
+// apart, and the `context`. A nonce has the key and the digest as its context, so that it stays
+// secret and never serves two signatures even if the seed is known or repeats.
 template <class Int, class... Context>
-EC_INLINE Int draw_scalar(const Hash<Sha2<u32>>& sha256, const Seed& seed, u64 position,
-                          const Int& bound, const Context&... context) {
+EC_INLINE Int draw_scalar(const Int& seed, u64 position, const Int& bound,
+                          const Context&... context) {
   static_assert(Int::kBits == 256);
   for (u32 counter = 0;; ++counter) {
-    Hasher hasher(sha256);
-    const u32 unique[3] = {u32(position >> 32), u32(position), counter};
-    hasher.put_words(seed.word, 8);
-    hasher.put_words(unique, 3);
-    (hasher.put_integer(context), ...);
-    const Int candidate = leading_integer<Int>(hasher.finish(), 8);
+    const Words<4> unique{{u32(position >> 32), u32(position), counter, bound.limb(0)}};
+    const auto input = joined(words_of(seed), unique, words_of(context)...);
+    const Int candidate = leading_integer<Int>(hash_words(Sha2<u32>::hash<8>(), input));
     if (is_positive_below(candidate, bound).declassify()) return candidate;
   }
 }
 
-// The generator of RFC 6979, section 3.2, for an order that fills Int.
-template <class Family, class Int>
-class Rfc6979 {
- public:
-  // `digest` is already reduced mod n.
-  EC_INLINE Rfc6979(const Hash<Family>& hash, const Int& key, const Int& digest)
-      : hash_(hash), hmac_(hash, Digest{}) {
-    for (u32& word : v_.word) word = 0x01010101;
-    EC_ROLLED for (u32 separator = 0; separator < 2; ++separator) rekey(separator, key, digest);
-  }
+// RFC 6979, section 3.2, for an order n that fills Int and a digest that is reduced mod n. Returns
+// the candidate in [1, n) that follows `unusable` others, which the signature scheme has refused.
+template <class Family, u32 kWords, class Int>
+EC_INLINE Int rfc6979_nonce(const Hash<Family, kWords>& hash, const Int& n, const Int& key,
+                            const Int& digest, u32 unusable) {
+  static_assert(2 * kWords >= Int::kLimbs);
+  Hmac hmac(hash, Words<kWords>{});
+  auto v = repeated<kWords>(0x01010101);
+  const auto rekey = [&](const auto& separator_and_more) {
+    hmac = Hmac(hash, hmac.template of<3>(joined(v, separator_and_more)));
+    v = hmac.of(v);
+  };
 
-  // The candidate in [1, n) that follows `unusable` others, which the signature scheme refused.
-  EC_INLINE Int nonce(const Int& n, u32 unusable) {
-    for (;; rekey(0)) {
-      Digest bits{};
-      EC_ROLLED for (u32 filled = 0; filled < Int::kLimbs;) {
-        advance();
-        for (u32 i = 0; i < hash_.words && filled < Int::kLimbs; ++i)
-          bits.word[filled++] = v_.word[i];
-      }
-      const Int candidate = leading_integer<Int>(bits, Int::kLimbs);
-      if (is_positive_below(candidate, n).declassify() && unusable-- == 0) return candidate;
-    }
+  EC_ROLLED for (u32 separator = 0; separator < 2; ++separator) {
+    rekey(after_byte(separator, joined(words_of(key), words_of(digest))));
   }
-
- private:
-  EC_CALLED void advance() {
-    Hasher message = hmac_.start();
-    message.put_words(v_.word, hash_.words);
-    v_ = hmac_.finish(message);
+  for (;; rekey(Words<1>{})) {
+    const auto first = v = hmac.of(v);
+    if (kWords < Int::kLimbs) v = hmac.of(v);
+    const Int candidate = leading_integer<Int>(joined(first, v));
+    if (is_positive_below(candidate, n).declassify() && unusable-- == 0) return candidate;
   }
-
-  template <class... Ints>
-  EC_INLINE void rekey(u32 separator, const Ints&... material) {
-    Hasher message = hmac_.start();
-    message.put_words(v_.word, hash_.words);
-    message.put(separator, 1);
-    (message.put_integer(material), ...);
-    hmac_ = Hmac<Family>(hash_, hmac_.finish(message));
-    advance();
-  }
-
-  Hash<Family> hash_;
-  Hmac<Family> hmac_;
-  Digest v_{};
-};
+}
 
 }  // namespace ecbatch

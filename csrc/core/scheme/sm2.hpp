@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/curve/curve.hpp"
+#include "core/hash/hasher.hpp"
 #include "core/hash/sm3.hpp"
 #include "core/scheme/signature.hpp"
 
@@ -32,12 +33,9 @@ struct Sm2 {
     Hasher z(Sm3::hash());
     z.put(u32(8 * user_id.size), 2);
     z.put_bytes(user_id);
-    z.put_integer(domain.a);
-    z.put_integer(domain.b);
-    z.put_integer(domain.generator.x);
-    z.put_integer(domain.generator.y);
-    z.put_integer(public_key.x);
-    z.put_integer(public_key.y);
+    const Int integers[] = {domain.a,           domain.b,     domain.generator.x,
+                            domain.generator.y, public_key.x, public_key.y};
+    EC_ROLLED for (const Int& integer : integers) z.put_words(words_of(integer).word, Int::kLimbs);
     Hasher hasher(Sm3::hash());
     hasher.put_words(z.finish().word, 8);
     return hasher;
