@@ -1,6 +1,7 @@
 #include "packing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <string_view>
 
 #include "core/field/mask.hpp"
@@ -48,10 +49,16 @@ class Packer {
   Fault read(PyObject* item) {
     if (PyBytes_Check(item)) return copy(PyBytes_AS_STRING(item), PyBytes_GET_SIZE(item));
     if (PyUnicode_Check(item)) return read_str(item);
-    if (item == Py_None) return Fault::kNull;
-    const bool is_integer = PyIndex_Check(item) != 0 && !py::isinstance<py::array>(item);
+    // pandas and NumPy put NaN where a string is missing.
+    if (item == Py_None || (PyFloat_Check(item) && std::isnan(PyFloat_AS_DOUBLE(item))))
+      return Fault::kNull;
+    const bool is_array = py::isinstance<py::array>(item);
+    const bool is_integer = !is_array && PyIndex_Check(item) != 0;
+    // Some of NumPy's scalars, such as dates, offer their storage as bytes.
+    const bool is_scalar =
+        !is_array && std::string_view(Py_TYPE(item)->tp_name).starts_with("numpy.");
     if (is_integer && reading_ == Reading::kInteger && !PyBool_Check(item)) return read_int(item);
-    if (!is_integer && PyObject_CheckBuffer(item) != 0) {
+    if (!is_scalar && PyObject_CheckBuffer(item) != 0) {
       const py::buffer_info buffer = py::reinterpret_borrow<py::buffer>(item).request();
       if (buffer.ndim == 1 && (buffer.format.ends_with('B') || buffer.format.ends_with('c'))) {
         const Cell cell{static_cast<u8*>(buffer.ptr), buffer.strides[0], u64(buffer.size), false};

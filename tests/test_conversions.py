@@ -225,3 +225,10 @@ def test_byte_rows_is_read_only(byte_rows):
         byte_rows[0] = b"other"
     byte_rows.tolist().clear()
     assert byte_rows.tolist() == VARIED
+
+
+@pytest.mark.parametrize("column", [[None], [None, None], [b""]])
+def test_to_limbs_of_nothing_but_bad_rows(column):
+    with pytest.raises(ecbatch.InvalidRowError) as caught:
+        ecbatch.to_limbs(column, 32)
+    assert caught.value.rows == list(range(len(column)))

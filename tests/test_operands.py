@@ -482,3 +482,20 @@ def test_options_are_keyword_only():
     ):
         with pytest.raises(TypeError):
             call(*arguments)
+
+
+def test_nan_is_a_null():
+    _, ok = ecbatch.hash("sm3", np.array(["a", np.nan], object), errors="mask")
+    assert ok.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("value", [np.datetime64("2020"), np.timedelta64(1, "s"), np.float32(1)])
+def test_a_numpy_scalar_is_not_read_as_its_storage(value):
+    for operand in (value, [value]):
+        with pytest.raises(TypeError, match="message"):
+            ecbatch.hash("sm3", operand)
+
+
+def test_a_buffer_of_characters_is_bytes():
+    found = ecbatch.hash("sm3", memoryview(b"a\0b\0").cast("c"))
+    assert np.array_equal(found, ecbatch.hash("sm3", b"a\0b\0", device="reference"))

@@ -19,12 +19,10 @@ def to_limbs(rows: object, width: int) -> NDArray[np.uint32]:
     """Byte form to column-major limb form. A row is split into integers of `width` bytes."""
     width = _checked_width(width)
     column = read(rows, _ROW)
-    if column.offsets is None:
-        length = column.data.shape[1]
-    else:
-        length = int(column.lengths().max(initial=0)) or width
+    length = column.data.shape[1] if column.offsets is None else column.lengths().max(initial=0)
+    length = int(length) or width
     data = _fixed(column, length, "raise")
-    if length == 0 or length % width:
+    if length % width:
         raise ValueError(f"rows of {length} bytes are not made of integers of {width} bytes")
     count, limbs = length // width, -(-width // 4)
     padded = np.zeros((len(data), count, 4 * limbs), np.uint8)

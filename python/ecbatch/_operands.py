@@ -86,10 +86,10 @@ def read(value: object, kind: Kind) -> Column:
         return _from_flat(kind, value._data, value._offsets)
     if isinstance(value, list | tuple):
         return _from_items(value, kind)
-    if isinstance(value, str | int | np.integer):
-        return _from_items([value], kind)
     if isinstance(value, bytes):
         return _from_array(np.frombuffer(value, np.uint8), kind)
+    if isinstance(value, str | int | np.generic):
+        return _from_items([value], kind)
     return _from_array(as_array(value, kind.name), kind)
 
 
@@ -103,11 +103,12 @@ def as_array(value: Any, name: str) -> NDArray[Any]:
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)
     try:
-        return np.asarray(memoryview(value))
+        view = memoryview(value)
     except TypeError:
         raise TypeError(
             f"{name}: expected an array, a list or a single value, not {type(value).__name__}"
         ) from None
+    return np.asarray(view).view(np.uint8) if view.format.endswith("c") else np.asarray(view)
 
 
 def _from_items(items: Sequence[object], kind: Kind) -> Column:
