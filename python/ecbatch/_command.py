@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -82,9 +83,15 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
-        return int(arguments.run(arguments))
+        code: int = arguments.run(arguments)
+        sys.stdout.flush()
     except (WrongResult, DeviceError, ValueError, MemoryError) as error:
         print(f"ecbatch: {error}", file=sys.stderr)
         return 1 if isinstance(error, WrongResult) else 2
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would try to flush once more on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT
+    return code
