@@ -2,7 +2,10 @@
 
 import functools
 import hashlib
+import os
 import random
+import subprocess
+import sys
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -16,6 +19,16 @@ HASHES = ["sha224", "sha256", "sha384", "sha512", "sm3"]
 PEER_CURVES = {"p256": ec.SECP256R1(), "secp256k1": ec.SECP256K1()}
 INFINITY = bytes(64)
 TOP = 2**256 - 1
+
+
+def run_python(code, *arguments, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", code, *arguments],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
 
 
 # Encodings

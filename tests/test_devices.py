@@ -1,9 +1,6 @@
 """Choosing a device, and how a call behaves among threads, signals and processes."""
 
-import os
 import signal
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,17 +10,7 @@ import pytest
 
 import ecbatch
 from ecbatch import DeviceError, _devices, _native, sm2
-from support import CALLS, assert_rows, examples, oracle
-
-
-def run_python(code, **environment):
-    return subprocess.run(
-        [sys.executable, "-c", code],
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
+from support import CALLS, assert_rows, examples, oracle, run_python
 
 
 @pytest.fixture

@@ -1,9 +1,8 @@
 """What a call leaves behind in the process."""
 
-import subprocess
-import sys
-
 import pytest
+
+from support import run_python
 
 # The secrets are kept with their bits inverted, so that the search cannot find its own copy. It
 # looks for the order of bytes in which the arithmetic holds an integer, as Python never does.
@@ -49,11 +48,6 @@ class Slow:
 keeps_the_interpreter_shutting_down = Slow()
 time.sleep(0.2)
 """
-
-
-def run_python(code, *arguments):
-    command = [sys.executable, "-c", code, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
