@@ -19,9 +19,10 @@ __global__ void __launch_bounds__(kBlock, 1)
   if (thread_row() < rows) stage(thread_row());
 }
 
-// A shuffle needs the whole warp, so threads past the end repeat the last row.
+// A shuffle needs the whole warp, so threads past the end repeat the last row. With registers for
+// four blocks, P-256's loop would spill.
 template <class Stage>
-__global__ void __launch_bounds__(kBlock, 4)
+__global__ void __launch_bounds__(kBlock, 3)
     selecting_kernel(const __grid_constant__ Stage stage, u32 rows) {
   stage(min(thread_row(), rows - 1));
 }

@@ -128,13 +128,10 @@ struct Secp256k1Prime {
     const u32 top0 = merge.add(shifted[7], even.add(1, 0));
     const u32 top1 = merge.add(odd.bit(), 0);
 
-    Uint256<u32> rest{{0, top0}};
-    Carry<u32> first;
-    Carry<u32> second;
-    first.multiply_add(rest[0], rest[1], top0, 977);
-    rest[1] = second.add(rest[1], top1 * 977);
-    rest[2] = second.add(first.add(top1, 0), 0);
-    return rest;
+    const u64 times_977 = u64(top0) * 977;
+    Carry<u32> carry;
+    const u32 middle = carry.add(u32(times_977 >> 32) + top1 * 977, top0);
+    return {{u32(times_977), middle, carry.add(top1, 0)}};
   }
 
 #ifndef __CUDACC__

@@ -16,16 +16,17 @@ struct RowSum {
 
   // Adds (the words of a from `first` on) * b at position i. Rows come in the order of i.
   EC_INLINE void add_row(int i, const Uint<u32, N>& a, u32 b, int first = 0) {
-    EC_UNROLL for (int parity = 0; parity < 2; ++parity) {
-      u32* sum = word[(i + parity) & 1] + i;
-      Carry<u32> carry;
-      EC_UNROLL for (int j = parity; j < N; j += 2) {
-        if (j >= first) carry.multiply_add(sum[j], sum[j + 1], a[j], b);
-      }
-      // The odd chain ends in a pair that holds at most the carry saved here by the row before,
-      // and (2^32 - 1)^2 + 2 fits in it.
-      if (parity == 0) sum[N] = carry.bit();
+    u32* of_even = word[i & 1] + i;
+    u32* of_odd = word[~i & 1] + i;
+    Carry<u32> even;
+    Carry<u32> odd;
+    EC_UNROLL for (int j = first; j < N; ++j) {
+      u32* sum = j % 2 == 0 ? of_even : of_odd;
+      (j % 2 == 0 ? even : odd).multiply_add(sum[j], sum[j + 1], a[j], b);
     }
+    // The last product went into an empty pair, so its high word is at most 2^32 - 2 and has room
+    // for the other chain's carry.
+    if (first < N - 1) of_odd[N] = even.add(of_odd[N], 0);
   }
 
   // As add_row(0, ...) on an empty sum, where nothing can carry.
