@@ -156,12 +156,15 @@ def test_we_verify_and_repeat_gmssl_signatures(device):
 class OpenSSL:
     """SM2 through `openssl pkeyutl`. With no user ID, the data is the digest e."""
 
-    # SubjectPublicKeyInfo up to x, and SEC 1's ECPrivateKey around d, on 1.2.156.10197.1.301.
+    # SubjectPublicKeyInfo up to x, and PKCS#8 up to d, on 1.2.156.10197.1.301. Some releases of
+    # 3.0 cannot read an SM2 key from SEC 1's shorter form.
     PUBLIC = bytes.fromhex("3059 3013 06072a8648ce3d0201 06082a811ccf5501822d 034200 04")
-    PRIVATE = bytes.fromhex("3031 020101 0420"), bytes.fromhex("a00a 06082a811ccf5501822d")
+    PRIVATE = bytes.fromhex(
+        "3041 020100 3013 06072a8648ce3d0201 06082a811ccf5501822d 0427 3025 020101 0420"
+    )
 
     def sign(self, key, data, user_id):
-        done = self.pkeyutl(["-sign"], user_id, inkey=pack(key).join(self.PRIVATE), data=data)
+        done = self.pkeyutl(["-sign"], user_id, inkey=self.PRIVATE + pack(key), data=data)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
