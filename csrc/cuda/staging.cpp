@@ -134,8 +134,9 @@ RowRange ChunkPlan::next() {
 StagedChunk::StagedChunk(const Job& job, RowRange range)
     : host_(job.batch.from_row(range.first)),
       rows_(range.count),
-      result_bytes_(aligned(rows_ * host_.out.width)),
-      up_bytes_(aligned(rows_)) {
+      result_bytes_(rows_ * host_.out.width),
+      // The padding follows the statuses, so that every byte that comes down has been written.
+      up_bytes_(aligned(result_bytes_ + rows_) - result_bytes_) {
   for (const Column& column : host_.in) {
     if (!column.present) continue;
     starts_[column.position] = up_bytes_;
