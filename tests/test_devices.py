@@ -148,6 +148,8 @@ def test_other_threads_run_during_a_call_and_can_interrupt_it(native_device):
     ecbatch.hash("sm3", b"", device=native_device)
     # The timer needs the GIL, and would be late if the call held it.
     timer = threading.Timer(0.3, interrupt)
+    # A shell starts a background job with SIGINT ignored, and Python then installs no handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     started = time.monotonic()
     timer.start()
     try:
@@ -155,6 +157,7 @@ def test_other_threads_run_during_a_call_and_can_interrupt_it(native_device):
             slow_call(native_device)
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, inherited)
     assert sent[0] - started < 1
     assert time.monotonic() - sent[0] < 1
     assert_rows(sm2.fpmul(2, device=native_device), [oracle("sm2").point(2)])
