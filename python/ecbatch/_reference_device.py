@@ -15,7 +15,6 @@ from .reference.curves import Point
 
 _CURVES = {curve.name: curve for curve in (SM2, P256, SECP256K1)}
 _WIDTH = 32
-_LONGEST_USER_ID = 8191
 
 
 class _BadRow(Exception):
@@ -99,8 +98,11 @@ class _Row:
     def _hash_message(self, public_key: Point) -> bytes:
         if not self._is_sm2:
             return hashes.digest(self._options.hash, self._cells[1])
-        _require(len(self._cells[3]) <= _LONGEST_USER_ID, Cause.LENGTH, 3)
-        return sm2.message_digest(self._curve, public_key, self._cells[1], self._cells[3])
+        try:
+            return sm2.message_digest(self._curve, public_key, self._cells[1], self._cells[3])
+        except ValueError:
+            # The key is finite by now, so it is the user ID that was refused.
+            raise _BadRow(Cause.LENGTH, 3) from None
 
     def _nonces(self, key: int, digest: bytes) -> Iterator[int]:
         n = self._curve.n
@@ -121,9 +123,11 @@ class _Row:
         raise _BadRow(Cause.UNUSABLE_NONCE, 2)
 
     def _verify(self, key: Point, digest: bytes, r: int, s: int) -> bytes:
-        _require(not self._options.low_s or 2 * s < self._curve.n, Cause.HIGH_S, 2)
-        scheme = sm2 if self._is_sm2 else ecdsa
-        _require(scheme.verify_digest(self._curve, key, digest, r, s), Cause.MISMATCH, 2)
+        if self._is_sm2:
+            valid = sm2.verify_digest(self._curve, key, digest, r, s)
+        else:
+            valid = ecdsa.verify_digest(self._curve, key, digest, r, s, self._options.low_s)
+        _require(valid, Cause.MISMATCH, 2)
         return b""
 
     def _sized(self, position: int, *lengths: int) -> bytes:
