@@ -67,8 +67,10 @@ def measure(curve: Any, rows: int, device: str) -> Iterator[Rate]:
         _expect(f"{curve.name}.{call}", result[sample], expected)
         return result
 
-    def repeatable(call: str, *operands: Any) -> Rate:
+    def repeatable(call: str, *operands: Any, known: NDArray[Any] | None = None) -> Rate:
         first = checked(call, *operands)
+        if known is not None:
+            _expect(f"{curve.name}.{call}", first, known)
         return timed(
             call, [*operands], lambda result: _expect(f"{curve.name}.{call}", result, first)
         )
@@ -83,10 +85,7 @@ def measure(curve: Any, rows: int, device: str) -> Iterator[Rate]:
 
     intact = np.arange(rows) % 16 != 1
     signatures[~intact, -1] ^= 1
-    _expect(
-        f"{curve.name}.verify_digest", checked("verify_digest", points, digests, signatures), intact
-    )
-    yield repeatable("verify_digest", points, digests, signatures)
+    yield repeatable("verify_digest", points, digests, signatures, known=intact)
     yield repeatable("fpmul", scalars)
     yield repeatable("upmul", scalars, points)
 
