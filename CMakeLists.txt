@@ -46,8 +46,8 @@ add_curve(p256 P256Parameters Ecdsa)
 add_curve(secp256k1 Secp256k1Parameters Ecdsa)
 add_suite(hash hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
 
-target_sources(_native PRIVATE csrc/cpu/cpu.cpp csrc/runtime/team.cpp src/module.cpp
-                               src/columns.cpp src/packing.cpp src/unpacking.cpp)
+target_sources(_native PRIVATE csrc/cpu/cpu.cpp csrc/cpu/features.cpp csrc/runtime/team.cpp
+                               src/module.cpp src/columns.cpp src/packing.cpp src/unpacking.cpp)
 if(ECBATCH_CUDA_BUILD)
   target_sources(_native PRIVATE csrc/cuda/device.cpp csrc/cuda/pipeline.cpp
                                  csrc/cuda/resources.cpp csrc/cuda/runner.cu csrc/cuda/staging.cpp)

@@ -7,6 +7,7 @@
 
 #include "columns.hpp"
 #include "cpu/cpu.hpp"
+#include "cpu/features.hpp"
 #include "cuda/cuda.hpp"
 #include "gil.hpp"
 #include "packing.hpp"
@@ -97,6 +98,8 @@ PYBIND11_MODULE(_native, module) {
   using py::literals::operator""_a;
   using NoGil = py::call_guard<WithoutGil>;
 
+  cpu::choose_features();
+
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);
@@ -118,6 +121,7 @@ PYBIND11_MODULE(_native, module) {
   module.def("run", run, "backend"_a, "ordinal"_a, "suite"_a, "operation"_a, "operands"_a, "out"_a,
              "status"_a.noconvert(), "options"_a, py::kw_only(), "secret"_a, "threads"_a,
              "chunk_rows"_a, "progress"_a);
+  module.def("cpu_features", cpu::features_in_use);
   module.def("gpu_count", cuda::device_count, NoGil());
   module.def("open_gpu", cuda::open, NoGil());
   module.def("pack", pack);
