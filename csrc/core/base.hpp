@@ -14,6 +14,8 @@
 #define EC_CALLED __attribute__((noinline))
 #endif
 
+#define EC_INLINE_LAMBDA __attribute__((always_inline))
+
 // On the GPU an array stays in registers only if every index is known at compile time.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define EC_UNROLL _Pragma("unroll")

@@ -2,9 +2,12 @@
 //
 // A Prime provides Int, modulus(), kMontgomery and reduce(t). reduce takes t < p * 2^kBits and
 // gives t / R mod p in [0, p). R is 2^kBits or its negative if kMontgomery is set, and otherwise 1.
+// It may also provide reduce_adx(t): the same, by the instructions of x86/adx.hpp.
 #pragma once
 
-#include "core/field/product.hpp"
+#include <type_traits>
+
+#include "core/field/multiplier.hpp"
 #include "core/field/safegcd.hpp"
 
 namespace ecbatch {
@@ -123,24 +126,31 @@ class Field {
   friend class Field;
   using Wide = typename Int::Wide;
 
+  // A formula is the integer to be reduced. M is the multiplier that makes its products.
   struct Mul {
+    template <class M>
     EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a, const Element& b) {
-      return product(a.value, b.value);
+      return M::product(a.value, b.value);
     }
   };
   struct Sqr {
-    EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a) { return square(a.value); }
+    template <class M>
+    EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a) {
+      return M::square(a.value);
+    }
   };
   struct MulSub {
+    template <class M>
     EC_INLINE static Wide wide(const Prime& prime, const Element& a, const Element& b,
                                const Element& c, const Element& d) {
-      return difference(prime, product(a.value, b.value), product(c.value, d.value));
+      return difference(prime, M::product(a.value, b.value), M::product(c.value, d.value));
     }
   };
   struct MulSubSqr {
+    template <class M>
     EC_INLINE static Wide wide(const Prime& prime, const Element& a, const Element& b,
                                const Element& c) {
-      return difference(prime, product(a.value, b.value), square(c.value));
+      return difference(prime, M::product(a.value, b.value), M::square(c.value));
     }
   };
 
@@ -152,17 +162,37 @@ class Field {
     return x;
   }
 
-  template <class Formula, class... Elements>
-  EC_CALLED static Element call(In<Prime> prime, In<Elements>... operands) {
-    return {prime.reduce(Formula::wide(prime, operands...))};
+  template <class Formula, class M, class... Elements>
+  EC_INLINE static Element evaluate(const Prime& prime, const Elements&... operands) {
+    return {M::reduce(prime, Formula::template wide<M>(prime, operands...))};
   }
+
+  template <class Formula, class... Elements>
+  EC_CALLED static Element call_portable(In<Prime> prime, In<Elements>... operands) {
+    return evaluate<Formula, PortableMultiplier>(prime, operands...);
+  }
+
+#ifdef EC_X86_64
+  // The choice is made in here, so that no caller is compiled twice.
+  template <class Formula, class... Elements>
+  EC_CALLED static Element call_x86(const Prime& prime, const Elements&... operands) {
+    if (!cpu_features.adx) [[unlikely]] {
+      return call_portable<Formula, Elements...>(prime, operands...);
+    }
+    return evaluate<Formula, AdxMultiplier>(prime, operands...);
+  }
+#endif
 
   template <class Formula, class... Elements>
   EC_INLINE Element run(const Elements&... operands) const {
     if constexpr (kInlined) {
-      return {prime_.reduce(Formula::wide(prime_, operands...))};
+      return evaluate<Formula, PortableMultiplier>(prime_, operands...);
+#ifdef EC_X86_64
+    } else if constexpr (std::is_same_v<Int, adx::Int>) {
+      return call_x86<Formula>(prime_, operands...);
+#endif
     } else {
-      return call<Formula, Elements...>(prime_, operands...);
+      return call_portable<Formula, Elements...>(prime_, operands...);
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/field/product.hpp"
+#include "core/field/x86/adx.hpp"
 
 namespace ecbatch {
 
@@ -46,6 +47,17 @@ EC_INLINE Uint<u64, N> montgomery_reduce(const Uint<u64, 2 * N>& t, const Uint<u
   return reduce_once(result, sum.low(), modulus);
 }
 
+// The same a word at a time. `round` takes x to (x + m modulus) / 2^64, for the word m that makes
+// that exact. The low half of t goes through the rounds alone, and comes out at most the modulus.
+template <int N, class Round>
+EC_INLINE Uint<u64, N> montgomery_rounds(const Uint<u64, 2 * N>& t, const Uint<u64, N>& modulus,
+                                         Round round) {
+  auto x = slice<Uint<u64, N>>(t);
+  EC_UNROLL for (int i = 0; i < N; ++i) x = round(x);
+  const u64 carry = add_to(x, slice<Uint<u64, N>>(t, N));
+  return reduce_once(x, carry, modulus);
+}
+
 #endif
 
 // A prime chosen at run time. See field.hpp for what a prime must provide.
@@ -62,6 +74,15 @@ class AnyPrime {
   EC_INLINE Int reduce(const typename Int::Wide& t) const {
     return montgomery_reduce(t, modulus_, factor_);
   }
+
+#ifdef EC_X86_64
+  EC_INLINE Int reduce_adx(const typename Int::Wide& t) const {
+    return montgomery_rounds(t, modulus_, [this](Int x) EC_INLINE_LAMBDA {
+      const u64 top = adx::add_row(x, modulus_, x[0] * factor_);
+      return Int{{x[1], x[2], x[3], top}};
+    });
+  }
+#endif
 
  private:
   Int modulus_;

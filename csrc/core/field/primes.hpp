@@ -4,6 +4,9 @@
 // that makes it exact, (m p - t) / B^8 lies in (-p, p), so the last borrow tells whether to add p
 // and no comparison is needed. Write p = x - 1, where B^2 divides x. Then m is the low half of
 // m x - t, each limb of it depends only on earlier ones, and the result is the high half.
+//
+// On 64-bit words the radix is 2^256. As p = -1 mod B^2, a round's multiplier m is the lowest word
+// itself, and the round adds m (p + 1) / B^2 to the words above it.
 #pragma once
 
 #include "core/field/montgomery.hpp"
@@ -31,7 +34,11 @@ struct Sm2Prime {
 
   EC_INLINE static Int reduce(const typename Int::Wide& t) {
     if constexpr (sizeof(Word) == 8) {
-      return montgomery_reduce(t, modulus(), 1);
+      // (p + 1) / B^2 = B^6 + 1 - (B^5 + B)
+      return montgomery_rounds(t, modulus(), [](const Int& x) EC_INLINE_LAMBDA {
+        const Word m = x[0], low = m << 32, high = m >> 32;
+        return Int{{x[1], x[2], x[3], m}} + Int{{m}} - Int{{low, high, low, high}};
+      });
     } else {
       // With v = m (1 - B), m x = v B^2 - v B^7. Limb 9 of v is its sign.
       u32 m[8];
@@ -67,7 +74,12 @@ struct P256Prime {
 
   EC_INLINE static Int reduce(const typename Int::Wide& t) {
     if constexpr (sizeof(Word) == 8) {
-      return montgomery_reduce(t, modulus(), 1);
+      // (p + 1) / B^2 is B, plus B^4 times the top word of p.
+      return montgomery_rounds(t, modulus(), [](const Int& x) EC_INLINE_LAMBDA {
+        const Word m = x[0];
+        const auto top = word_product(m, modulus()[3]);
+        return Int{{x[1], x[2], x[3], top[1]}} + Int{{m << 32, m >> 32, top[0]}};
+      });
     } else {
       u32 m[13] = {};
       Borrow<u32> minus_t;
@@ -105,14 +117,28 @@ struct Secp256k1Prime {
   // One fold leaves low + top B^8 with top <= c, and low + top c < 2 p. Adding c once more carries
   // exactly when p has to come off, and has then taken it off.
   EC_INLINE static Int reduce(const typename Int::Wide& t) {
-    constexpr Int c = Int::from_hex("1 000003d1");
     Int low;
     const Int rest = fold(t, low);
+    return finish(low, rest);
+  }
+
+#ifdef EC_X86_64
+  EC_INLINE static Int reduce_adx(const typename Int::Wide& t) {
+    Int low = slice<Int>(t);
+    const u64 top = adx::add_row_of_registers(low, slice<Int>(t, 4), kC);
+    return finish(low, slice<Int>(word_product(top + 1, kC)));
+  }
+#endif
+
+ private:
+  static constexpr u64 kC = 0x1000003d1;
+
+  EC_INLINE static Int finish(Int low, const Int& rest) {
+    constexpr Int c = Int::from_hex("1 000003d1");
     const Mask reduced = Mask::from_bit(u32(add_to(low, rest)));
     return low - (c & ~reduced);
   }
 
- private:
   // Sets `low`, and returns (top + 1) c.
   EC_INLINE static Uint256<u32> fold(const Uint<u32, 16>& t, Uint256<u32>& low) {
     low = slice<Uint256<u32>>(t);
@@ -136,15 +162,13 @@ struct Secp256k1Prime {
 
 #ifndef __CUDACC__
   EC_INLINE static Uint256<u64> fold(const Uint<u64, 8>& t, Uint256<u64>& low) {
-    constexpr u64 c = 0x1000003d1;
     ColumnSum sum;
     EC_UNROLL for (int i = 0; i < 4; ++i) {
       sum.add(t[i]);
-      sum.add_product(t[4 + i], c);
+      sum.add_product(t[4 + i], kC);
       low[i] = sum.shift();
     }
-    const u128 rest = u128(sum.low() + 1) * c;
-    return {{u64(rest), u64(rest >> 64)}};
+    return slice<Uint256<u64>>(word_product(sum.low() + 1, kC));
   }
 #endif
 };

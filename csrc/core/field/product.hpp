@@ -74,6 +74,18 @@ EC_INLINE Uint<u32, 2 * N> square(const Uint<u32, N>& a) {
 
 #ifndef __CUDACC__
 
+EC_INLINE Uint<u64, 2> word_product(u64 a, u64 b) {
+#ifdef EC_X86_64
+  // GCC passes a 128-bit value through the stack when registers are short.
+  Uint<u64, 2> product;
+  asm("mulq %3" : "=a"(product[0]), "=d"(product[1]) : "0"(a), "r"(b) : "cc");
+  return product;
+#else
+  const u128 product = u128(a) * b;
+  return {{u64(product), u64(product >> 64)}};
+#endif
+}
+
 template <int N>
 EC_INLINE Uint<u64, 2 * N> product(const Uint<u64, N>& a, const Uint<u64, N>& b) {
   Uint<u64, 2 * N> total;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/field/words.hpp"
+#include "core/field/x86/chains.hpp"
 
 namespace ecbatch {
 
@@ -51,6 +52,9 @@ using Uint256 = Uint<Word, 32 / int(sizeof(Word))>;
 // Returns the carry.
 template <class W, int N>
 EC_INLINE W add_to(Uint<W, N>& a, const Uint<W, N>& b) {
+#ifdef EC_X86_64
+  if constexpr (requires { x86::add_to(a.word, b.word); }) return x86::add_to(a.word, b.word);
+#endif
   Carry<W> carry;
   EC_UNROLL for (int i = 0; i < N; ++i) a[i] = carry.add(a[i], b[i]);
   return carry.bit();
@@ -59,6 +63,11 @@ EC_INLINE W add_to(Uint<W, N>& a, const Uint<W, N>& b) {
 // Returns the borrow.
 template <class W, int N>
 EC_INLINE Mask subtract_from(Uint<W, N>& a, const Uint<W, N>& b) {
+#ifdef EC_X86_64
+  if constexpr (requires { x86::subtract_from(a.word, b.word); }) {
+    return x86::subtract_from(a.word, b.word);
+  }
+#endif
   Borrow<W> borrow;
   EC_UNROLL for (int i = 0; i < N; ++i) a[i] = borrow.sub(a[i], b[i]);
   return borrow.mask();
@@ -73,6 +82,12 @@ EC_INLINE Uint<W, N> operator+(Uint<W, N> a, const Uint<W, N>& b) {
 
 template <class W, int N>
 EC_INLINE Uint<W, N> operator-(Uint<W, N> a, const Uint<W, N>& b) {
+#ifdef EC_X86_64
+  if constexpr (sizeof(W) == 8 && N == 4) {
+    x86::subtract_wrapping(a.word, b.word);
+    return a;
+  }
+#endif
   subtract_from(a, b);
   return a;
 }
@@ -148,6 +163,13 @@ EC_INLINE To slice(const Uint<W, N>& a, int first = 0) {
 // Takes a + carry * 2^kBits in [0, 2 * modulus); gives it in [0, modulus).
 template <class W, int N>
 EC_INLINE Uint<W, N> reduce_once(const Uint<W, N>& a, W carry, const Uint<W, N>& modulus) {
+#ifdef EC_X86_64
+  if constexpr (sizeof(W) == 8 && N == 4) {
+    Uint<W, N> reduced = a;
+    x86::reduce_once(reduced.word, carry, modulus.word);
+    return reduced;
+  }
+#endif
   Borrow<W> borrow;
   Uint<W, N> less;
   EC_UNROLL for (int i = 0; i < N; ++i) less[i] = borrow.sub(a[i], modulus[i]);

@@ -2,11 +2,11 @@
 // PTX on 32-bit words, a host model of those same instructions, and 64-bit host words.
 #pragma once
 
+#include "core/features.hpp"
 #include "core/field/mask.hpp"
 
-#if defined(__x86_64__) && !defined(__CUDACC__)
+#ifdef EC_X86_64
 #include <x86intrin.h>
-#define EC_X86_64 1
 #endif
 
 namespace ecbatch {

@@ -1,0 +1,47 @@
+// The sets of instructions that a field's products can be made from. They give the same words.
+#pragma once
+
+#include "core/field/product.hpp"
+#include "core/field/x86/adx.hpp"
+
+namespace ecbatch {
+
+struct PortableMultiplier {
+  template <class Int>
+  EC_INLINE static typename Int::Wide product(const Int& a, const Int& b) {
+    return ecbatch::product(a, b);
+  }
+
+  template <class Int>
+  EC_INLINE static typename Int::Wide square(const Int& a) {
+    return ecbatch::square(a);
+  }
+
+  template <class Prime>
+  EC_INLINE static auto reduce(const Prime& prime, const typename Prime::Int::Wide& t) {
+    return prime.reduce(t);
+  }
+};
+
+#ifdef EC_X86_64
+
+struct AdxMultiplier {
+  using Int = adx::Int;
+
+  EC_INLINE static Int::Wide product(const Int& a, const Int& b) { return adx::product(a, b); }
+  EC_INLINE static Int::Wide square(const Int& a) { return adx::square(a); }
+
+  // A reduction that is mostly additions has nothing to gain, and serves both multipliers.
+  template <class Prime>
+  EC_INLINE static Int reduce(const Prime& prime, const Int::Wide& t) {
+    if constexpr (requires { prime.reduce_adx(t); }) {
+      return prime.reduce_adx(t);
+    } else {
+      return prime.reduce(t);
+    }
+  }
+};
+
+#endif
+
+}  // namespace ecbatch
