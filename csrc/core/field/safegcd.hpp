@@ -43,6 +43,52 @@ EC_INLINE Matrix divide(u32& delta, u32 f, u32 g) {
   return {i32(u), i32(v), i32(q), i32(r)};
 }
 
+#ifndef __CUDACC__
+
+// Half a round on 64-bit words. f, u and v undergo the same steps, so they share a word as
+// f + 2^20 u + 2^40 v, and so do g, q and r. The matrix starts as 2^15 times the identity and is
+// halved with g. No field then exceeds 2^15 in size.
+EC_INLINE Matrix divide_half(u32& delta, u64 f, u64 g) {
+  constexpr int kHalf = kSteps / 2;
+  constexpr i64 kOne = i64{1} << kHalf;
+  // As in Mask, which would add a sign extension to each step's latency.
+  const auto sign_mask = [](i64 x) {
+    x >>= 63;
+    asm("" : "+r"(x));
+    return x;
+  };
+  i64 upper = i64(f % kOne) + (kOne << 20);
+  i64 lower = i64(g % kOne) + (kOne << 40);
+  // The doubled delta is odd, and is -2 count - 1. Negating it complements the count.
+  i64 count = ~i32(delta) >> 1;
+  EC_UNROLL for (int step = 0; step < kHalf; ++step) {
+    const i64 positive = sign_mask(count);
+    const i64 odd = sign_mask(lower << 63);
+    const i64 swap = positive & odd;
+    const i64 sum = lower + (((upper ^ positive) - positive) & odd);
+    upper ^= (upper ^ lower) & swap;
+    lower = sum >> 1;
+    count = (count ^ swap) - 1;
+  }
+  delta = ~u32(2 * count);
+  // The fields below one may be negative, so it is read by rounding.
+  const auto field = [](i64 word, int at) {
+    return i32((word + (i64{1} << (at - 1))) << (44 - at) >> 44);
+  };
+  return {field(upper, 20), field(upper, 40), field(lower, 20), field(lower, 40)};
+}
+
+// The same round in fewer instructions.
+EC_INLINE Matrix divide(u32& delta, u64 f, u64 g) {
+  const Matrix a = divide_half(delta, f, g);
+  const Matrix b = divide_half(delta, (u64(a.u) * f + u64(a.v) * g) >> kSteps / 2,
+                               (u64(a.q) * f + u64(a.r) * g) >> kSteps / 2);
+  return {b.u * a.u + b.v * a.q, b.u * a.v + b.v * a.r, b.q * a.u + b.r * a.q,
+          b.q * a.v + b.r * a.r};
+}
+
+#endif
+
 // (a x + b y + c z) / 2^30, which must be whole.
 template <int N>
 EC_INLINE Signed<N> combine(i32 a, const Signed<N>& x, i32 b, const Signed<N>& y, i32 c,
@@ -74,6 +120,7 @@ EC_INLINE Signed<N> to_signed(const Int& a) {
 // is zero.
 template <class Int>
 EC_CALLED typename Int::Wide invert(In<Int> a, In<Int> p) {
+  using Word = typename Int::Word;
   // The proven bound on the number of steps (Wuille, github.com/sipa/safegcd-bounds).
   constexpr int kRounds = ((45907 * Int::kBits + 26313) / 19929 + kSteps - 1) / kSteps;
   constexpr int kDigits = (Int::kBits + 8 + kSteps - 1) / kSteps;
@@ -92,7 +139,7 @@ EC_CALLED typename Int::Wide invert(In<Int> a, In<Int> p) {
   };
   u32 delta = 1;
   EC_ROLLED for (int round = 0; round < kRounds; ++round) {
-    const Matrix m = divide(delta, u32(f.digit[0]), u32(g.digit[0]));
+    const Matrix m = divide(delta, Word(f.digit[0]), Word(g.digit[0]));
     const auto next_f = combine(m.u, f, m.v, g, 0, modulus);
     g = combine(m.q, f, m.r, g, 0, modulus);
     f = next_f;
