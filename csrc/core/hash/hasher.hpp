@@ -37,6 +37,14 @@ class alignas(16) Hasher {
   template <class Bytes>
   EC_INLINE void put_bytes(const Bytes& bytes) {
     u64 i = 0;
+#ifndef __CUDA_ARCH__
+    // A CPU can compress a block in the time that `put` takes to fill it.
+    for (; length_ % (4 * kBlock) == 0 && i + 4 * kBlock <= bytes.size; length_ += 4 * kBlock) {
+      u32 words[kBlock];
+      for (u32 j = 0; j < kBlock; ++j, i += 4) words[j] = bytes.word(i);
+      state_ = compress<Family>(state_, words);
+    }
+#endif
     EC_ROLLED for (; i + 4 <= bytes.size; i += 4) put(bytes.word(i), 4);
     EC_ROLLED for (; i < bytes.size; ++i) put(bytes.byte(i), 1);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/hash/hash.hpp"
+#include "core/hash/sha256_x86.hpp"
 
 namespace ecbatch {
 
@@ -28,8 +29,26 @@ struct Sha2 {
     return hash;
   }
 
-  EC_CALLED static HashState<Word> compress(In<HashState<Word>> state, In<HashBlock<Word>> block) {
-    // The same of the cube roots of the first 80 primes.
+  EC_INLINE static HashState<Word> compress(const HashState<Word>& state,
+                                            const HashBlock<Word>& block) {
+#ifdef EC_X86_64
+    if constexpr (!kLong) {
+      static constexpr Constants kConstants = constants();
+      if (cpu_features.sha) return x86::compress_sha256(state, block, kConstants.word);
+    }
+#endif
+    return compress_portable(state, block);
+  }
+
+ private:
+  static constexpr int kRounds = kLong ? 80 : 64;
+
+  struct Constants {
+    Word word[kRounds];
+  };
+
+  EC_HD static constexpr Constants constants() {
+    // The first 64 bits of the fractional parts of the cube roots of the first 80 primes.
     constexpr u64 kRoots[80] = {
         0x428a2f98d728ae22, 0x7137449123ef65cd, 0xb5c0fbcfec4d3b2f, 0xe9b5dba58189dbbc,
         0x3956c25bf348b538, 0x59f111f1b605d019, 0x923f82a4af194f9b, 0xab1c5ed5da6d8118,
@@ -51,11 +70,19 @@ struct Sha2 {
         0x06f067aa72176fba, 0x0a637dc5a2c898a6, 0x113f9804bef90dae, 0x1b710b35131c471b,
         0x28db77f523047d84, 0x32caab7b40c72493, 0x3c9ebe0a15c9bebc, 0x431d67c49c100d4c,
         0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817};
+    Constants constants{};
+    for (int t = 0; t < kRounds; ++t) constants.word[t] = Word(kRoots[t] >> (kLong ? 0 : 32));
+    return constants;
+  }
+
+  EC_CALLED static HashState<Word> compress_portable(In<HashState<Word>> state,
+                                                     In<HashBlock<Word>> block) {
+    constexpr Constants kConstants = constants();
     HashBlock<Word> schedule = block;
     Word* w = schedule.word;
     HashState<Word> next = state;
     auto& [a, b, c, d, e, f, g, h] = next.word;
-    EC_UNROLL for (int t = 0; t < (kLong ? 80 : 64); ++t) {
+    EC_UNROLL for (int t = 0; t < kRounds; ++t) {
       if (t >= 16) {
         const Word x = w[(t - 15) % 16];
         const Word y = w[(t - 2) % 16];
@@ -63,7 +90,7 @@ struct Sha2 {
                      (kLong ? mix(y, 19, 61) ^ y >> 6 : mix(y, 17, 19) ^ y >> 10);
       }
       const Word t1 = h + (kLong ? mix(e, 14, 18, 41) : mix(e, 6, 11, 25)) + choose(e, f, g) +
-                      Word(kRoots[t] >> (kLong ? 0 : 32)) + w[t % 16];
+                      kConstants.word[t] + w[t % 16];
       const Word t2 = (kLong ? mix(a, 28, 34, 39) : mix(a, 2, 13, 22)) + majority(a, b, c);
       next = {{t1 + t2, a, b, c, d + t1, e, f, g}};
     }
@@ -71,7 +98,6 @@ struct Sha2 {
     return next;
   }
 
- private:
   template <class... Counts>
   EC_INLINE static Word mix(Word x, Counts... counts) {
     return (rotate_left(x, -counts) ^ ...);
