@@ -6,29 +6,13 @@
 
 #include "core/field/field.hpp"
 #include "core/op/column.hpp"
+#include "cpu/scan.hpp"
 #include "runtime/chunk.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/tables.hpp"
 #include "runtime/team.hpp"
 
 namespace ecbatch::cpu {
-
-// Reads all `kCount` entries, so that the addresses do not depend on `index`.
-template <u32 kCount, class T>
-T scan(const T* entries, u32 index) {
-  using Part = u32 __attribute__((vector_size(16)));
-  constexpr std::size_t kParts = sizeof(T) / sizeof(Part);
-  Part chosen[kParts] = {};
-  for (u32 i = 0; i < kCount; ++i) {
-    const u32 mask = Mask::if_zero(i ^ index).as<u32>();
-    Part entry[kParts];
-    std::memcpy(entry, entries + i, sizeof(T));
-    EC_UNROLL for (std::size_t j = 0; j < kParts; ++j) chosen[j] |= entry[j] & mask;
-  }
-  T result;
-  std::memcpy(&result, chosen, sizeof(T));
-  return result;
-}
 
 template <class W, int kSecretBits>
 class HostRunner : public Chunk {
