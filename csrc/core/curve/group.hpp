@@ -84,6 +84,15 @@ class Group {
     return {sum.x, sum.y, f.mul(f.mul(p.z, q.z), dx)};
   }
 
+  // Any points. See add_complete.
+  EC_INLINE J add_vartime(const J& p, const A& q) const {
+    if (q.is_infinity().declassify()) return p;
+    if (p.is_infinity().declassify()) return to_jacobian(q);
+    J sum = add_distinct(p, q);
+    if (sum.is_infinity().declassify() && is_zero(sum.x).declassify()) sum = twice(p);
+    return sum;
+  }
+
   // Takes the (x, y) of finite points that share their z, with p != q and p != -q. Replaces q with
   // p + q and rescales p to match it; returns the factor by which z grew. 4M + 2S (Meloni, "New
   // point addition formulae for ECC applications", 2007).
