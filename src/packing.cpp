@@ -1,10 +1,13 @@
 #include "packing.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <string_view>
+#include <utility>
 
-#include "core/field/mask.hpp"
 #include "runtime/memory.hpp"
 
 namespace ecbatch::python {
@@ -13,22 +16,79 @@ namespace {
 // These go on from Cause, in core/op/column.hpp.
 enum class Fault : u8 { kNone = 0, kNull = 16, kNotHex, kNegative, kTooLarge, kNotUnicode };
 
-// The text may be a key, so neither a branch nor a table sees the character. Clears `valid` unless
-// it is a hex digit.
-u8 hex_value(char character, u32& valid) {
-  const auto within = [](u32 offset, u32 count) {
-    return Mask::from_bit((~offset & (offset - count)) >> 31).as<u32>();
-  };
-  const u32 digit = u8(character) - u32{'0'};
-  const u32 letter = (u8(character) | 0x20U) - u32{'a'};
-  valid &= within(digit, 10) | within(letter, 6);
-  return u8((within(digit, 10) & digit) | (within(letter, 6) & (letter + 10)));
+// Reads hex digits from the end of a text, 16 at a time. The text may be a key, so neither a branch
+// nor a table sees a character; nor does a comparison, which is a branch where there are no
+// vectors.
+class HexReader {
+ public:
+  explicit HexReader(std::string_view text) : text_(text) {}
+
+  bool done() const { return text_.empty(); }
+
+  bool all_were_digits() const {
+    const auto halves = Halves(refused_ & 0x80);
+    return (halves[0] | halves[1]) == 0;
+  }
+
+  // The eight bytes of the last digits, in the order of memory. Zeros precede the text.
+  u64 take() {
+    const Characters characters = take_characters();
+    const Characters letters = within(characters | 0x20, 'a', 'f');
+    refused_ |= ~(letters | within(characters, '0', '9'));
+    const Characters ones = letters >> 7;
+    const auto pairs = Pairs((characters & 0x0f) + ones) + (Pairs(ones) << 3);
+    return u64(__builtin_convertvector(pairs << 4 | pairs >> 8, Bytes));
+  }
+
+ private:
+  using Characters = u8 __attribute__((vector_size(16)));
+  using Pairs = std::uint16_t __attribute__((vector_size(16)));
+  using Halves = u64 __attribute__((vector_size(16)));
+  using Bytes = u8 __attribute__((vector_size(8)));
+
+  // The top bit of each lane tells.
+  static Characters within(Characters characters, u8 first, u8 last) {
+    return ~(characters - first) & (characters - u8(last + 1));
+  }
+
+  Characters take_characters() {
+    Characters characters;
+    if (text_.size() >= sizeof characters) {
+      std::memcpy(&characters, text_.data() + text_.size() - sizeof characters, sizeof characters);
+      text_.remove_suffix(sizeof characters);
+    } else {
+      char padded[sizeof characters];
+      std::ranges::fill(padded, '0');
+      std::ranges::copy_backward(std::exchange(text_, {}), std::end(padded));
+      std::memcpy(&characters, padded, sizeof characters);
+      wipe(padded, sizeof padded);
+    }
+    return characters;
+  }
+
+  std::string_view text_;
+  Characters refused_{};  // in the top bits
+};
+
+// Faulting a large buffer in by small pages takes longer than filling it. This is only advice, so a
+// refusal does no harm.
+void prefer_huge_pages([[maybe_unused]] const SecretBytes& bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  void* start = bytes.data();
+  std::size_t size = bytes.size();
+  if (std::align(kHugePage, kHugePage, start, size) != nullptr) {
+    madvise(start, size - size % kHugePage, MADV_HUGEPAGE);
+  }
+#endif
 }
 
 class Packer {
  public:
   Packer(Reading reading, u64 width, u64 expected_bytes)
-      : reading_(reading), width_(width), bytes_(expected_bytes) {}
+      : reading_(reading), width_(width), bytes_(expected_bytes) {
+    prefer_huge_pages(bytes_);
+  }
 
   u64 size() const { return size_; }
 
@@ -97,16 +157,16 @@ class Packer {
 
     const u64 bytes = is_number ? width_ : text.size() / 2;
     u8* out = extend(bytes);
-    u32 valid = ~0U;
-    u64 left = text.size();
-    const auto take = [&]() -> u8 { return left == 0 ? 0 : hex_value(text[--left], valid); };
-    for (u64 i = bytes; i-- > 0;) {
-      const u8 low = take();
-      out[i] = u8(take() << 4 | low);
+    HexReader reader(text);
+    u64 left = bytes;
+    for (; left >= 8; left -= 8) {
+      const u64 eight = reader.take();
+      std::memcpy(out + left - 8, &eight, 8);
     }
-    u8 excess = 0;
-    while (left != 0) excess |= take();
-    if (valid == 0) return Fault::kNotHex;
+    u64 excess = reader.done() ? 0 : reader.take();
+    for (; left != 0; excess <<= 8) out[--left] = u8(excess >> 56);
+    while (!reader.done()) excess |= reader.take();
+    if (!reader.all_were_digits()) return Fault::kNotHex;
     return excess == 0 ? Fault::kNone : Fault::kTooLarge;
   }
 

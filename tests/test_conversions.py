@@ -1,6 +1,7 @@
 """Conversions between bytes, limbs, integers and hex, and the ByteRows sequence."""
 
 import random
+import string
 from collections.abc import Sequence
 
 import numpy as np
@@ -176,6 +177,28 @@ def test_from_hex():
         assert isinstance(result, ecbatch.ByteRows)
         assert result.tolist() == VARIED
     assert ecbatch.from_hex("00fF").tolist() == [b"\x00\xff"]
+
+
+def test_every_character_at_every_place_in_hex():
+    # Digits are read 16 at a time, and those left over in another way.
+    texts = ["1" * at + chr(code) + "a" * (21 - at) for at in range(22) for code in range(128)]
+    # Each of these is two bytes in UTF-8.
+    texts += ["1" * at + chr(code) + "a" * (20 - at) for at in (0, 9) for code in range(128, 2048)]
+    result, ok = ecbatch.from_hex(texts, errors="mask")
+    valid = [set(text) <= set(string.hexdigits) for text in texts]
+    assert ok.tolist() == valid
+    assert result.tolist() == [
+        bytes.fromhex(text) if good else b"" for text, good in zip(texts, valid, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("width", [1, 7, 8, 9, 16, 21])
+def test_hex_numbers_of_every_length(width):
+    texts = [f"0x{'0' * zeros}1{'e' * count}" for count in range(60) for zeros in (0, 1, 40)]
+    result, ok = ecbatch.from_ints(texts, width, errors="mask")
+    values = [int(text, 16) for text in texts]
+    assert ok.tolist() == [value < 256**width for value in values]
+    assert ecbatch.to_ints(result[ok]) == [value for value in values if value < 256**width]
 
 
 def test_from_hex_of_bad_rows():
