@@ -1,9 +1,13 @@
-"""The measurements behind `ecbatch bench`, and the self-test of `ecbatch info`."""
+"""Timing and checking, for `ecbatch bench` and benchmarks/; and the self-test of `ecbatch info`."""
 
+import random
 import statistics
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +17,12 @@ from ._curves import CURVES
 from ._hash import hash
 from ._job import HASHES
 
-_SAMPLE = 3  # rows of each result that the reference recomputes
-_REPEATS = 5
+REPEATS = 5
+_COMPARING_THREADS = 8
+_THREADED_BYTES = 1 << 24  # below this, one thread has compared before the others have started
+
+Operand = NDArray[Any] | bytes  # a value a row, or one value
+Place = Callable[[Operand], object]  # gives an operand where the timed call is to find it
 
 
 class WrongResult(Exception):
@@ -31,80 +39,226 @@ class Rate:
     rows_per_second: float
 
 
-def _expect(what: str, found: NDArray[Any], expected: NDArray[Any]) -> None:
-    if not np.array_equal(found, expected):
+def _unmoved(operand: Operand) -> object:
+    return operand
+
+
+def _on_host(result: Any) -> Any:
+    return result if isinstance(result, np.ndarray) else result.numpy()
+
+
+def _take(operand: Operand, rows: slice | list[int]) -> Operand:
+    return operand if isinstance(operand, bytes) else operand[rows]
+
+
+def _equal(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    if (first.shape, first.dtype) != (second.shape, second.dtype):
+        return False
+    if first.nbytes < _THREADED_BYTES or first.nbytes % 8:
+        return np.array_equal(first, second)
+    if first.flags.f_contiguous:
+        first, second = first.T, second.T
+    parts = (
+        np.array_split(array.ravel().view(np.uint64), _COMPARING_THREADS)
+        for array in (first, second)
+    )
+    with ThreadPoolExecutor(_COMPARING_THREADS) as pool:
+        return all(pool.map(np.array_equal, *parts))
+
+
+def expect(what: str, found: NDArray[Any], expected: NDArray[Any]) -> None:
+    if not _equal(found, expected):
         raise WrongResult(f"{what} gave a wrong result")
 
 
+def median_seconds(call: Callable[[], Any], check: Callable[[Any], None]) -> float:
+    """The wall-clock median after a warm-up. Each result is checked, and freed, off the clock."""
+    seconds = []
+    for _ in range(1 + REPEATS):
+        start = time.perf_counter()
+        result = call()
+        seconds.append(time.perf_counter() - start)
+        check(result)
+        del result
+    return statistics.median(seconds[1:])
+
+
+@dataclass
+class Case(ABC):
+    """A call with its operands, and the way to check its result."""
+
+    what: str
+    function: Callable[..., Any]
+    operands: tuple[Operand, ...]
+    device: str  # for work that is not timed
+
+    @property
+    def rows(self) -> int:
+        return max(len(operand) for operand in self.operands if not isinstance(operand, bytes))
+
+    def seconds(self, place: Place = _unmoved, **options: Any) -> float:
+        """`options` are for the timed call, and must not change its result."""
+        operands = [place(operand) for operand in self.operands]
+        return median_seconds(
+            lambda: self.function(*operands, **options), lambda result: self.check(result, place)
+        )
+
+    @abstractmethod
+    def check(self, result: Any, place: Place = _unmoved) -> None:
+        """Raises WrongResult."""
+
+    @abstractmethod
+    def head(self, rows: int) -> "Case":
+        """The same call on the first rows."""
+
+
+@dataclass
+class Repeatable(Case):
+    """Every result must equal the first, a sample of which the reference recomputes."""
+
+    known: NDArray[Any] | None = None  # the whole result, if there is one to hold the first to
+    sampled: bool = False
+
+    def check(self, result: Any, place: Place = _unmoved) -> None:
+        found = _on_host(result)
+        if self.known is not None:
+            expect(self.what, found, self.known)
+        if not self.sampled:
+            # Row 0 is in every head, and row 1 is a bad row of a verification.
+            sample = sorted({0, 1 % self.rows, random.randrange(self.rows), self.rows - 1})
+            operands = (_take(operand, sample) for operand in self.operands)
+            expect(self.what, found[sample], self.function(*operands, device="reference"))
+            self.sampled = True
+        if self.known is None:
+            self.known = found
+
+    def result(self) -> NDArray[Any]:
+        if not self.sampled:
+            self.check(self.function(*self.operands, device=self.device))
+        assert self.known is not None
+        return self.known
+
+    def head(self, rows: int) -> "Repeatable":
+        known = self.result()[:rows]
+        operands = tuple(_take(operand, slice(rows)) for operand in self.operands)
+        return replace(self, operands=operands, known=known)
+
+
+@dataclass
+class Signing(Case):
+    """Signatures differ each time. All are verified, and a row of each result by the reference."""
+
+    verify: Callable[..., Any]
+    public_keys: Operand
+    sampled_results: int = REPEATS
+    _samples: list[tuple[int, bytes]] = field(default_factory=list, init=False)
+
+    def check(self, result: Any, place: Place = _unmoved) -> None:
+        signed = place(self.public_keys), place(self.operands[1])
+        verdicts = self.verify(*signed, result, device=self.device)
+        expect(self.what, _on_host(verdicts), np.ones(self.rows, bool))
+        row = random.randrange(self.rows)
+        self._samples.append((row, _on_host(result)[row].tobytes()))
+
+    def seconds(self, place: Place = _unmoved, **options: Any) -> float:
+        seconds = super().seconds(place, **options)
+        # The reference comes last, since it is slow enough to let the device fall idle.
+        samples, self._samples = self._samples[-self.sampled_results :], []
+        rows = [row for row, _ in samples]
+        signed = _take(self.public_keys, rows), _take(self.operands[1], rows)
+        verdicts = self.verify(*signed, [value for _, value in samples], device="reference")
+        expect(self.what, verdicts, np.ones(len(rows), bool))
+        return seconds
+
+    def head(self, rows: int) -> "Signing":
+        public_keys, *operands = (
+            _take(operand, slice(rows)) for operand in (self.public_keys, *self.operands)
+        )
+        return replace(self, operands=tuple(operands), public_keys=public_keys, sampled_results=1)
+
+
+def random_rows(rows: int, width: int) -> NDArray[np.uint8]:
+    words = np.random.default_rng().bit_generator.random_raw(-(-rows * width // 8))
+    return words.view(np.uint8)[: rows * width].reshape(rows, width)
+
+
+class Workload:
+    """Distinct random rows for one curve, and the calls on them, each made when first needed."""
+
+    def __init__(self, curve: Any, rows: int, device: str) -> None:
+        self.curve, self.rows, self.device = curve, rows, device
+        self.keys: NDArray[np.uint8] = curve.generate_keys(rows, device=device)
+        self.points: NDArray[np.uint8] = curve.public_keys(self.keys, device=device)
+        self.digests = random_rows(rows, 32)
+
+    def repeatable(
+        self, call: str, *operands: Operand, known: NDArray[Any] | None = None
+    ) -> Repeatable:
+        what = f"{self.curve.name}.{call}"
+        return Repeatable(what, getattr(self.curve, call), operands, self.device, known)
+
+    def signing(self, messages: Operand | None = None, *, one_key: bool = False) -> Signing:
+        """Of `messages`, or else of the digests."""
+        suffix, signed = ("_digest", self.digests) if messages is None else ("", messages)
+        return Signing(
+            f"{self.curve.name}.sign{suffix}",
+            getattr(self.curve, f"sign{suffix}"),
+            (self.keys[0].tobytes() if one_key else self.keys, signed),
+            self.device,
+            getattr(self.curve, f"verify{suffix}"),
+            self.points[0].tobytes() if one_key else self.points,
+        )
+
+    def verifying(self, signing: Signing) -> Repeatable:
+        """Of the signatures that `signing` makes, with one in 16 corrupted."""
+        signatures = signing.function(*signing.operands, device=self.device)
+        signatures[1::16, -1] ^= 1
+        intact = np.ones(self.rows, bool)
+        intact[1::16] = False
+        operands = signing.public_keys, signing.operands[1], signatures
+        return self.repeatable(signing.verify.__name__, *operands, known=intact)
+
+    @cached_property
+    def sign_digest(self) -> Signing:
+        return self.signing()
+
+    @cached_property
+    def verify_digest(self) -> Repeatable:
+        return self.verifying(self.sign_digest)
+
+    @cached_property
+    def fpmul(self) -> Repeatable:
+        return self.repeatable("fpmul", self.keys, known=self.points)
+
+    @cached_property
+    def upmul(self) -> Repeatable:
+        return self.repeatable("upmul", self.digests, self.points)
+
+    def main_cases(self) -> Iterator[tuple[str, Case]]:
+        for call in ("sign_digest", "verify_digest", "fpmul", "upmul"):
+            yield call, getattr(self, call)
+
+
 def measure(curve: Any, rows: int, device: str) -> Iterator[Rate]:
-    """The median time of each call from NumPy arrays of distinct random rows, after a warm-up.
-
-    Every timed result is checked: in full against the first one (signatures, which differ each
-    time, by verifying them), and on a sample against the reference.
-    """
-    generator = np.random.default_rng()
-    keys, scalars = (curve.generate_keys(rows, device=device) for _ in range(2))
-    digests = generator.integers(0, 256, (rows, 32), np.uint8)
-    points = curve.public_keys(keys, device=device)
-    sample = generator.choice(rows, min(rows, _SAMPLE), replace=False)
-
-    def timed(call: str, operands: list[Any], check: Callable[[Any], None]) -> Rate:
-        seconds = []
-        for _ in range(1 + _REPEATS):
-            start = time.perf_counter()
-            result = getattr(curve, call)(*operands, device=device)
-            seconds.append(time.perf_counter() - start)
-            check(result)
-            del result
-        median = statistics.median(seconds[1:])
-        return Rate(curve.name, call, device, rows, median, rows / median)
-
-    def checked(call: str, *operands: Any) -> Any:
-        result = getattr(curve, call)(*operands, device=device)
-        expected = getattr(curve, call)(
-            *(column[sample] for column in operands), device="reference"
-        )
-        _expect(f"{curve.name}.{call}", result[sample], expected)
-        return result
-
-    def repeatable(call: str, *operands: Any, known: NDArray[Any] | None = None) -> Rate:
-        first = checked(call, *operands)
-        if known is not None:
-            _expect(f"{curve.name}.{call}", first, known)
-        return timed(
-            call, [*operands], lambda result: _expect(f"{curve.name}.{call}", result, first)
-        )
-
-    def check_signatures(signatures: Any) -> None:
-        verdicts = curve.verify_digest(points, digests, signatures, device=device)
-        _expect(f"{curve.name}.sign_digest", verdicts, np.ones(rows, bool))
-
-    signatures = curve.sign_digest(keys, digests, device=device)
-    checked("verify_digest", points, digests, signatures)
-    yield timed("sign_digest", [keys, digests], check_signatures)
-
-    intact = np.arange(rows) % 16 != 1
-    signatures[~intact, -1] ^= 1
-    yield repeatable("verify_digest", points, digests, signatures, known=intact)
-    yield repeatable("fpmul", scalars)
-    yield repeatable("upmul", scalars, points)
+    """The rates of the main calls from NumPy arrays."""
+    for call, case in Workload(curve, rows, device).main_cases():
+        seconds = case.seconds(device=device)
+        yield Rate(curve.name, call, device, rows, seconds, rows / seconds)
 
 
 def self_test(device: str) -> None:
     """Compares every hash and curve with the reference. Raises WrongResult."""
     messages = [b"", b"ecbatch" * 20]
     for name in HASHES:
-        _expect(name, hash(name, messages, device=device), hash(name, messages, device="reference"))
+        expect(name, hash(name, messages, device=device), hash(name, messages, device="reference"))
     for curve in CURVES:
         keys = curve.generate_keys(2, device=device)
         points = curve.public_keys(keys, device="reference")
         signatures = curve.sign(keys, messages, deterministic=True, device="reference")
-        _expect(f"{curve.name}.public_keys", curve.public_keys(keys, device=device), points)
+        expect(f"{curve.name}.public_keys", curve.public_keys(keys, device=device), points)
         signed = curve.sign(keys, messages, deterministic=True, device=device)
-        _expect(f"{curve.name}.sign", signed, signatures)
+        expect(f"{curve.name}.sign", signed, signatures)
         verdicts = curve.verify(points, messages[0], signatures, device=device)
-        _expect(f"{curve.name}.verify", verdicts, np.array([True, False]))
+        expect(f"{curve.name}.verify", verdicts, np.array([True, False]))
         shared = curve.ecdh(keys, points[::-1], device=device)
-        _expect(
-            f"{curve.name}.ecdh", shared[:1], curve.ecdh(keys[1], points[0], device="reference")
-        )
+        expect(f"{curve.name}.ecdh", shared[:1], curve.ecdh(keys[1], points[0], device="reference"))
