@@ -1,0 +1,1 @@
+"""Measurements of ecbatch on this machine. In a checkout, run `python -m benchmarks --help`."""

@@ -1,0 +1,207 @@
+"""The command `python -m benchmarks`, at a tiny size."""
+
+import functools
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ecbatch
+from benchmarks import cpu, fresh, openssl, peers
+from benchmarks.__main__ import SECTIONS, main
+from ecbatch import _bench, _native
+
+CALLS = [
+    "fpmul",
+    "upmul",
+    "ecdh",
+    "add",
+    "double",
+    "public_keys",
+    "generate_keys",
+    "signatures_to_der",
+]
+CALLS += ["sign", "verify", "sign_digest", "verify_digest"]
+
+
+class StandIn:
+    """Offers no more than a DeviceArray does."""
+
+    def __init__(self, array):
+        self._array, self.shape, self.dtype = array.copy("K"), array.shape, array.dtype
+
+    def __len__(self):
+        return len(self._array)
+
+    def numpy(self):
+        return self._array.copy("K")
+
+
+@pytest.fixture
+def no_gpu(monkeypatch):
+    info = {**ecbatch.info(), "devices": ["cpu"], "gpus": {}, "cuda_error": "hidden", "threads": 2}
+    monkeypatch.setattr(ecbatch, "info", lambda: info)
+    return info
+
+
+@pytest.fixture
+def stand_in(monkeypatch, no_gpu):
+    """Runs on the CPU what is meant for the GPU."""
+
+    def redirected(function):
+        @functools.wraps(function)
+        def call(*operands, **options):
+            resident = any(isinstance(operand, StandIn) for operand in operands)
+            assert not resident or options["device"] == "cuda"
+            if options.get("device") in ("cuda", "auto"):
+                options["device"] = "cpu"
+            options.pop("method", None)
+            operands = [x.numpy() if isinstance(x, StandIn) else x for x in operands]
+            result = function(*operands, **options)
+            return StandIn(result) if resident else result
+
+        return call
+
+    no_gpu["devices"] = ["cuda", "cpu"]
+    for kind in (type(ecbatch.sm2), type(ecbatch.p256)):
+        for name in CALLS:
+            monkeypatch.setattr(kind, name, redirected(getattr(kind, name)))
+    monkeypatch.setattr(ecbatch, "hash", redirected(ecbatch.hash))
+    monkeypatch.setattr(ecbatch, "to_device", StandIn, raising=False)
+    monkeypatch.setattr(ecbatch, "clear_caches", lambda: None, raising=False)
+    monkeypatch.setattr(_native, "held_bytes", lambda _: {"gpu": 2, "pinned": 1}, raising=False)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    def run(flags, code=0):
+        assert main([*flags.split(), "--out", str(tmp_path / "report.json")]) == code
+        return json.loads((tmp_path / "report.json").read_text())
+
+    return run
+
+
+def plant(monkeypatch, owner, name, after):
+    """Flips a bit in the middle row of native results, from call number `after` on."""
+    function, calls = getattr(owner, name), []
+
+    @functools.wraps(function)
+    def spoiled(*operands, **options):
+        result = function(*operands, **options)
+        if options.get("device") != "reference":
+            calls.append(name)
+            if len(calls) > after:
+                array = result._array if isinstance(result, StandIn) else result
+                array[(len(array) // 2, -1)[: array.ndim]] ^= True
+        return result
+
+    monkeypatch.setattr(owner, name, spoiled)
+
+
+def test_without_a_gpu_it_says_what_it_skips(no_gpu, bench):
+    report = bench("--curve p256 --rows 5 --only resident numpy sizes reading footprint cpu")
+    sections = report["sections"]
+    assert {row["section"] for row in report["skipped"]} == set(sections) - {"reading", "cpu"}
+    assert sections["resident"] == sections["numpy"] == report["failures"] == []
+    assert [row["rows"] for row in sections["sizes"]] == [1, 4, 5] * 6
+    assert [row["call"] for row in sections["footprint"]] == ["import"]
+    assert len(sections["reading"]) == 3
+    compared = [(row["threads"], row["peers"][0]["name"]) for row in sections["cpu"]]
+    assert compared == [(1, "cryptography")] * 2 + [(2, "cryptography")] * 2
+
+
+def test_it_runs_as_a_module():
+    command = [sys.executable, "-m", "benchmarks", "--only", "reading", "--rows", "3"]
+    done = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "list of DER" in done.stdout
+
+
+def test_the_gpu_sections_on_a_stand_in(stand_in, bench):
+    sections = bench("--curve sm2 --rows 4 --only resident numpy methods sizes")["sections"]
+    assert (len(sections["resident"]), len(sections["methods"])) == (12, 6)
+    resident = {row["call"]: row["seconds"] for row in sections["resident"]}
+    shares = {row["call"]: row for row in sections["numpy"] if "transfer_share" in row}
+    assert len(shares) == 8
+    assert shares["upmul"]["transfer_share"] == 1 - resident["upmul"] / shares["upmul"]["seconds"]
+    assert set(sections["sizes"][0]["seconds"]) == {"cpu", "cuda", "auto"}
+
+
+def test_the_footprint_probes_on_a_stand_in(stand_in):
+    records = list(fresh.start_and_memory(["p256"], 4))
+    assert [row["gpu_bytes"] for row in records if "gpu_bytes" in row] == [2] * 3
+    assert [row["rows"] for row in fresh.mapped(["p256"], 4, 10)] == [4, 10]
+
+
+def test_every_section_on_the_gpu(gpu, bench):
+    report = bench("--curve p256 --rows 20 --mapped-rows 50")
+    assert [name for name, records in report["sections"].items() if records] == list(SECTIONS)
+
+
+@pytest.mark.parametrize(
+    ("section", "call", "after"),
+    [
+        ("resident", "double", 0),
+        ("resident", "add", 5),
+        ("numpy", "sign_digest", 5),
+        ("methods", "upmul", 8),
+        ("reading", "signatures_from_der", 5),
+    ],
+)
+def test_a_wrong_result_fails_the_run(stand_in, bench, monkeypatch, section, call, after):
+    plant(monkeypatch, type(ecbatch.p256), call, after)
+    report = bench(f"--curve p256 --rows 3 --only {section}", code=1)
+    assert report["failures"][0]["why"].startswith("WrongResult")
+    assert call not in [row["call"] for row in report["sections"][section]]
+
+
+def test_a_wrong_peer_fails_the_run(no_gpu, bench, monkeypatch):
+    no_gpu["threads"] = 1
+    honest = peers.PEERS["secp256k1"].prepare
+
+    def credulous(call, rows):
+        return honest(call, rows) if call == "sign_digest" else lambda: [True] * len(rows)
+
+    monkeypatch.setitem(peers.PEERS, "secp256k1", peers.Peer("coincurve", credulous, der=True))
+    (failure,) = bench("--curve secp256k1 --rows 3 --only cpu", code=1)["failures"]
+    assert "coincurve's verify_digest gave a wrong result" in failure["why"]
+
+
+def test_a_missing_peer_is_reported(no_gpu, bench, monkeypatch):
+    no_gpu["threads"] = 1
+    monkeypatch.setattr(cpu.shutil, "which", lambda _: None)
+    report = bench("--curve sm2 --rows 2 --only cpu")
+    assert [(row["what"], row["why"]) for row in report["skipped"]] == [
+        ("openssl, threads=1", "missing")
+    ]
+    assert [peer["name"] for row in report["sections"]["cpu"] for peer in row["peers"]] == [
+        "gmssl"
+    ] * 2
+
+
+def test_the_total_of_openssl_s_processes_is_read(monkeypatch):
+    printed = "Got: +F7:0:256:CurveSM2:14.0:19.0 from 0\n+F7:0:256:CurveSM2:30.0:35.5\n"
+    done = subprocess.CompletedProcess([], 0, printed, "")
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: done)
+    assert openssl.sm2_rates(2) == {"sign_digest": 30, "verify_digest": 35.5}
+
+
+@pytest.mark.parametrize("orders", ["CC", "FF", "CF", "FC"])
+def test_large_results_are_compared_in_full(monkeypatch, orders):
+    monkeypatch.setattr(_bench, "_THREADED_BYTES", 0)
+    values = np.arange(37 * 16, dtype=np.uint32).reshape(37, 16)
+    found, expected = (values.copy(order) for order in orders)
+    _bench.expect("it", found, expected)
+    found[-1, -1] ^= 1
+    with pytest.raises(_bench.WrongResult):
+        _bench.expect("it", found, expected)
+
+
+def test_the_plot_keeps_its_text(no_gpu, bench, tmp_path):
+    plot = pytest.importorskip("benchmarks.plot")
+    bench("--rows 2 --only sizes")
+    plot.main([str(tmp_path / "report.json"), str(tmp_path / "sizes.svg")])
+    assert ">verify_digest, CPU</text>" in (tmp_path / "sizes.svg").read_text()
