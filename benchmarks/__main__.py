@@ -24,8 +24,8 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "numpy": from_numpy.measure,
     "sizes": sizes.measure,
     "methods": methods.measure,
-    "reading": reading.measure,
     "footprint": footprint.measure,
+    "reading": reading.measure,
     "cpu": cpu.measure,
 }
 

@@ -18,7 +18,7 @@ from . import openssl, peers
 from .run import Record, Run, per_second, rate
 
 _ROWS = 4096
-_ROWS_A_CORE = 512  # on all cores, where the quickest peer then takes some 15 ms a round
+_ROWS_A_CORE = 512  # on all cores, so that a round is long beside the time to start it
 
 
 def _peer_rate(work: Workload, call: str, processes: int, spread: Callable[..., Any]) -> Record:

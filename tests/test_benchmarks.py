@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ecbatch
-from benchmarks import cpu, fresh, openssl, peers
+from benchmarks import fresh, openssl, peers
 from benchmarks.__main__ import SECTIONS, main
 from ecbatch import _bench, _native
 
@@ -117,7 +117,7 @@ def test_it_runs_as_a_module():
     command = [sys.executable, "-m", "benchmarks", "--only", "reading", "--rows", "3"]
     done = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "list of DER" in done.stdout
+    assert "signatures as DER" in done.stdout
 
 
 def test_the_gpu_sections_on_a_stand_in(stand_in, bench):
@@ -170,16 +170,16 @@ def test_a_wrong_peer_fails_the_run(no_gpu, bench, monkeypatch):
     assert "coincurve's verify_digest gave a wrong result" in failure["why"]
 
 
-def test_a_missing_peer_is_reported(no_gpu, bench, monkeypatch):
+@pytest.mark.parametrize("missing", [["openssl"], ["gmssl", "openssl"]])
+def test_a_missing_peer_is_reported(no_gpu, bench, monkeypatch, missing):
     no_gpu["threads"] = 1
-    monkeypatch.setattr(cpu.shutil, "which", lambda _: None)
+    monkeypatch.setenv("PATH", "")
+    if "gmssl" in missing:
+        monkeypatch.setitem(sys.modules, "gmssl", None)
     report = bench("--curve sm2 --rows 2 --only cpu")
-    assert [(row["what"], row["why"]) for row in report["skipped"]] == [
-        ("openssl, threads=1", "missing")
-    ]
-    assert [peer["name"] for row in report["sections"]["cpu"] for peer in row["peers"]] == [
-        "gmssl"
-    ] * 2
+    skipped = [(row["what"], row["why"]) for row in report["skipped"]]
+    assert skipped == [(f"{name}, threads=1", "missing") for name in missing]
+    assert [len(row["peers"]) for row in report["sections"]["cpu"]] == [2 - len(missing)] * 2
 
 
 def test_the_total_of_openssl_s_processes_is_read(monkeypatch):

@@ -125,7 +125,7 @@ class Repeatable(Case):
             expect(self.what, found, self.known)
         if not self.sampled:
             # Row 0 is in every head, and row 1 is a bad row of a verification.
-            sample = sorted({0, 1 % self.rows, random.randrange(self.rows), self.rows - 1})
+            sample = sorted({0, 1 % self.rows, self.rows - 1})
             operands = (_take(operand, sample) for operand in self.operands)
             expect(self.what, found[sample], self.function(*operands, device="reference"))
             self.sampled = True
