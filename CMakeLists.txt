@@ -45,12 +45,15 @@ add_curve(sm2 Sm2Parameters Sm2)
 add_curve(p256 P256Parameters Ecdsa)
 add_curve(secp256k1 Secp256k1Parameters Ecdsa)
 add_suite(hash hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
+add_suite(probe probe_suite.hpp "ProbeSuite<Runner>" "")
 
-target_sources(_native PRIVATE csrc/cpu/cpu.cpp csrc/cpu/features.cpp csrc/runtime/team.cpp
-                               src/module.cpp src/columns.cpp src/packing.cpp src/unpacking.cpp)
+target_sources(_native PRIVATE csrc/cpu/cpu.cpp csrc/cpu/features.cpp csrc/runtime/tables.cpp
+                               csrc/runtime/team.cpp src/module.cpp src/columns.cpp src/dlpack.cpp
+                               src/gpu_arrays.cpp src/packing.cpp src/unpacking.cpp)
 if(ECBATCH_CUDA_BUILD)
-  target_sources(_native PRIVATE csrc/cuda/device.cpp csrc/cuda/pipeline.cpp
-                                 csrc/cuda/resources.cpp csrc/cuda/runner.cu csrc/cuda/staging.cpp)
+  target_sources(_native PRIVATE csrc/cuda/array_pool.cpp csrc/cuda/arrays.cpp csrc/cuda/device.cpp
+                                 csrc/cuda/pipeline.cpp csrc/cuda/resources.cpp csrc/cuda/runner.cu
+                                 csrc/cuda/staging.cpp csrc/cuda/trip.cpp)
   target_include_directories(_native SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   target_compile_options(_native PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ECBATCH_CUDA_OPTIONS}>")
   # Another library in the process may bring its own CUDA runtime.

@@ -15,12 +15,13 @@ import numpy as np
 
 import ecbatch
 
-from . import cpu, footprint, from_numpy, methods, reading, resident, sizes
+from . import cpu, footprint, from_numpy, limits, methods, reading, resident, sizes
 from .run import Run
 
 # They run in this order, and each finds the records of those before it through `Run.find`.
 SECTIONS: dict[str, Callable[[Run], None]] = {
     "resident": resident.measure,
+    "limits": limits.measure,
     "numpy": from_numpy.measure,
     "sizes": sizes.measure,
     "methods": methods.measure,

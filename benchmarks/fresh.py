@@ -22,7 +22,7 @@ from .run import Record, rate
 
 def _held() -> dict[str, int]:
     """Apart from DeviceArrays."""
-    held = _native.held_bytes(0)  # type: ignore[attr-defined, unused-ignore]
+    held = _native.held_bytes(0)
     return {"gpu_bytes": held["gpu"], "pinned_bytes": held["pinned"]}
 
 
@@ -111,7 +111,7 @@ def start_and_memory(names: list[str], rows: int) -> Iterator[Record]:
     held = _held_after_each(curves[0], place(keys), place(digests), ["jacobian", "affine"])
     del place
     yield most("held, then resident", held)
-    ecbatch.clear_caches()  # type: ignore[attr-defined, unused-ignore]
+    ecbatch.clear_caches()
     yield most("held, after clear_caches", [_held()])
 
 

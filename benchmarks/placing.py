@@ -15,6 +15,6 @@ class OnGpu:
         if isinstance(operand, bytes):
             return operand
         if id(operand) not in self._copies:
-            copy = ecbatch.to_device(operand)  # type: ignore[attr-defined, unused-ignore]
+            copy = ecbatch.to_device(operand)
             self._copies[id(operand)] = operand, copy
         return self._copies[id(operand)][1]

@@ -43,4 +43,17 @@ Column view(const Storage& storage) {
   return column;
 }
 
+Column view(const GpuRows& rows) {
+  if (rows.limbs && (rows.address | u64(rows.row_step) | u64(rows.step)) % 4 != 0) {
+    throw py::value_error("limbs on a GPU must be aligned");
+  }
+  return {.data = at_address(rows.address),
+          .row_step = rows.row_step,
+          .step = rows.step,
+          .width = rows.width,
+          .limbs = rows.limbs,
+          .present = true,
+          .on_gpu = true};
+}
+
 }  // namespace ecbatch::python

@@ -1,4 +1,4 @@
-// Views of NumPy arrays as columns.
+// Views of NumPy arrays, and of arrays on a GPU, as columns.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -19,5 +19,22 @@ u64 row_count(const Storage& storage);
 
 // The arrays must outlive the column. Raises ValueError unless all of it lies within them.
 Column view(const Storage& storage);
+
+// Rows of `width` bytes on the GPU that runs the call. The caller vouches for the memory.
+struct GpuRows {
+  std::uintptr_t address;
+  u64 rows, width;
+  i64 row_step, step;
+  bool limbs;
+};
+
+inline u64 row_count(const GpuRows& rows) { return rows.rows; }
+
+Column view(const GpuRows& rows);
+
+inline u8* at_address(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds addresses as integers.
+  return reinterpret_cast<u8*>(address);
+}
 
 }  // namespace ecbatch::python

@@ -6,6 +6,8 @@
 
 #include <exception>
 
+#include "runtime/job.hpp"
+
 namespace ecbatch::python {
 
 // Releases the GIL for its lifetime. Before 3.14, Python ends a daemon thread that asks for the GIL
@@ -18,7 +20,18 @@ class WithoutGil {
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
 
-  // Only for the thread that made this.
+  // Lets Ctrl-C through, and tells `progress`, if there is one, the rows that are done. Only for
+  // the thread that made this.
+  Poll poll(pybind11::handle progress = {}) {
+    return [this, progress](u64 done) {
+      with_gil([&] {
+        if (PyErr_CheckSignals() != 0) throw pybind11::error_already_set();
+        if (progress && !progress.is_none()) progress(done);
+      });
+    };
+  }
+
+ private:
   template <class Task>
   void with_gil(Task task) {
     acquire();
@@ -33,7 +46,6 @@ class WithoutGil {
     PyEval_SaveThread();
   }
 
- private:
   void acquire() {
     try {
       PyEval_RestoreThread(state_);

@@ -3,13 +3,16 @@
 #include <pybind11/stl.h>
 #include <sys/random.h>
 
+#include <algorithm>
 #include <system_error>
+#include <variant>
 
 #include "columns.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
 #include "cuda/cuda.hpp"
 #include "gil.hpp"
+#include "gpu_arrays.hpp"
 #include "packing.hpp"
 #include "runtime/memory.hpp"
 #include "unpacking.hpp"
@@ -28,68 +31,88 @@ SecretBytes draw_seed(Job& job) {
   return seed;
 }
 
-void set_columns(Job& job, const std::vector<std::optional<Storage>>& operands,
-                 const std::optional<py::array>& out, py::array_t<u8, py::array::c_style>& status) {
-  job.rows = status.size();
+using Operand = std::optional<std::variant<GpuRows, Storage>>;
+using Result = std::optional<std::variant<GpuRows, py::array>>;
+
+void set_operands(Job& job, const std::vector<Operand>& operands) {
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    const std::optional<Storage>& operand = operands[i];
+    const Operand& operand = operands[i];
     if (!operand) continue;
     Column& column = job.batch.in.at(i);
-    column = view(*operand);
+    column = std::visit([](const auto& rows) { return view(rows); }, *operand);
     column.position = u8(i);
-    column.status = status.mutable_data();
-    if (row_count(*operand) == 1 && column.offsets == nullptr) {
+    column.status = job.batch.out.status;
+    const u64 count = std::visit([](const auto& rows) { return row_count(rows); }, *operand);
+    if (count == 1 && column.offsets == nullptr) {
       column.row_step = 0;
-    } else if (row_count(*operand) != job.rows) {
+      column.single = true;
+      if (!column.on_gpu) job.batch.singles.at(i) = column[0];
+    } else if (count != job.rows) {
       throw py::value_error("an operand has the wrong number of rows");
     }
   }
-  if (out) {
-    if (!out->writeable() || u64(out->shape(0)) != job.rows) {
-      throw py::value_error("the result must be writable, with a row for each status");
-    }
-    job.batch.out = view({*out, {}});
-  }
-  job.batch.out.status = status.mutable_data();
 }
 
-void run(const std::string& backend, int ordinal, const std::string& suite,
-         const std::string& operation, const std::vector<std::optional<Storage>>& operands,
-         const std::optional<py::array>& out, py::array_t<u8, py::array::c_style>& status,
-         const Options& options, bool secret, u32 threads, u32 chunk_rows,
+Column result_column(const Result& out, u64 rows) {
+  if (!out) return {};
+  if (const auto* there = std::get_if<GpuRows>(&*out); there != nullptr && there->rows == rows) {
+    return view(*there);
+  }
+  const auto* array = std::get_if<py::array>(&*out);
+  if (array == nullptr || !array->writeable() || u64(array->shape(0)) != rows) {
+    throw py::value_error("the result must be writable, with a row for each status");
+  }
+  return view({*array, std::nullopt});
+}
+
+// Returns whether any row is bad; only then is `status` sure to have been written.
+bool run(const std::string& backend, int ordinal, const std::string& suite,
+         const std::string& operation, const std::vector<Operand>& operands, const Result& out,
+         py::array_t<u8, py::array::c_style>& status, const Options& options, bool marked,
+         std::uintptr_t good, bool secret, u32 threads, u32 chunk_rows,
          const py::object& progress) {
   Job job;
-  job.batch.options = options;
   job.suite = suite;
   job.operation = operation;
+  job.rows = status.size();
+  job.batch.options = options;
+  job.batch.out = result_column(out, job.rows);
+  job.batch.out.status = status.mutable_data();
+  set_operands(job, operands);
+  job.marked = marked;
+  job.good = at_address(good);
   job.secret = secret;
   job.threads = std::max(threads, 1U);
   job.chunk_rows = chunk_rows;
-  set_columns(job, operands, out, status);
   const SecretBytes seed = draw_seed(job);
 
   WithoutGil no_gil;
-  job.poll = [&](u64 done) {
-    no_gil.with_gil([&] {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      if (!progress.is_none()) progress(done);
-    });
-  };
-  if (backend == "cuda") {
-    cuda::run(ordinal, job);
-  } else if (backend == "cpu") {
-    cpu::run(job);
-  } else if (backend == "_model") {
-    cpu::run_model(job);
-  } else {
+  job.poll = no_gil.poll(progress);
+  if (backend == "cuda") return cuda::run(ordinal, job);
+  if (backend != "cpu" && backend != "_model")
     throw std::invalid_argument("no back end " + backend);
+  if (job.batch.out.on_gpu || std::ranges::any_of(job.batch.in, &Column::on_gpu)) {
+    throw std::invalid_argument("the CPU cannot read the memory of a GPU");
   }
+  if (!marked) std::fill_n(job.batch.out.status, job.rows, 0);
+  (backend == "cpu" ? cpu::run : cpu::run_model)(job);
+  return std::any_of(job.batch.out.status, job.batch.out.status + job.rows, std::identity{});
 }
 
-Options make_options(u8 hash, bool vartime, bool deterministic, bool low_s, bool der, u32 attempt,
-                     u32 function) {
+Options make_options(u8 hash, bool vartime, bool affine, bool deterministic, bool low_s, bool der,
+                     u32 attempt, u32 function, u32 rounds) {
   if (hash > u8(HashName::kSm3)) throw py::value_error("no such hash");
-  return {HashName(hash), vartime, deterministic, low_s, der, attempt, function};
+  return {HashName(hash), vartime, affine, deterministic, low_s, der, attempt, function, rounds};
+}
+
+void clear_caches() {
+  cpu::clear_caches();
+  cuda::clear_caches();
+}
+
+std::map<std::string, std::size_t> held_bytes(int ordinal) {
+  const cuda::Held held = cuda::held_bytes(ordinal);
+  return {{"gpu", held.gpu}, {"pinned", held.pinned}, {"tables", held.tables}};
 }
 
 }  // namespace
@@ -109,8 +132,8 @@ PYBIND11_MODULE(_native, module) {
   });
 
   py::class_<Options>(module, "Options")
-      .def(py::init(&make_options), py::kw_only(), "hash"_a, "vartime"_a, "deterministic"_a,
-           "low_s"_a, "der"_a, "attempt"_a, "function"_a);
+      .def(py::init(&make_options), py::kw_only(), "hash"_a, "vartime"_a, "affine"_a,
+           "deterministic"_a, "low_s"_a, "der"_a, "attempt"_a, "function"_a, "rounds"_a);
   py::enum_<Reading>(module, "Reading")
       .value("TEXT", Reading::kText)
       .value("HEX", Reading::kHex)
@@ -119,11 +142,15 @@ PYBIND11_MODULE(_native, module) {
   module.attr("CUDA_BUILD") = ECBATCH_CUDA_BUILD;
   module.attr("COMPILER") = __VERSION__;
   module.def("run", run, "backend"_a, "ordinal"_a, "suite"_a, "operation"_a, "operands"_a, "out"_a,
-             "status"_a.noconvert(), "options"_a, py::kw_only(), "secret"_a, "threads"_a,
-             "chunk_rows"_a, "progress"_a);
+             "status"_a.noconvert(), "options"_a, py::kw_only(), "marked"_a, "good"_a, "secret"_a,
+             "threads"_a, "chunk_rows"_a, "progress"_a);
   module.def("cpu_features", cpu::features_in_use);
   module.def("gpu_count", cuda::device_count, NoGil());
   module.def("open_gpu", cuda::open, NoGil());
+  module.def("clear_caches", clear_caches, NoGil());
+  module.def("held_bytes", held_bytes, NoGil());
+  module.def("cpu_table_bytes", cpu::table_bytes);
+  define_gpu_arrays(module);
   module.def("pack", pack);
   module.def("to_bytes", to_bytes);
   module.def("to_hex", to_hex);

@@ -206,7 +206,7 @@ def edge_scalars(name):
     values += [(2**bits - 1) << (256 - bits) for bits in range(32, 256, 32)]
     # A fixed-point table is walked low window first, so the last addition, of d * 2^shift, is a
     # doubling when k = 2 * d * 2^shift mod n. Only a d near n / 2^shift is then k's own top digit.
-    for width in (6, 7, 8, 16):
+    for width in (1, 6, 10, 12, 16):
         for shift in {255 // width * width, 256 // width * width}:
             top = n >> shift | 1
             for d in (1, 3, top - 2, top, top + 2):

@@ -4,15 +4,20 @@ import functools
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ecbatch
-from benchmarks import fresh, openssl, peers
+from benchmarks import fresh, limits, openssl, peers
 from benchmarks.__main__ import SECTIONS, main
 from ecbatch import _bench, _native
+from ecbatch._execution import Execution
+from ecbatch._job import Job, Options
+from ecbatch._operands import read
+from ecbatch._weierstrass import SCALAR
 
 CALLS = [
     "fpmul",
@@ -70,9 +75,9 @@ def stand_in(monkeypatch, no_gpu):
         for name in CALLS:
             monkeypatch.setattr(kind, name, redirected(getattr(kind, name)))
     monkeypatch.setattr(ecbatch, "hash", redirected(ecbatch.hash))
-    monkeypatch.setattr(ecbatch, "to_device", StandIn, raising=False)
-    monkeypatch.setattr(ecbatch, "clear_caches", lambda: None, raising=False)
-    monkeypatch.setattr(_native, "held_bytes", lambda _: {"gpu": 2, "pinned": 1}, raising=False)
+    monkeypatch.setattr(ecbatch, "to_device", StandIn)
+    monkeypatch.setattr(ecbatch, "clear_caches", lambda: None)
+    monkeypatch.setattr(_native, "held_bytes", lambda _: {"gpu": 2, "pinned": 1})
 
 
 @pytest.fixture
@@ -205,3 +210,16 @@ def test_the_plot_keeps_its_text(no_gpu, bench, tmp_path):
     bench("--rows 2 --only sizes")
     plot.main([str(tmp_path / "report.json"), str(tmp_path / "sizes.svg")])
     assert ">verify_digest, CPU</text>" in (tmp_path / "sizes.svg").read_text()
+
+
+@pytest.mark.parametrize("operation", ["multiply_adds", "chain_mod_p", "chain_mod_n"])
+def test_the_chains_that_measure_arithmetic(curve, native_device, operation):
+    if operation == "multiply_adds":
+        suite, model, row = "probe", limits.multiply_adds, [2**256 - 3]
+    else:
+        model = partial(limits.product_chain, getattr(curve, operation[-1]))
+        suite, row = curve.name, [2**256 - 3, 3**160]
+    columns = tuple(read(value, SCALAR) for value in row)
+    job = Job(suite, operation, columns, 1, 32, options=Options(rounds=32))
+    found = Execution(native_device, None, False).values(job)
+    assert ecbatch.to_ints(found) == [model(32, *row)]

@@ -106,8 +106,10 @@ def test_a_retry_takes_the_next_nonce(curve, native_device, monkeypatch, encodin
     requests, run = [[1, 3], [1], []], _native.run
 
     def run_and_request(*arguments, **options):
-        run(*arguments, **options)
+        assert not run(*arguments, **options)
+        arguments[6][:] = 0
         arguments[6][requests.pop(0)] = Cause.RETRY
+        return True
 
     monkeypatch.setattr(_native, "run", run_and_request)
     expect = oracle(curve.name)

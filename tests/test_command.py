@@ -23,10 +23,13 @@ def spoil(monkeypatch):
         calls = []
 
         def spoiled(backend, ordinal, suite, name, operands, out, status, *rest, **options):
-            run(backend, ordinal, suite, name, operands, out, status, *rest, **options)
+            any_bad = run(backend, ordinal, suite, name, operands, out, status, *rest, **options)
+            if not any_bad:
+                status[:] = 0
             calls.append(name)
             if name == operation and calls.count(name) > after:
                 (status if out is None else out)[-1] ^= 1
+            return bool(status.any())
 
         monkeypatch.setattr(_native, "run", spoiled)
 

@@ -4,12 +4,13 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import DeviceError, _devices, _native, sm2
+from ecbatch import DeviceError, _automatic, _devices, _native, sm2
 from support import CALLS, assert_rows, examples, oracle, run_python
 
 
@@ -18,7 +19,7 @@ def backends(monkeypatch):
     """The back ends that calls ask for, in a fresh "auto". Nothing is computed."""
     asked = []
     monkeypatch.delenv("ECBATCH_DEVICE", raising=False)
-    monkeypatch.setattr(_devices, "automatic", _devices.Automatic())
+    monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
     monkeypatch.setattr(_native, "run", lambda backend, *_, **__: asked.append(backend))
     return asked
 
@@ -60,9 +61,23 @@ def test_auto_starts_cuda_for_many_middling_calls(backends, monkeypatch):
     assert (backends[0], backends[-1]) == ("cpu", "cuda")
 
 
+@pytest.mark.parametrize(("cpu_ms", "gpu_ms"), [(0.5, 2.0), (2.0, 0.5)])
+def test_auto_learns_which_is_faster_near_the_crossing(backends, monkeypatch, cpu_ms, gpu_ms):
+    def clock():
+        # The GPU's first call is slow, as it is when it builds tables.
+        gpu_calls = backends.count("cuda")
+        return (backends.count("cpu") * cpu_ms + gpu_calls * gpu_ms + 50 * (gpu_calls > 0)) / 1e3
+
+    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
+    _automatic.choice.note_started()
+    for _ in range(8):
+        multiply(32)
+    assert set(backends[4:]) == {"cpu" if cpu_ms < gpu_ms else "cuda"}
+
+
 def test_auto_keeps_one_long_message_on_the_cpu(backends, monkeypatch):
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _devices.automatic.note_started()
+    _automatic.choice.note_started()
     ecbatch.hash("sm3", bytes(50 * 2**20))
     assert backends == ["cpu"]
 

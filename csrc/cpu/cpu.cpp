@@ -7,25 +7,36 @@ namespace ecbatch::cpu {
 namespace {
 
 // Enough rows to hide the inversion that they share, and few enough to stay in the L2 cache.
-constexpr u64 kTileRows = 128;
+constexpr u64 kTileRows = 512;
+
+constexpr std::size_t kTableBytes = std::size_t{64} << 20;
+
+// Never destroyed: a daemon thread may still be in a call when the process exits.
+template <class R>
+TableCache& cache() {
+  static TableCache& tables = *new TableCache(kTableBytes);
+  return tables;
+}
 
 template <class R>
 void run_tiles(const Job& job) {
-  // Never destroyed: a daemon thread may still be in a call when the process exits.
-  static TableCache& cache = *new TableCache;
   const Operation<R> operation = Registry<R>::find(job);
   if (job.rows == 0) return;
 
-  CallTables tables(cache);
+  // The tiles are equal, and as many for each thread.
+  const u64 limit = job.chunk_rows != 0 ? job.chunk_rows : kTileRows;
+  const u64 share = (job.rows + job.threads - 1) / job.threads;
+  const u64 rounds = (share + limit - 1) / limit;
+  const u64 tile = (share + rounds - 1) / rounds;
+
+  CallTables tables(cache<R>(), job.rows);
   Team team(job.poll);
-  R dry({}, tables, team);
+  R dry(Chunk::measuring(u32(tile)), tables, team);
   perform(dry, operation, job.batch);
 
-  const u64 limit = job.chunk_rows != 0 ? job.chunk_rows : kTileRows;
-  const u64 tile = std::min(limit, (job.rows + job.threads - 1) / job.threads);
   std::atomic<u64> next = 0;
   team.run(u32(std::min<u64>(job.threads, (job.rows + tile - 1) / tile)), [&] {
-    const SecretBytes workspace(dry.scratch_bytes() * tile);
+    const SecretBytes workspace(dry.scratch_bytes());
     for (u64 first = next.fetch_add(tile); first < job.rows; first = next.fetch_add(tile)) {
       team.checkpoint();
       const auto rows = u32(std::min(tile, job.rows - first));
@@ -41,5 +52,12 @@ void run_tiles(const Job& job) {
 void run(const Job& job) { run_tiles<Runner>(job); }
 
 void run_model(const Job& job) { run_tiles<ModelRunner>(job); }
+
+void clear_caches() {
+  cache<Runner>().clear();
+  cache<ModelRunner>().clear();
+}
+
+std::size_t table_bytes() { return cache<Runner>().bytes() + cache<ModelRunner>().bytes(); }
 
 }  // namespace ecbatch::cpu

@@ -14,27 +14,32 @@
 
 namespace ecbatch::cpu {
 
-template <class W, int kSecretBits>
+template <class W, int kSecretBits, bool kLikeGpu>
 class HostRunner : public Chunk {
  public:
   using Word = W;
   static constexpr int kSecretWindow = kSecretBits;
-  static constexpr int kPublicWindow = 8;
+  static constexpr int kPublicWindow = 12;
+  static constexpr bool kInLockstep = kLikeGpu;
+  static constexpr u64 kRowsWorthATable = 128;
 
   template <class T, u32 kCount>
   class RowTable {
    public:
     void put(u32 index, const T& value) { entries_[index] = value; }
     T select(u32 index) const { return scan<kCount>(entries_, index); }
+    const T& get_vartime(u32 index) const { return entries_[index]; }
 
    private:
     T entries_[kCount];
   };
 
   template <class T>
-  static T select(const Scratch<T>& table, u32 first, u32 index) {
-    return scan<1U << (kSecretWindow - 1)>(&table.get(first), index);
-  }
+  struct Window {
+    const T* entries;
+
+    T select(u32 index) const { return scan<1U << (kSecretWindow - 1)>(entries, index); }
+  };
 
   HostRunner(const Chunk& chunk, CallTables& tables, Team& team)
       : Chunk(chunk), tables_(tables), team_(team) {}
@@ -49,24 +54,37 @@ class HostRunner : public Chunk {
     each(stage);
   }
 
+  // The tile is one group.
+  template <class Stage>
+  void each_group(const Stage& stage) {
+    stage(RowGroup{0, 1, rows()});
+  }
+
+  template <class Stage>
+  void each_group_selecting(const Stage& stage) {
+    each_group(stage);
+  }
+
   template <class Table, class Stage>
   void each_with_table(const Stage& stage) {
     Table table;
     each([&](u32 row) { stage(row, table); });
   }
 
-  template <class F>
-  void invert(const F& field, Scratch<typename F::Element> values) {
-    const auto products = scratch<typename F::Element>();
-    if (rows() == 0) return;
-    invert_together(field, values, products, 0, rows(), 1,
-                    [&](const auto& product) { return field.inv(product); });
+  template <class T>
+  Scratch<T> group_scratch() {
+    return take<T>(1);
+  }
+
+  template <class F, class Values>
+  void invert_groups(const F& field, Values values, Values /*products*/) {
+    if (rows() != 0) values.put(0, field.inv(values.get(0)));
   }
 
   template <class Absorb>
   void stream(const Column& column, Absorb absorb) {
     // A tile of such pieces takes a tenth of a second or less.
-    constexpr u64 kPiece = u64{64} << 10;
+    constexpr u64 kPiece = u64{16} << 10;
     u64 longest = 0;
     each([&](u32 row) { longest = std::max(longest, column[row].size); });
     for (u64 start = 0; start < longest; start += kPiece) {
@@ -76,15 +94,17 @@ class HostRunner : public Chunk {
   }
 
   template <class Build>
-  void* table(const std::string& key, u32 count, std::size_t bytes, Build build) {
-    return tables_.get(key, [&] {
-      HostRunner dry({}, tables_, team_);
+  void* table(const TableRequest& request, Build build) {
+    return tables_.get(request, [&] {
+      HostRunner dry(measuring(request.rows), tables_, team_);
       build(dry, nullptr);
-      const SecretBytes workspace(dry.scratch_bytes() * count);
-      const std::shared_ptr<u8[]> memory(new u8[bytes]);
-      HostRunner builder({0, count, count, workspace.data()}, tables_, team_);
-      build(builder, memory.get());
-      return TableMemory(memory, memory.get());
+      const SecretBytes workspace(dry.scratch_bytes());
+      // A line more, so that no entry has to straddle two.
+      const auto memory = std::make_shared<SecretBytes>(request.bytes + 64);
+      u8* entries = memory->data() + (0 - reinterpret_cast<std::uintptr_t>(memory->data())) % 64;
+      HostRunner builder({0, request.rows, request.rows, workspace.data()}, tables_, team_);
+      build(builder, entries);
+      return TableMemory(memory, entries);
     });
   }
 
@@ -93,9 +113,10 @@ class HostRunner : public Chunk {
   Team& team_;
 };
 
-using Runner = HostRunner<u64, 6>;
+using Runner = HostRunner<u64, 6, false>;
 
-// The GPU's words and its window for secrets, for testing its arithmetic where there is no GPU.
-using ModelRunner = HostRunner<u32, 8>;
+// The GPU's words, methods and window for secrets, for testing its arithmetic where there is no
+// GPU.
+using ModelRunner = HostRunner<u32, 10, true>;
 
 }  // namespace ecbatch::cpu

@@ -2,13 +2,22 @@
 #include "cuda/cuda.hpp"
 
 namespace ecbatch::cuda {
+namespace {
 
-constexpr const char* kAbsent = "this copy of ecbatch was built without CUDA";
+[[noreturn]] void refuse() { throw DeviceError("this copy of ecbatch was built without CUDA"); }
 
-int device_count() { throw DeviceError(kAbsent); }
+}  // namespace
 
-std::string open(int /*ordinal*/) { throw DeviceError(kAbsent); }
-
-void run(int /*ordinal*/, const Job& /*job*/) { throw DeviceError(kAbsent); }
+int device_count() { refuse(); }
+std::string open(int) { refuse(); }
+bool run(int, const Job&) { refuse(); }
+std::shared_ptr<Allocation> allocate(int, std::size_t) { refuse(); }
+void copy(int, Direction, u8*, const u8*, std::size_t, u32, const Poll&) { refuse(); }
+int owner_of(const void*) { refuse(); }
+std::uintptr_t intake_stream(int) { refuse(); }
+void wait_for_stream(int, std::uintptr_t, const Poll&) { refuse(); }
+void wait_for_all_streams(int) { refuse(); }
+Held held_bytes(int) { refuse(); }
+void clear_caches() {}
 
 }  // namespace ecbatch::cuda

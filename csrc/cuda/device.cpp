@@ -1,7 +1,5 @@
 #include "cuda/device.hpp"
 
-#include <unistd.h>
-
 #include "cuda/cuda.hpp"
 #include "cuda/runner.hpp"
 
@@ -12,10 +10,8 @@ std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
-// A child inherits CUDA's state and our locks, but none of the threads that go with them.
 void refuse_forked_child() {
-  static const pid_t owner = getpid();
-  if (getpid() != owner) {
+  if (is_forked_child()) {
     throw DeviceError(
         "CUDA cannot be used in a process forked after it was started: use the 'spawn' or "
         "'forkserver' start method");
@@ -38,13 +34,28 @@ std::unique_ptr<Device> start(int ordinal) {
                       std::to_string(10 * properties.major + properties.minor) +
                       "); reinstall ecbatch on this machine. " + error.what());
   }
-  auto started = std::make_unique<Device>();
-  started->name = properties.name;
-  started->multiprocessors = u32(properties.multiProcessorCount);
-  return started;
+  auto gpu = std::make_unique<Device>(ordinal);
+  gpu->name = properties.name;
+  const std::size_t full_block = kMostSharedBytes + properties.reservedSharedMemPerBlock;
+  gpu->size = {u32(properties.multiProcessorCount),
+               std::clamp(u32(properties.sharedMemPerMultiprocessor / full_block), 1U, 3U)};
+  return gpu;
 }
 
+// Never destroyed, as the devices are not.
+struct Started {
+  std::mutex mutex;
+  std::map<int, std::unique_ptr<Device>> devices;
+};
+Started& started = *new Started;
+std::atomic<bool> any_started = false;
+
 }  // namespace
+
+void Device::release_idle() {
+  arrays.clear();
+  engines.each_idle([](Engine& engine) { engine.workspace.release(); });
+}
 
 int device_count() {
   refuse_forked_child();
@@ -64,14 +75,35 @@ int device_count() {
 
 Device& device(int ordinal) {
   refuse_forked_child();
-  static std::mutex mutex;
-  static auto& devices = *new std::map<int, std::unique_ptr<Device>>;
-  const std::scoped_lock lock(mutex);
-  std::unique_ptr<Device>& known = devices[ordinal];
-  if (!known) known = start(ordinal);
-  return *known;
+  const std::scoped_lock lock(started.mutex);
+  auto known = started.devices.find(ordinal);
+  if (known == started.devices.end())
+    known = started.devices.emplace(ordinal, start(ordinal)).first;
+  any_started = true;
+  return *known->second;
 }
 
 std::string open(int ordinal) { return device(ordinal).name; }
+
+void clear_caches() {
+  if (!any_started || is_forked_child()) return;
+  const std::scoped_lock lock(started.mutex);
+  for (const auto& [ordinal, gpu] : started.devices) {
+    const CurrentDevice current(ordinal);
+    gpu->tables.clear();
+    gpu->release_idle();
+    gpu->lanes.each_idle([](Lane& lane) { lane.pinned.release(); });
+    gpu->shrinks = 0;
+  }
+}
+
+Held held_bytes(int ordinal) {
+  Device& gpu = device(ordinal);
+  const std::size_t tables = gpu.tables.bytes();
+  Held held{tables + gpu.arrays.idle_bytes(), 0, tables};
+  gpu.engines.each_idle([&](const Engine& engine) { held.gpu += engine.workspace.size(); });
+  gpu.lanes.each_idle([&](const Lane& lane) { held.pinned += lane.pinned.size(); });
+  return held;
+}
 
 }  // namespace ecbatch::cuda

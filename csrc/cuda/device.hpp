@@ -1,7 +1,8 @@
 // What is kept for a GPU from one call to the next.
 #pragma once
 
-#include "cuda/resources.hpp"
+#include "cuda/array_pool.hpp"
+#include "cuda/runner.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/tables.hpp"
 
@@ -11,31 +12,44 @@ namespace ecbatch::cuda {
 constexpr u32 kLanes = 16;
 constexpr std::size_t kLaneBytes = std::size_t{8} << 20;
 
-// Kernels of several chunks at once fill the gaps that inversions and last blocks leave. With many
-// more they would all finish together, and the GPU would wait for the next copies.
-constexpr u32 kEngines = 3;
-constexpr std::size_t kEngineBytes = std::size_t{384} << 20;
+// Several chunks at once fill the gaps that copies, inversions and last blocks leave. The driver
+// has eight queues, and streams that share one wait for each other.
+constexpr u32 kEngines = 4;
+constexpr std::size_t kEngineBytes = std::size_t{288} << 20;
 
-// Carries one chunk to the GPU and its results back.
+// Room for the three curves' tables and four wide ones for keys.
+constexpr std::size_t kTableBytes = std::size_t{240} << 20;
+
+constexpr std::size_t kMostWorkingBytes = kEngines * kEngineBytes;
+static_assert(kMostWorkingBytes + kTableBytes + ArrayPool::kMostIdleBytes < std::size_t{2} << 30);
+
+// Holds one chunk on the host, on its way up and again on its way down.
 struct Lane {
-  Stream stream = make_stream();
-  Event event = make_event();
   PinnedBuffer pinned;
-  DeviceBuffer columns;
+  Event arrived = make_event();
 };
 
-// Runs the kernels of one chunk after another.
+// Runs the copies and kernels of one chunk after another.
 struct Engine {
   Stream stream = make_stream();
   DeviceBuffer workspace;
 };
 
 struct Device {
+  explicit Device(int ordinal) : arrays(ordinal) {}
+
+  // Frees the buffers that no call is using. The GPU must be current.
+  void release_idle();
+
   std::string name;
-  u32 multiprocessors = 0;
-  TableCache tables;
+  GpuSize size{};
+  TableCache tables{kTableBytes};
   Pool<Lane> lanes{kLanes, Reuse::kNewest};
   Pool<Engine> engines{kEngines, Reuse::kOldest};
+  ArrayPool arrays;
+  Stream copies = make_stream();  // of whole arrays
+  Stream intake = make_stream();
+  std::atomic<u32> shrinks = 0;  // how far calls have had to shrink to fit the free memory
 };
 
 // Starts the GPU on first use. It is never shut down: CUDA may be gone before static destructors

@@ -1,72 +1,43 @@
-// The kernels that run stages, one thread a row, and the look-ups that hide a secret index.
+// The kernels that run stages, one thread a row or a group of rows.
 #pragma once
 
 #include <algorithm>
 
 #include "core/field/field.hpp"
-#include "cuda/runner.hpp"
+#include "cuda/selecting.cuh"
 
 namespace ecbatch::cuda {
 
 constexpr u32 kWarp = 32;
 
-__device__ inline u32 thread_row() { return blockIdx.x * kBlock + threadIdx.x; }
+__device__ inline u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 // Its registers are not limited, so that none is spilled to memory that is never wiped.
 template <class Stage>
 __global__ void __launch_bounds__(kBlock, 1)
     stage_kernel(const __grid_constant__ Stage stage, u32 rows) {
-  if (thread_row() < rows) stage(thread_row());
+  if (thread_index() < rows) stage(thread_index());
 }
 
-// A shuffle needs the whole warp, so threads past the end repeat the last row. With registers for
-// four blocks, P-256's loop would spill.
+// The most threads of a multiprocessor that leave each the registers for a loop of Jacobian
+// additions, and for an affine one. They are split into as many blocks as there is room for
+// windows, so that some compute while one loads.
+constexpr u32 kSelectingRows = 384;
+constexpr u32 kSelectingGroups = 576;
+
+// A window is loaded by the whole block, so threads past the end repeat the last row.
 template <class Stage>
-__global__ void __launch_bounds__(kBlock, 3)
+__global__ void __launch_bounds__(kSelectingRows, 1)
     selecting_kernel(const __grid_constant__ Stage stage, u32 rows) {
-  stage(min(thread_row(), rows - 1));
+  stage(min(thread_index(), rows - 1));
 }
 
-// Lane j loads entries j, j + 32, ..., whatever the indices are, and each thread takes its own from
-// the lane that has it. A shuffle takes the same time for any pattern of lanes.
-template <class T>
-EC_INLINE T Runner::select(const Scratch<T>& table, u32 first, u32 index) {
-  T chosen{};
-#ifdef __CUDA_ARCH__
-  constexpr u32 kWords = sizeof(T) / 4;
-  u32 words[kWords];
-  EC_UNROLL for (u32 group = 0; group < (1U << (kSecretWindow - 1)) / kWarp; ++group) {
-    const T entry = table.get(first + group * kWarp + threadIdx.x % kWarp);
-    u32 offered[kWords];
-    memcpy(offered, &entry, sizeof(T));
-    const Mask wanted = Mask::if_zero(index / kWarp ^ group);
-    EC_UNROLL for (u32 i = 0; i < kWords; ++i) {
-      const u32 word = __shfl_sync(~0U, offered[i], int(index));
-      words[i] = group == 0 ? word : wanted.select(word, words[i]);
-    }
-  }
-  memcpy(&chosen, words, sizeof(T));
-#endif
-  return chosen;
+// Threads past the end get an empty group.
+template <u32 kThreads, class Stage>
+__global__ void __launch_bounds__(kThreads, 1)
+    group_kernel(const __grid_constant__ Stage stage, u32 groups, u32 rows) {
+  stage(RowGroup{thread_index(), groups, thread_index() < groups ? rows : 0});
 }
-
-// In shared memory, as a Scratch with a row for each thread. A thread's banks then depend on the
-// thread alone, so no index can cause a conflict.
-template <class T, u32 kCount>
-class Runner::RowTable {
- public:
-  static constexpr u32 kBlockBytes = kBlock * kCount * sizeof(T);
-  static_assert(kBlockBytes <= 64 << 10, "the most that a block can have on sm_75");
-
-  EC_INLINE RowTable(void* shared, u32 thread) : entries_(shared, kBlock), thread_(thread) {}
-
-  EC_INLINE void put(u32 index, const T& value) { entries_.put(thread_, value, index); }
-  EC_INLINE T select(u32 index) const { return entries_.get(thread_, index); }
-
- private:
-  Scratch<T> entries_;
-  u32 thread_;
-};
 
 // No card has shared memory for more than three such blocks, so each may use a third of the
 // registers.
@@ -75,13 +46,14 @@ __global__ void __launch_bounds__(kBlock, 3)
     table_kernel(const __grid_constant__ Stage stage, u32 rows) {
   extern __shared__ uint4 shared[];
   Table table(shared, threadIdx.x);
-  if (thread_row() < rows) stage(thread_row(), table);
+  if (thread_index() < rows) stage(thread_index(), table);
 }
 
 constexpr u32 kInvertingBlock = 256;
 
-// Montgomery's trick on two levels: each thread multiplies up its rows, and the first warp does the
-// same with the threads' products. Its lanes invert in step, so the block pays for one inversion.
+// Montgomery's trick on two levels: each thread multiplies up its values, and the first warp does
+// the same with the threads' products. Its lanes invert in step, so the block pays for one
+// inversion.
 template <class F>
 __global__ void __launch_bounds__(kInvertingBlock)
     invert_kernel(const __grid_constant__ F field, Scratch<typename F::Element> values,
@@ -111,40 +83,51 @@ __global__ void __launch_bounds__(kInvertingBlock)
 }
 
 template <class... Parameters, class... Arguments>
-void Runner::launch(void (*kernel)(Parameters...), u32 blocks, u32 threads, u32 shared_bytes,
+void Runner::launch(void (*kernel)(Parameters...), u32 threads, u32 block, u32 shared_bytes,
                     const Arguments&... arguments) {
-  if (blocks == 0) return;
+  if (threads == 0) return;
   if (shared_bytes != 0) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                int(shared_bytes)));
   }
-  kernel<<<blocks, threads, shared_bytes, stream_>>>(arguments...);
+  kernel<<<(threads + block - 1) / block, block, shared_bytes, stream_>>>(arguments...);
   check(cudaGetLastError());
 }
 
 template <class Stage>
 void Runner::each(const Stage& stage) {
-  launch(stage_kernel<Stage>, capacity_for(rows()) / kBlock, kBlock, 0, stage, rows());
+  launch(stage_kernel<Stage>, rows(), kBlock, 0, stage, rows());
 }
 
 template <class Stage>
 void Runner::each_selecting(const Stage& stage) {
-  launch(selecting_kernel<Stage>, capacity_for(rows()) / kBlock, kBlock, 0, stage, rows());
+  launch(selecting_kernel<Stage>, rows(), kSelectingRows / size_.full_blocks, kWindowBytes, stage,
+         rows());
+}
+
+template <class Stage>
+void Runner::each_group(const Stage& stage) {
+  launch(group_kernel<kBlock, Stage>, groups(), kBlock, 0, stage, groups(), rows());
+}
+
+template <class Stage>
+void Runner::each_group_selecting(const Stage& stage) {
+  launch(group_kernel<kSelectingGroups, Stage>, groups(), kSelectingGroups / size_.full_blocks,
+         kWindowBytes, stage, groups(), rows());
 }
 
 template <class Table, class Stage>
 void Runner::each_with_table(const Stage& stage) {
-  launch(table_kernel<Table, Stage>, capacity_for(rows()) / kBlock, kBlock, Table::kBlockBytes,
-         stage, rows());
+  launch(table_kernel<Table, Stage>, rows(), kBlock, Table::kBlockBytes, stage, rows());
 }
 
 template <class F>
-void Runner::invert(const F& field, Scratch<typename F::Element> values) {
-  const auto products = scratch<typename F::Element>();
-  // Longer runs share an inversion among more rows, but a small chunk is better spread wide.
-  const u32 rows_a_block = kInvertingBlock * std::clamp(rows() / (64 * kInvertingBlock), 1U, 16U);
-  launch(invert_kernel<F>, (rows() + rows_a_block - 1) / rows_a_block, kInvertingBlock, 0, field,
-         values, products, rows(), rows_a_block);
+void Runner::invert_groups(const F& field, Scratch<typename F::Element> values,
+                           Scratch<typename F::Element> products) {
+  // Longer runs share an inversion among more values, but a small chunk is better spread wide.
+  const u32 a_block = kInvertingBlock * std::clamp(groups() / (64 * kInvertingBlock), 1U, 16U);
+  launch(invert_kernel<F>, (groups() + a_block - 1) / a_block * kInvertingBlock, kInvertingBlock, 0,
+         field, values, products, groups(), a_block);
 }
 
 }  // namespace ecbatch::cuda

@@ -1,13 +1,10 @@
-// The transfer pipeline. Each thread takes a chunk through a lane from start to end: it packs the
-// operands into pinned memory, queues the copies and kernels, sleeps, and unpacks the results.
-// While some threads copy, the GPU works on the chunks of the others.
+// The transfer pipeline. Each thread keeps a few chunks under way, each in a lane of its own, so
+// the GPU works on some while the host copies others.
 #include <algorithm>
+#include <deque>
 
 #include "cuda/cuda.hpp"
-#include "cuda/device.hpp"
-#include "cuda/runner.hpp"
-#include "cuda/staging.hpp"
-#include "runtime/memory.hpp"
+#include "cuda/trip.hpp"
 #include "runtime/registry.hpp"
 
 namespace ecbatch::cuda {
@@ -15,137 +12,90 @@ namespace {
 
 // The rows that a multiprocessor has in flight in the heaviest kernel.
 constexpr u32 kRowsInFlight = 3 * kBlock;
+// Keeps the chunks that are under way, which Ctrl-C has to wait for, to a fraction of a second.
+constexpr u32 kMostWaves = 16;
+// One for each engine, and one to take the place of the first that ends.
+constexpr u32 kMostTripsAThread = kEngines + 1;
+// Each takes a quarter of the rows a chunk and half of the lanes, down to a block or two in one.
+constexpr u32 kMostShrinks = 6;
 
-struct Call {
-  const Job& job;
-  Operation<Runner> operation;
-  Device& gpu;
-  CallTables tables;
-  Team team;
-  std::size_t scratch_bytes_a_row = 0;
-};
-
-// One chunk's way through a lane.
-class Trip {
- public:
-  Trip(Call& call, RowRange range)
-      : call_(call),
-        range_(range),
-        staged_(call.job, range),
-        lane_(call.gpu.lanes, call.team),
-        pinned_bytes_(std::max(staged_.up_bytes(), staged_.down_bytes())),
-        pinned_(lane_->pinned.reserve(pinned_bytes_)),
-        columns_(lane_->columns.reserve(column_bytes())) {}
-
-  Trip(const Trip&) = delete;
-  Trip& operator=(const Trip&) = delete;
-
-  // However the trip ended, the lane goes back idle and without secrets. These calls fail only if
-  // the context is lost, which the trip itself has then reported.
-  ~Trip() {
-    if (!arrived_) {
-      if (call_.job.secret) cudaMemsetAsync(columns_, 0, column_bytes(), lane_->stream.get());
-      cudaStreamSynchronize(lane_->stream.get());
+void carry(Call& call, ChunkPlan& plan, u32 most_trips) {
+  std::deque<Trip> trips;
+  const auto finish_oldest = [&] {
+    trips.front().finish();
+    trips.pop_front();
+    call.team.checkpoint();
+  };
+  const auto lane = [&] {
+    for (; !trips.empty(); finish_oldest()) {
+      if (trips.size() == most_trips) continue;
+      if (auto idle = call.gpu.lanes.lend_if_idle()) return idle;
     }
-    if (call_.job.secret) wipe(pinned_, pinned_bytes_);
+    return call.gpu.lanes.lend(call.team);
+  };
+  for (RowRange range = plan.next(); range.count != 0; range = plan.next()) {
+    call.team.checkpoint();
+    auto lease = lane();
+    trips.emplace_back(call, range, std::move(lease)).start();
   }
+  while (!trips.empty()) finish_oldest();
+}
 
-  void make() {
-    const Batch batch = staged_.pack(pinned_, columns_);
-    cudaStream_t stream = lane_->stream.get();
-    check(cudaMemcpyAsync(columns_ + staged_.result_bytes(), pinned_, staged_.up_bytes(),
-                          cudaMemcpyHostToDevice, stream));
-    compute(batch);
-    check(cudaMemcpyAsync(pinned_, columns_, staged_.down_bytes(), cudaMemcpyDeviceToHost, stream));
-    if (call_.job.secret) check(cudaMemsetAsync(columns_, 0, column_bytes(), stream));
-    wait_for(stream);
-    arrived_ = true;
-    staged_.unpack(pinned_);
-  }
+void attempt(int ordinal, const Job& job, u32 shrinks, Statuses& statuses) {
+  Device& gpu = device(ordinal);
+  const Operation<Runner> operation = Registry<Runner>::find(job);
+  // With memory short, no rows count towards a table that the call can do without.
+  CallTables tables(gpu.tables, shrinks == 0 ? job.rows : 0);
+  Runner dry(Chunk::measuring(kBlock), tables, nullptr, gpu.size);
+  dry.perform(operation, job.batch);
 
- private:
-  std::size_t column_bytes() const { return staged_.result_bytes() + staged_.up_bytes(); }
+  const u64 wave = u64{gpu.size.multiprocessors} * kRowsInFlight;
+  // Besides scratch, a workspace holds what goes up and what comes down.
+  const u64 fitting_blocks =
+      (kEngineBytes - 2 * kLaneBytes) / std::max<u64>(dry.scratch_bytes(), 1);
+  u64 most_rows = std::min(fitting_blocks * kBlock, kMostWaves * wave);
+  most_rows = std::max<u64>(most_rows >> 2 * shrinks, kBlock);
+  if (job.chunk_rows != 0) most_rows = std::min<u64>(most_rows, job.chunk_rows);
+  ChunkPlan plan(job, most_rows, wave);
 
-  void wait_for(cudaStream_t stream) {
-    check(cudaEventRecord(lane_->event.get(), stream));
-    check(cudaEventSynchronize(lane_->event.get()));
-  }
+  const u32 lanes = std::max(kLanes >> shrinks, 1U);
+  const u32 threads = std::min(plan.useful_threads(), lanes);
+  Call call{job,          operation, gpu, tables, Team(job.poll), dry.scratch_bytes(),
+            threads == 1, statuses};
+  call.team.run(threads, [&] {
+    check(cudaSetDevice(ordinal));
+    carry(call, plan, std::min(lanes / threads, kMostTripsAThread));
+  });
+}
 
-  void order(cudaStream_t first, cudaStream_t then) {
-    check(cudaEventRecord(lane_->event.get(), first));
-    check(cudaStreamWaitEvent(then, lane_->event.get()));
-  }
-
-  // The engine is given back when the last kernel is queued, which for a long message is after all
-  // but its last piece. Its stream keeps the next chunk off the workspace until the kernels have
-  // run.
-  void compute(const Batch& batch) {
-    Pool<Engine>::Lease engine(call_.gpu.engines, call_.team);
-    cudaStream_t stream = engine->stream.get();
-    const u32 capacity = capacity_for(range_.count);
-    const std::size_t bytes = call_.scratch_bytes_a_row * capacity;
-    u8* workspace = engine->workspace.reserve(bytes);
-    const auto leave = [&] {
-      if (call_.job.secret) check(cudaMemsetAsync(workspace, 0, bytes, stream));
-      order(stream, lane_->stream.get());
-    };
-
-    order(lane_->stream.get(), stream);
-    Runner runner({range_.first, range_.count, capacity, workspace}, call_.tables, stream,
-                  [&](Column& column) { return send_piece(column, stream); });
-    try {
-      runner.perform(call_.operation, batch);
-    } catch (...) {
-      leave();
-      throw;
-    }
-    leave();
-  }
-
-  bool send_piece(Column& column, cudaStream_t stream) {
-    const u64 start = sent_[column.position] += kPieceBytes;
-    if (!staged_.has_piece(column.position, start)) return false;
-    wait_for(stream);
-    call_.team.checkpoint();
-    column.width = staged_.pack_piece(column.position, start, pinned_);
-    check(cudaMemcpyAsync(column.data, pinned_, column.width, cudaMemcpyHostToDevice, stream));
-    return true;
-  }
-
-  Call& call_;
-  RowRange range_;
-  StagedChunk staged_;
-  Pool<Lane>::Lease lane_;
-  std::size_t pinned_bytes_;
-  u8* pinned_;
-  u8* columns_;
-  std::array<u64, Batch::kOperands> sent_{};  // of each long cell
-  bool arrived_ = false;
-};
+// Memory has been freed elsewhere since calls had to shrink.
+bool has_room_again() {
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free > kMostWorkingBytes;
+}
 
 }  // namespace
 
-void run(int ordinal, const Job& job) {
+// Memory runs out while buffers grow, which is in the first chunks, so little is lost by starting
+// again. Operands have not changed, and the rows that were done get the same results.
+bool run(int ordinal, const Job& job) {
   Device& gpu = device(ordinal);
-  Call call{job, Registry<Runner>::find(job), gpu, CallTables(gpu.tables), Team(job.poll)};
-  if (job.rows == 0) return;
-
+  if (job.rows == 0) return false;
   const CurrentDevice current(ordinal);
-  Runner dry({}, call.tables, nullptr);
-  dry.perform(call.operation, job.batch);
-  call.scratch_bytes_a_row = dry.scratch_bytes();
-
-  const u64 fitting = kEngineBytes / dry.scratch_bytes() - kBlock;
-  ChunkPlan plan(job, job.chunk_rows != 0 ? std::min<u64>(job.chunk_rows, fitting) : fitting,
-                 u64{gpu.multiprocessors} * kRowsInFlight);
-  call.team.run(plan.useful_threads(), [&] {
-    check(cudaSetDevice(ordinal));
-    for (RowRange range = plan.next(); range.count != 0; range = plan.next()) {
-      call.team.checkpoint();
-      Trip(call, range).make();
-      call.team.count(range.count);
+  if (gpu.shrinks != 0 && has_room_again()) gpu.shrinks = 0;
+  Statuses statuses(job);
+  for (u32 shrinks = gpu.shrinks, failures = 0;; ++failures) {
+    try {
+      attempt(ordinal, job, shrinks, statuses);
+      return statuses.any_bad();
+    } catch (const OutOfMemory&) {
+      if (shrinks == kMostShrinks && failures != 0) throw;
+      gpu.release_idle();
+      if (failures != 0) gpu.tables.clear();
+      gpu.shrinks = shrinks = std::min(shrinks + 1, kMostShrinks);
     }
-  });
+  }
 }
 
 }  // namespace ecbatch::cuda

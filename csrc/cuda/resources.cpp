@@ -1,6 +1,11 @@
 #include "cuda/resources.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "runtime/memory.hpp"
 
 namespace ecbatch::cuda {
 namespace {
@@ -20,8 +25,15 @@ Function* driver_function(const char* name) {
 void check(cudaError_t result) {
   if (result == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report it again.
-  throw DeviceError(std::string("CUDA: ") + cudaGetErrorString(result) + " (" +
-                    cudaGetErrorName(result) + ")");
+  const std::string text =
+      std::string("CUDA: ") + cudaGetErrorString(result) + " (" + cudaGetErrorName(result) + ")";
+  if (result == cudaErrorMemoryAllocation) throw OutOfMemory(text);
+  throw DeviceError(text);
+}
+
+bool is_forked_child() {
+  static const pid_t parent = getpid();
+  return getpid() != parent;
 }
 
 Stream make_stream() {
@@ -35,6 +47,31 @@ Event make_event() {
   // A thread that waits sleeps, and leaves its core to one that copies.
   check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming));
   return Event(event);
+}
+
+bool spin_for(cudaEvent_t event, std::chrono::microseconds patience) {
+  const auto end = std::chrono::steady_clock::now() + patience;
+  for (;; std::this_thread::yield()) {
+    const cudaError_t state = cudaEventQuery(event);
+    if (state != cudaErrorNotReady) {
+      check(state);
+      return true;
+    }
+    if (std::chrono::steady_clock::now() >= end) return false;
+  }
+}
+
+// These fail only if the context is lost, and the memory with it.
+void release_gpu_memory(void* data, std::size_t bytes) {
+  cudaDeviceSynchronize();
+  cudaMemset(data, 0, bytes);
+  cudaDeviceSynchronize();
+  cudaFree(data);
+}
+
+void release_pinned_memory(void* data, std::size_t bytes) {
+  wipe(data, bytes);
+  cudaFreeHost(data);
 }
 
 CurrentDevice::CurrentDevice(int ordinal) {

@@ -3,14 +3,23 @@
 
 #include <cuda_runtime_api.h>
 
+#include <chrono>
 #include <memory>
 
 #include "runtime/job.hpp"
 
 namespace ecbatch::cuda {
 
+class OutOfMemory : public DeviceError {
+  using DeviceError::DeviceError;
+};
+
 // Throws DeviceError unless `result` is success.
 void check(cudaError_t result);
+
+// A child inherits CUDA's state and our locks, but none of the threads that go with them. The first
+// call of this settles which process is the parent.
+bool is_forked_child();
 
 template <auto kDestroy>
 struct Destroy {
@@ -27,33 +36,54 @@ using Event = std::unique_ptr<CUevent_st, Destroy<cudaEventDestroy>>;
 Stream make_stream();
 Event make_event();
 
-// Memory that grows on demand and is kept for the next call.
-template <cudaError_t (*kAllocate)(void**, std::size_t), cudaError_t (*kFree)(void*)>
+// Whether the event came within that time.
+bool spin_for(cudaEvent_t event, std::chrono::microseconds patience);
+
+// Memory that grows on demand and is kept for the next call. It is wiped when it is freed.
+template <cudaError_t (*kAllocate)(void**, std::size_t), void (*kRelease)(void*, std::size_t)>
 class Buffer {
  public:
-  // Growing loses the contents. Freeing waits for all work that may use them.
-  u8* reserve(std::size_t bytes) {
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { release(); }
+
+  // Growing loses the contents.
+  u8* reserve(std::size_t bytes, std::size_t grain = std::size_t{2} << 20) {
     if (bytes > size_) {
-      data_.reset();
-      size_ = 0;
+      release();
+      const std::size_t rounded = (bytes + grain - 1) / grain * grain;
       void* fresh = nullptr;
-      const std::size_t rounded = (bytes + kGrain - 1) / kGrain * kGrain;
       check(kAllocate(&fresh, rounded));
-      data_.reset(static_cast<u8*>(fresh));
+      data_ = fresh;
       size_ = rounded;
     }
-    return data_.get();
+    return static_cast<u8*>(data_);
   }
 
- private:
-  static constexpr std::size_t kGrain = std::size_t{2} << 20;
+  void release() {
+    if (data_ != nullptr) kRelease(data_, size_);
+    abandon();
+  }
 
-  std::unique_ptr<u8, Destroy<kFree>> data_;
+  void abandon() {
+    data_ = nullptr;
+    size_ = 0;
+  }
+
+  std::size_t size() const { return size_; }
+
+ private:
+  void* data_ = nullptr;
   std::size_t size_ = 0;
 };
 
-using DeviceBuffer = Buffer<cudaMalloc, cudaFree>;
-using PinnedBuffer = Buffer<cudaMallocHost, cudaFreeHost>;
+// The first waits for all work on the current GPU, since any of it may use the memory.
+void release_gpu_memory(void* data, std::size_t bytes);
+void release_pinned_memory(void* data, std::size_t bytes);
+
+using DeviceBuffer = Buffer<cudaMalloc, release_gpu_memory>;
+using PinnedBuffer = Buffer<cudaMallocHost, release_pinned_memory>;
 
 // Makes a GPU current on this thread, and then puts back what was. cudaSetDevice alone could not:
 // to go back to "none" it would start device 0.

@@ -3,35 +3,44 @@
 namespace ecbatch::cuda {
 namespace {
 
-__global__ void nothing() {}
+__global__ void summary_kernel(u8* status, u8* good, u32 rows) {
+  const u32 row = thread_index();
+  if (row >= rows) return;
+  const bool bad = status[row] != 0;
+  if (bad) status[rows] = 1;
+  if (good != nullptr) good[row] = bad ? 0 : 1;
+}
 
 }  // namespace
 
 void check_kernels_load() {
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, nothing));
+  check(cudaFuncGetAttributes(&attributes, summary_kernel));
 }
 
 void Runner::perform(Operation<Runner> operation, const Batch& batch) {
   ecbatch::perform(*this, operation, batch);
 }
 
-TableMemory Runner::build_table(u32 count, std::size_t bytes,
+void Runner::summarize(u8* status, u8* good) {
+  launch(summary_kernel, rows(), kBlock, 0, status, good, rows());
+}
+
+TableMemory Runner::build_table(const TableRequest& request,
                                 const std::function<void(Runner&, void*)>& build) {
   const Stream stream = make_stream();
-  Runner dry({}, tables_, stream.get());
+  const u32 capacity = capacity_for(request.rows);
+  Runner dry(measuring(capacity), tables_, stream.get(), size_);
   build(dry, nullptr);
 
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  const TableMemory table(memory, Destroy<cudaFree>{});
+  const auto table = std::make_shared<DeviceBuffer>();
+  u8* memory = table->reserve(request.bytes);
   DeviceBuffer workspace;
-  const u32 capacity = capacity_for(count);
-  Runner builder({0, count, capacity, workspace.reserve(dry.scratch_bytes() * capacity)}, tables_,
-                 stream.get());
+  Runner builder({0, request.rows, capacity, workspace.reserve(dry.scratch_bytes())}, tables_,
+                 stream.get(), size_);
   build(builder, memory);
   check(cudaStreamSynchronize(stream.get()));
-  return table;
+  return {table, memory};
 }
 
 }  // namespace ecbatch::cuda

@@ -10,30 +10,52 @@ namespace ecbatch::cuda {
 
 constexpr u32 kBlock = 128;
 
+// A longer cell is taken in pieces of this size, which one GPU thread hashes in about 50 ms. Only
+// messages can be so long: to any other reader the first piece is as much too long as the whole.
+constexpr u64 kPieceBytes = u64{1} << 20;
+
 // The rows of a chunk's scratch: whole blocks, so that every column of it is aligned.
 constexpr u32 capacity_for(u32 rows) { return (rows + kBlock - 1) / kBlock * kBlock; }
+
+// The most that a block can have on sm_75.
+constexpr u32 kMostSharedBytes = 64 << 10;
+
+struct GpuSize {
+  u32 multiprocessors;
+  u32 full_blocks;  // 1 to 3: how many with kMostSharedBytes fit on one
+};
 
 class Runner : public Chunk {
  public:
   using Word = u32;
-  static constexpr int kSecretWindow = 8;
+  static constexpr int kSecretWindow = 10;
   static constexpr int kPublicWindow = 16;
+  static constexpr bool kInLockstep = true;
+  static constexpr u64 kRowsWorthATable = 32768;
 
-  // Replaces a long cell on the GPU with its next piece, once the stream is idle, and tells whether
-  // there was one.
-  using NextPiece = std::function<bool(Column&)>;
+  // Moves a long cell on to its next piece, once the stream is idle, and tells whether there was
+  // one. It either replaces the column's bytes or advances the start within them.
+  using NextPiece = std::function<bool(Column&, u64& start)>;
 
   template <class T, u32 kCount>
   class RowTable;
 
   template <class T>
-  EC_INLINE static T select(const Scratch<T>& table, u32 first, u32 index);
+  class Window;
 
-  Runner(const Chunk& chunk, CallTables& tables, cudaStream_t stream, NextPiece next_piece = {})
-      : Chunk(chunk), tables_(tables), stream_(stream), next_piece_(std::move(next_piece)) {}
+  Runner(const Chunk& chunk, CallTables& tables, cudaStream_t stream, GpuSize size,
+         NextPiece next_piece = {})
+      : Chunk(chunk),
+        tables_(tables),
+        stream_(stream),
+        size_(size),
+        next_piece_(std::move(next_piece)) {}
 
   // perform() of core/op/batch.hpp, for callers that nvcc does not compile.
   void perform(Operation<Runner> operation, const Batch& batch);
+
+  // Sets the byte after the statuses if any row is bad, and fills `good` unless it is null.
+  void summarize(u8* status, u8* good);
 
   template <class Stage>
   void each(const Stage& stage);
@@ -41,33 +63,52 @@ class Runner : public Chunk {
   template <class Stage>
   void each_selecting(const Stage& stage);
 
+  template <class Stage>
+  void each_group(const Stage& stage);
+
+  template <class Stage>
+  void each_group_selecting(const Stage& stage);
+
   template <class Table, class Stage>
   void each_with_table(const Stage& stage);
 
+  template <class T>
+  Scratch<T> group_scratch() {
+    return take<T>(std::min(capacity(), most_groups()));
+  }
+
   template <class F>
-  void invert(const F& field, Scratch<typename F::Element> values);
+  void invert_groups(const F& field, Scratch<typename F::Element> values,
+                     Scratch<typename F::Element> products);
 
   template <class Absorb>
   void stream(Column column, Absorb absorb) {
-    absorb(column, 0, ~u64{0});
-    while (next_piece_ && next_piece_(column)) absorb(column, 0, ~u64{0});
+    u64 start = 0;
+    do {
+      absorb(column, start, kPieceBytes);
+    } while (next_piece_ && next_piece_(column, start));
   }
 
   template <class Build>
-  void* table(const std::string& key, u32 count, std::size_t bytes, Build build) {
-    return tables_.get(key, [&] { return build_table(count, bytes, build); });
+  void* table(const TableRequest& request, Build build) {
+    return tables_.get(request, [&] { return build_table(request, build); });
   }
 
  private:
-  TableMemory build_table(u32 count, std::size_t bytes,
+  // Enough threads to fill the GPU. Any more rows make each group longer.
+  u32 most_groups() const { return size_.multiprocessors * 6 * kBlock; }
+  u32 groups() const { return std::min(rows(), most_groups()); }
+
+  TableMemory build_table(const TableRequest& request,
                           const std::function<void(Runner&, void*)>& build);
 
   template <class... Parameters, class... Arguments>
-  void launch(void (*kernel)(Parameters...), u32 blocks, u32 threads, u32 shared_bytes,
+  void launch(void (*kernel)(Parameters...), u32 threads, u32 block, u32 shared_bytes,
               const Arguments&... arguments);
 
   CallTables& tables_;
   cudaStream_t stream_;
+  GpuSize size_;
   NextPiece next_piece_;
 };
 

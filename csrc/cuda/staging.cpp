@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cuda/device.hpp"
+#include "runtime/memory.hpp"
 
 namespace ecbatch::cuda {
 namespace {
@@ -13,6 +14,13 @@ constexpr u64 kAlignment = 256;
 constexpr u64 kSlack = 16 * kAlignment;
 // Below this a chunk's launches and its inversions' latency cost more than its copies.
 constexpr u64 kFewestRows = 8192;
+
+// Less than this is copied sooner than a thread is started.
+constexpr u64 kBytesWorthAThread = u64{1} << 20;
+
+bool travels(const Column& column) { return column.present && !column.on_gpu; }
+
+u64 result_width(const Batch& batch) { return travels(batch.out) ? batch.out.width : 0; }
 
 u64 aligned(u64 bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
 
@@ -85,6 +93,7 @@ void copy_rows(const Column& to, const Column& from, i64 rows) {
 ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
     : job_(job), room_(kLaneBytes - kSlack) {
   for (const Column& column : job.batch.in) {
+    if (!travels(column)) continue;
     if (is_single(column)) {
       room_ -= std::min(column.width, kPieceBytes);
     } else if (column.offsets != nullptr) {
@@ -94,19 +103,24 @@ ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
       if (column.width > kPieceBytes) most_rows = 1;
     }
   }
-  const u64 fitting = room_ / std::max(fixed_row_bytes_, job.batch.out.width + 1);
-  const u64 share = std::max(kFewestRows, (job.rows + kLanes - 1) / kLanes);
-  rows_a_chunk_ = std::max<u64>(1, std::min({most_rows, fitting, share}));
+  const u64 row_bytes = std::max(fixed_row_bytes_, result_width(job.batch) + 1);
+  // With nothing to copy, chunks have only to fill each other's gaps on the engines.
+  const u64 parts = row_bytes == 1 ? kEngines : kLanes;
+  const u64 share = std::max(row_bytes == 1 ? wave : kFewestRows, (job.rows + parts - 1) / parts);
+  rows_a_chunk_ = std::max<u64>(1, std::min({most_rows, room_ / row_bytes, share}));
   if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
 }
 
 u32 ChunkPlan::useful_threads() const {
   u64 chunks = (job_.rows + rows_a_chunk_ - 1) / rows_a_chunk_;
+  u64 bytes = job_.rows * result_width(job_.batch);
   for (const Column& column : job_.batch.in) {
-    if (column.offsets != nullptr)
-      chunks = std::max(chunks, Part(column, job_.rows).bytes() / room_);
+    if (!travels(column)) continue;
+    const u64 whole = Part(column, job_.rows).bytes();
+    if (column.offsets != nullptr) chunks = std::max(chunks, whole / room_);
+    bytes += whole;
   }
-  return u32(std::min<u64>({chunks, job_.threads, kLanes}));
+  return u32(std::min<u64>({chunks, bytes / kBytesWorthAThread + 1, job_.threads, kLanes}));
 }
 
 RowRange ChunkPlan::next() {
@@ -133,51 +147,82 @@ RowRange ChunkPlan::next() {
 
 StagedChunk::StagedChunk(const Job& job, RowRange range)
     : host_(job.batch.from_row(range.first)),
+      marked_(job.marked),
       rows_(range.count),
-      result_bytes_(rows_ * host_.out.width),
+      result_bytes_(rows_ * result_width(host_)),
       // The padding follows the statuses, so that every byte that comes down has been written.
-      up_bytes_(aligned(result_bytes_ + rows_) - result_bytes_) {
+      status_bytes_(aligned(result_bytes_ + rows_ + 1) - result_bytes_),
+      up_bytes_(status_bytes_) {
   for (const Column& column : host_.in) {
-    if (!column.present) continue;
+    if (!travels(column)) continue;
     starts_[column.position] = up_bytes_;
     up_bytes_ += aligned(Part(column, rows_).bytes());
   }
 }
 
-Batch StagedChunk::pack(u8* pinned, u8* gpu) const {
-  u8* const up = gpu + result_bytes_;
-  std::memcpy(pinned, host_.out.status, rows_);
-  Batch batch = host_;
-  batch.out = packed_at(gpu, host_.out, rows_);
-  batch.out.status = up;
-  for (Column& column : batch.in) {
-    if (!column.present) continue;
+void StagedChunk::pack(u8* pinned) const {
+  if (marked_) {
+    std::memcpy(pinned, host_.out.status, rows_);
+    pinned[rows_] = 0;
+  }
+  for (const Column& column : host_.in) {
+    if (!travels(column)) continue;
     const Part part(column, rows_);
-    const std::size_t start = starts_[column.position];
+    u8* const start = pinned + starts_[column.position];
     if (const i64* offsets = part.column.offsets) {
       const u64 head = part.offsets_bytes();
-      std::memcpy(pinned + start, offsets, head);
-      std::memcpy(pinned + start + head, column.data + offsets[0], part.bytes() - head);
-      column.offsets = reinterpret_cast<const i64*>(up + start);
-      column.data = up + start + head - offsets[0];
+      std::memcpy(start, offsets, head);
+      std::memcpy(start + head, column.data + offsets[0], part.bytes() - head);
     } else {
-      copy_rows(packed_at(pinned + start, part.column, part.rows), part.column, i64(part.rows));
-      column = packed_at(up + start, part.column, part.rows);
+      copy_rows(packed_at(start, part.column, part.rows), part.column, i64(part.rows));
     }
+  }
+}
+
+Batch StagedChunk::batch_at(u8* gpu) const {
+  u8* const up = gpu + result_bytes_;
+  Batch batch = host_;
+  if (travels(batch.out)) batch.out = packed_at(gpu, host_.out, rows_);
+  batch.out.status = up;
+  for (Column& column : batch.in) {
     column.status = up;
+    if (!travels(column)) continue;
+    const Part part(column, rows_);
+    u8* const start = up + starts_[column.position];
+    if (const i64* offsets = part.column.offsets) {
+      column.offsets = reinterpret_cast<const i64*>(start);
+      column.data = start + part.offsets_bytes() - offsets[0];
+    } else {
+      column = packed_at(start, part.column, part.rows);
+    }
   }
   return batch;
 }
 
-void StagedChunk::unpack(u8* pinned) const {
-  copy_rows(host_.out, packed_at(pinned, host_.out, rows_), rows_);
+void StagedChunk::unpack(u8* pinned, Statuses& statuses) const {
+  if (travels(host_.out)) copy_rows(host_.out, packed_at(pinned, host_.out, rows_), rows_);
+  if (pinned[result_bytes_ + rows_] == 0) return;
+  statuses.note_bad_row();
   std::memcpy(host_.out.status, pinned + result_bytes_, rows_);
 }
 
-u64 StagedChunk::pack_piece(u8 position, u64 start, u8* pinned) const {
+void Statuses::note_bad_row() {
+  const std::scoped_lock lock(mutex_);
+  if (!any_bad_ && !job_.marked) std::memset(job_.batch.out.status, 0, job_.rows);
+  any_bad_ = true;
+}
+
+std::span<const u8> StagedChunk::pack_piece(u8 position, u64 start, u8* pinned) const {
   const Cell piece = host_.in[position][0].part(start, kPieceBytes);
-  for (u64 i = 0; i < piece.size; ++i) pinned[i] = piece.byte(i);
-  return piece.size;
+  u8* const to = pinned + starts_[position];
+  for (u64 i = 0; i < piece.size; ++i) to[i] = piece.byte(i);
+  return {to, piece.size};
+}
+
+void StagedChunk::wipe_values(u8* pinned) const {
+  const std::size_t rest = std::max(result_bytes_, status_bytes_);
+  wipe(pinned, result_bytes_);
+  if (up_bytes_ > rest) wipe(pinned + rest, up_bytes_ - rest);
 }
 
 }  // namespace ecbatch::cuda

@@ -3,14 +3,11 @@
 
 #include <array>
 #include <mutex>
+#include <span>
 
-#include "runtime/job.hpp"
+#include "cuda/runner.hpp"
 
 namespace ecbatch::cuda {
-
-// A longer cell travels in pieces of this size, which one GPU thread hashes in about 50 ms. Only
-// messages can be so long: to any other reader the first piece is as much too long as the whole.
-constexpr u64 kPieceBytes = u64{1} << 20;
 
 struct RowRange {
   u64 first = 0;
@@ -26,7 +23,7 @@ class ChunkPlan {
   // An empty range when there are no more.
   RowRange next();
 
-  // By an estimate of the number of chunks.
+  // By an estimate of the number of chunks and of the bytes to copy.
   u32 useful_threads() const;
 
  private:
@@ -38,33 +35,59 @@ class ChunkPlan {
   u64 planned_ = 0;
 };
 
-// A chunk in GPU memory is [result | status | operands]. The last two go up and the first two come
-// down, each in one copy, through the same pinned bytes.
+// Clearing the caller's statuses takes as long as the lightest kernels, so it waits for a bad row.
+class Statuses {
+ public:
+  explicit Statuses(const Job& job) : job_(job) {}
+
+  void note_bad_row();
+
+  // Once the threads have ended.
+  bool any_bad() const { return any_bad_; }
+
+ private:
+  const Job& job_;
+  std::mutex mutex_;
+  bool any_bad_ = false;
+};
+
+// A chunk in GPU memory is [result | status | operands], without the columns that the caller has
+// there already. The last two go up and the first two come down, through the same pinned bytes. A
+// byte after the statuses tells whether any is set.
 class StagedChunk {
  public:
   StagedChunk(const Job& job, RowRange range);
 
-  std::size_t result_bytes() const { return result_bytes_; }
+  std::size_t status_bytes() const { return status_bytes_; }
   std::size_t up_bytes() const { return up_bytes_; }
-  std::size_t down_bytes() const { return result_bytes_ + rows_; }
+  std::size_t down_bytes() const { return result_bytes_ + rows_ + 1; }
+  std::size_t pinned_bytes() const { return std::max(up_bytes_, down_bytes()); }
+  std::size_t gpu_bytes() const { return result_bytes_ + up_bytes_; }
 
-  // Fills `pinned`, and returns the batch as it will be when that is copied to
-  // gpu + result_bytes().
-  Batch pack(u8* pinned, u8* gpu) const;
+  // Fills `pinned` with what goes up. The statuses are left out unless the job has marked some.
+  void pack(u8* pinned) const;
+
+  // The batch, once that has been copied to its statuses.
+  Batch batch_at(u8* gpu) const;
 
   // Takes the results and statuses from a copy of the first down_bytes() on the GPU.
-  void unpack(u8* pinned) const;
+  void unpack(u8* pinned, Statuses& statuses) const;
 
   // Whether an operand is a long cell that goes on at byte `start`.
   bool has_piece(u8 position, u64 start) const { return host_.in[position][0].size > start; }
 
-  // Returns the size of the piece.
-  u64 pack_piece(u8 position, u64 start, u8* pinned) const;
+  // Puts it where the first piece was.
+  std::span<const u8> pack_piece(u8 position, u64 start, u8* pinned) const;
+
+  // All that was an operand or a result.
+  void wipe_values(u8* pinned) const;
 
  private:
   Batch host_;
+  bool marked_;
   u32 rows_;
   std::size_t result_bytes_;
+  std::size_t status_bytes_;
   std::size_t up_bytes_;
   std::array<std::size_t, Batch::kOperands> starts_{};
 };

@@ -1,14 +1,17 @@
 // The rows that a runner has in hand, and their scratch.
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "core/op/scratch.hpp"
 
 namespace ecbatch {
 
 class Chunk {
  public:
-  // No rows: afterwards scratch_bytes() is what one row takes.
-  Chunk() = default;
+  // Has no rows, but tells by scratch_bytes() what `capacity` rows would take.
+  static Chunk measuring(u32 capacity) { return {0, 0, capacity, nullptr}; }
 
   // `workspace` has room for `capacity` rows.
   Chunk(u64 first_row, u32 rows, u32 capacity, u8* workspace)
@@ -20,16 +23,35 @@ class Chunk {
 
   template <class T>
   Scratch<T> scratch(u32 items = 1) {
+    return take<T>(capacity_, items);
+  }
+
+  template <class Step>
+  auto with_rows(u32 count, Step step) {
+    const u32 rows = std::exchange(rows_, std::min(rows_, count));
+    const u32 capacity = std::exchange(capacity_, std::min(capacity_, count));
+    const auto result = step();
+    rows_ = rows;
+    capacity_ = capacity;
+    return result;
+  }
+
+ protected:
+  u32 capacity() const { return capacity_; }
+
+  template <class T>
+  Scratch<T> take(u32 capacity, u32 items = 1) {
+    constexpr std::size_t kLine = 128;  // of the GPU's caches
     u8* start = workspace_ == nullptr ? nullptr : workspace_ + used_;
-    used_ += sizeof(T) * items * capacity_;
-    return {start, capacity_};
+    used_ += (sizeof(T) * items * capacity + kLine - 1) / kLine * kLine;
+    return {start, capacity};
   }
 
  private:
-  u64 first_row_ = 0;
-  u32 rows_ = 0;
-  u32 capacity_ = 1;
-  u8* workspace_ = nullptr;
+  u64 first_row_;
+  u32 rows_;
+  u32 capacity_;
+  u8* workspace_;
   std::size_t used_ = 0;
 };
 

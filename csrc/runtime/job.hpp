@@ -9,16 +9,20 @@
 
 namespace ecbatch {
 
+// Called now and then on the caller's thread with the number of rows done. It throws to cancel.
+using Poll = std::function<void(u64)>;
+
 struct Job {
   std::string suite;
   std::string operation;
-  Batch batch;  // in host memory; rows whose status is already set stay bad
+  Batch batch;          // The statuses are in host memory, and so is any column that is not on_gpu.
+  bool marked = false;  // whether the statuses are set already; bad rows then stay bad
+  u8* good = nullptr;   // if set, GPU memory that gets 1 for each good row and 0 for each bad one
   u64 rows = 0;
   bool secret = true;  // whether to wipe all memory that the call has used
   u32 threads = 1;     // at most
   u32 chunk_rows = 0;  // if not zero, a limit on the rows that are run at once
-  // Called now and then on the caller's thread with the number of rows done. It throws to cancel.
-  std::function<void(u64)> poll;
+  Poll poll;
 };
 
 // The device cannot run the job; the job itself is sound.

@@ -18,34 +18,51 @@ enum class Reuse : u8 {
 template <class T>
 class Pool {
  public:
+  // One item, or none.
   class Lease {
    public:
-    Lease(Pool& pool, Team& team) : pool_(pool) { pool.lend(item_, team); }
-    ~Lease() { pool_.take_back(item_); }
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
+    Lease(Lease&& other) noexcept : pool_(other.pool_) { item_.swap(other.item_); }
+    ~Lease() {
+      if (*this) pool_.take_back(item_);
+    }
 
+    explicit operator bool() const { return !item_.empty(); }
     T* operator->() { return &item_.front(); }
     T& operator*() { return item_.front(); }
 
    private:
+    friend Pool;
+    explicit Lease(Pool& pool) : pool_(pool) {}
+
     Pool& pool_;
     std::list<T> item_;  // Moving a node back cannot fail.
   };
 
   Pool(std::size_t size, Reuse reuse) : idle_(size), reuse_(reuse) {}
 
- private:
-  void lend(std::list<T>& to, Team& team) {
+  Lease lend_if_idle(std::chrono::milliseconds patience = {}) {
+    Lease lease(*this);
+    std::unique_lock lock(mutex_);
+    if (returned_.wait_for(lock, patience, [&] { return !idle_.empty(); })) {
+      lease.item_.splice(lease.item_.end(), idle_, idle_.begin());
+    }
+    return lease;
+  }
+
+  // A caller that has a lease from this pool must not wait for another.
+  Lease lend(Team& team) {
     for (;; team.checkpoint()) {
-      std::unique_lock lock(mutex_);
-      if (returned_.wait_for(lock, Team::kPollInterval, [&] { return !idle_.empty(); })) {
-        to.splice(to.end(), idle_, idle_.begin());
-        return;
-      }
+      if (Lease lease = lend_if_idle(Team::kPollInterval)) return lease;
     }
   }
 
+  template <class Visit>
+  void each_idle(Visit visit) {
+    const std::scoped_lock lock(mutex_);
+    for (T& item : idle_) visit(item);
+  }
+
+ private:
   void take_back(std::list<T>& from) {
     const std::scoped_lock lock(mutex_);
     idle_.splice(reuse_ == Reuse::kNewest ? idle_.begin() : idle_.end(), from);

@@ -1,48 +1,58 @@
 // Precomputed tables of public points, kept for each device.
 #pragma once
 
+#include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
+
+#include "core/op/batch.hpp"
 
 namespace ecbatch {
 
 using TableMemory = std::shared_ptr<void>;
+using BuildTable = std::function<TableMemory()>;
 
+// Drops the least recently used table to stay within a number of bytes. A call that is using that
+// one keeps it until it ends.
 class TableCache {
  public:
-  // No lock is held while a table is built. Two threads may both build it, and one copy is kept.
-  template <class Build>
-  TableMemory get(const std::string& key, Build build) {
-    {
-      const std::scoped_lock lock(mutex_);
-      if (const auto found = tables_.find(key); found != tables_.end()) return found->second;
-    }
-    const TableMemory table = build();
-    const std::scoped_lock lock(mutex_);
-    return tables_.emplace(key, table).first->second;
-  }
+  explicit TableCache(std::size_t most_bytes) : most_bytes_(most_bytes) {}
+
+  // Counts the call's rows towards the table, and gives null until they are worth it.
+  TableMemory get(const TableRequest& request, u64 rows, const BuildTable& build);
+
+  void clear();
+  std::size_t bytes();
 
  private:
+  struct Table {
+    std::string key;
+    std::size_t bytes;
+    TableMemory memory;
+  };
+
+  TableMemory find(const std::string& key);
+  bool tally(const TableRequest& request, u64 rows);
+
+  std::size_t most_bytes_;
   std::mutex mutex_;
-  std::map<std::string, TableMemory> tables_;
+  std::list<Table> tables_;  // the most recent first
+  std::size_t bytes_ = 0;
+  std::map<std::string, u64> tallies_;  // of the keys that have no table
 };
 
 // The tables of one call. The pass with no rows fetches them all, so its threads only read here.
 class CallTables {
  public:
-  explicit CallTables(TableCache& cache) : cache_(cache) {}
+  CallTables(TableCache& cache, u64 rows) : cache_(cache), rows_(rows) {}
 
-  template <class Build>
-  void* get(const std::string& key, Build build) {
-    auto found = held_.find(key);
-    if (found == held_.end()) found = held_.emplace(key, cache_.get(key, build)).first;
-    return found->second.get();
-  }
+  void* get(const TableRequest& request, const BuildTable& build);
 
  private:
   TableCache& cache_;
+  u64 rows_;
   std::map<std::string, TableMemory> held_;
 };
 

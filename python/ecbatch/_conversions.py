@@ -1,4 +1,4 @@
-"""Conversions between the byte form, the limb form, integers and hex."""
+"""Conversions between the byte form, the limb form, integers and hex. They run on the host."""
 
 import operator
 from typing import Any
@@ -7,34 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._columns import Column, Kind, limbs_to_bytes
+from ._device_array import find_on_gpu, placed
+from ._interchange import host_array
 from ._native import Reading
-from ._operands import Column, Kind, as_array, limbs_to_bytes, read
+from ._operands import read
 from ._rows import byte_rows, offsets_of
-from ._status import Cause, check_errors_option, deliver
+from ._status import Cause, check_errors_option, raise_if_bad
 
 _ROW = Kind("row", Reading.HEX)
 
 
-def to_limbs(rows: object, width: int) -> NDArray[np.uint32]:
+def to_limbs(rows: object, width: int) -> Any:
     """Byte form to column-major limb form. A row is split into integers of `width` bytes."""
     width = _checked_width(width)
-    column = read(rows, _ROW)
+    column = read(rows, _ROW).on_host()
     length = column.data.shape[1] if column.offsets is None else column.lengths().max(initial=0)
     length = int(length) or width
-    data = _fixed(column, length, "raise")
+    data, status = _fixed(column, length)
+    raise_if_bad(status, ["row"])
     if length % width:
         raise ValueError(f"rows of {length} bytes are not made of integers of {width} bytes")
     count, limbs = length // width, -(-width // 4)
     padded = np.zeros((len(data), count, 4 * limbs), np.uint8)
     padded[:, :, -width:] = data.reshape(len(data), count, width)
     words = padded.view(">u4")[:, :, ::-1].reshape(len(data), count * limbs)
-    return words.astype(np.uint32, order="F")
+    return placed(column.gpu, words.astype(np.uint32, order="F"))
 
 
-def from_limbs(limbs: object, width: int) -> NDArray[np.uint8]:
+def from_limbs(limbs: object, width: int) -> Any:
     """Limb form to byte form, for integers of `width` bytes."""
     width = _checked_width(width)
-    array, padded = as_array(limbs, "limbs"), -(-width // 4) * 4
+    view, padded = find_on_gpu(limbs), -(-width // 4) * 4
+    array = host_array(limbs, "limbs") if view is None else view.download()
     if array.dtype != np.uint32:
         raise TypeError(f"limbs: expected an array of uint32, not {array.dtype}")
     if array.ndim != 2 or array.shape[1] == 0 or 4 * array.shape[1] % padded:
@@ -45,22 +50,24 @@ def from_limbs(limbs: object, width: int) -> NDArray[np.uint8]:
     integers = limbs_to_bytes(array, padded).reshape(len(array), count, padded)
     too_large = np.asarray(integers[:, :, :-width].any(axis=(1, 2)))
     data = np.ascontiguousarray(integers[:, :, -width:]).reshape(len(array), count * width)
-    deliver(data, too_large * np.uint8(Cause.TOO_LARGE), ["integer"], "raise")
-    return data
+    raise_if_bad(too_large * np.uint8(Cause.TOO_LARGE), ["integer"])
+    return placed(None if view is None else view.ordinal, data)
 
 
 def from_ints(values: object, width: int, *, errors: str = "raise") -> Any:
     """Byte form, from ints or from hex of any length after 0x."""
     check_errors_option(errors)
     width = _checked_width(width)
-    return _fixed(read(values, Kind("integer", Reading.INTEGER, (width,))), width, errors)
+    column = read(values, Kind("integer", Reading.INTEGER, (width,))).on_host()
+    return _deliver(column, *_fixed(column, width), errors)
 
 
 def to_array(rows: object, width: int, *, errors: str = "raise") -> Any:
     """Byte form, from any column whose rows have `width` bytes. A str is hex."""
     check_errors_option(errors)
     width = _checked_width(width)
-    return _fixed(read(rows, Kind("row", Reading.HEX, (width,))), width, errors)
+    column = read(rows, Kind("row", Reading.HEX, (width,))).on_host()
+    return _deliver(column, *_fixed(column, width), errors)
 
 
 def from_hex(rows: object, *, errors: str = "raise") -> Any:
@@ -72,9 +79,9 @@ def from_hex(rows: object, *, errors: str = "raise") -> Any:
     # As an operand, bytes would be taken as they are.
     if others := [kind for kind in set(map(type, texts)) if not issubclass(kind, str | None)]:
         raise TypeError(f"hex must be given as str, not {others[0].__name__}")
-    column = read(texts, _ROW)
+    column = read(texts, _ROW).on_host()
     result = byte_rows(column.data.reshape(-1), offsets_of(column.lengths()))
-    return deliver(result, _causes(column), ["row"], errors)
+    return _deliver(column, result, _causes(column), errors)
 
 
 def to_ints(rows: object, byteorder: str = "big") -> list[int]:
@@ -100,13 +107,20 @@ def _causes(column: Column) -> NDArray[np.uint8]:
 
 
 def _readable(rows: object) -> Column:
-    column = read(rows, _ROW).as_bytes()
-    deliver(column, _causes(column), ["row"], "raise")
+    column = read(rows, _ROW).on_host().as_bytes()
+    raise_if_bad(_causes(column), ["row"])
     return column
 
 
-def _fixed(column: Column, width: int, errors: str) -> Any:
-    """A new array in byte form."""
+def _deliver(source: Column, result: object, status: NDArray[np.uint8], errors: str) -> Any:
+    if errors == "mask":
+        return placed(source.gpu, result), placed(source.gpu, status == 0)
+    raise_if_bad(status, [source.kind.name])
+    return placed(source.gpu, result)
+
+
+def _fixed(column: Column, width: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """A new array in byte form, and the statuses of its rows."""
     lengths = column.lengths()
     status = _causes(column)
     status[(status == 0) & (lengths != width)] = Cause.LENGTH
@@ -119,4 +133,4 @@ def _fixed(column: Column, width: int, errors: str) -> Any:
     else:
         result = np.full((len(column), width), 0xFF, np.uint8)
         result[good] = data.reshape(-1)[np.repeat(good, lengths)].reshape(-1, width)
-    return deliver(result, status, [column.kind.name], errors)
+    return result, status

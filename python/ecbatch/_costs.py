@@ -1,58 +1,73 @@
-"""Rough estimates of a job's time, for choosing a device and a number of threads."""
+"""Estimates of a job's time, for choosing a device, a number of threads and a method.
+
+They are round figures from one machine, which `python -m benchmarks` measures.
+"""
 
 from ._job import Job
 
-# Seconds a row on one core.
-_ROW_SECONDS = {
-    "fpmul": 20e-6,
-    "public_keys": 20e-6,
-    "sign_digest": 25e-6,
-    "sign": 30e-6,
-    "upmul": 100e-6,
-    "ecdh": 100e-6,
-    "verify_digest": 120e-6,
-    "verify": 120e-6,
-    "add": 1e-6,
+# For a row on one core, and for a call of a few rows on the GPU beyond GPU_CALL_SECONDS.
+_SECONDS = {
+    "fpmul": (12e-6, 200e-6),
+    "public_keys": (12e-6, 200e-6),
+    "sign_digest": (14e-6, 300e-6),
+    "sign": (16e-6, 400e-6),
+    "upmul": (60e-6, 700e-6),
+    "ecdh": (60e-6, 700e-6),
+    "verify_digest": (65e-6, 750e-6),
+    "verify": (65e-6, 800e-6),
+    "add": (0.6e-6, 70e-6),
 }
-_LIGHT_ROW_SECONDS = 0.4e-6
-_CORE_BYTES_A_SECOND = 200e6  # hashing
-_THREAD_START_SECONDS = 100e-6
+_LIGHT_SECONDS = (0.15e-6, 0.0)
+_CORE_BYTES_A_SECOND = 400e6  # hashing
+_THREAD_START_SECONDS = 70e-6
 
-_GPU_CALL_SECONDS = 300e-6
-_GPU_CORES = 3000  # as many as would match it on a large batch
-_GPU_ROW_SLOWDOWN = 10  # of one GPU thread against one core
-_GPU_BYTES_IN_FLIGHT = 24e6
-_COPY_BYTES_A_SECOND = 1.5e9  # for each thread, into and out of pinned memory
+GPU_CALL_SECONDS = 80e-6
 GPU_START_SECONDS = 0.5
+_GPU_CORES = 2000  # as many as would match it on a large batch
+_GPU_THREAD_BYTES_A_SECOND = 20e6
+_GPU_BYTES_IN_FLIGHT = 24e6
+_COPY_BYTES_A_SECOND = 2e9  # for each thread, into and out of pinned memory
+
+_FIXED_BASE = {"fpmul", "public_keys", "sign", "sign_digest"}
+# Fewer rows than this do not pay for an inversion a window.
+_AFFINE_ROWS_A_THREAD = 48
 
 
-def _row_seconds(job: Job) -> float:
-    return _ROW_SECONDS.get(job.operation, _LIGHT_ROW_SECONDS)
+class Estimate:
+    """For a job that may use so many threads."""
 
+    __slots__ = ("_latency", "_messages", "core_seconds", "cpu_threads", "job", "threads")
 
-def _hashed_bytes(job: Job) -> float:
-    messages = [column for column in job.columns if not column.kind.widths and len(column)]
-    return sum(column.total_bytes * job.rows / len(column) for column in messages)
+    def __init__(self, job: Job, threads: int) -> None:
+        self.job, self.threads = job, threads
+        a_row, self._latency = _SECONDS.get(job.operation, _LIGHT_SECONDS)
+        self._messages = [column for column in job.columns if not column.kind.widths]
+        for column in self._messages:
+            a_row += column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
+        self.core_seconds = job.rows * a_row
+        # work / t + t * start is least at this t.
+        best = int((self.core_seconds / _THREAD_START_SECONDS) ** 0.5)
+        self.cpu_threads = min(threads, job.rows, best) or 1
 
+    def cpu_seconds(self) -> float:
+        return self.core_seconds / self.cpu_threads + (self.cpu_threads - 1) * _THREAD_START_SECONDS
 
-def core_seconds(job: Job) -> float:
-    return job.rows * _row_seconds(job) + _hashed_bytes(job) / _CORE_BYTES_A_SECOND
+    def least_gpu_seconds(self) -> float:
+        return GPU_CALL_SECONDS + self._latency
 
+    def gpu_seconds(self) -> float:
+        """For operands on the host, once CUDA has started."""
+        job = self.job
+        moved = sum(column.total_bytes for column in job.columns) + job.rows * job.width
+        longest = max((column.longest() for column in self._messages), default=0)
+        # A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
+        hashing = longest / _GPU_THREAD_BYTES_A_SECOND * max(1, moved / _GPU_BYTES_IN_FLIGHT)
+        copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
+        return self.least_gpu_seconds() + hashing + max(self.core_seconds / _GPU_CORES, copying)
 
-def useful_threads(job: Job, threads: int) -> int:
-    return max(1, min(threads, job.rows, int(core_seconds(job) / _THREAD_START_SECONDS)))
-
-
-def gpu_gain_seconds(job: Job, threads: int) -> float:
-    """How much sooner a running GPU would finish than the CPU; negative if later."""
-    work = core_seconds(job)
-    gain = work / useful_threads(job, threads) - _GPU_CALL_SECONDS
-    if gain <= 0:
-        return gain
-    moved = sum(column.total_bytes for column in job.columns) + job.rows * job.width
-    messages = [column for column in job.columns if not column.kind.widths]
-    longest = max((int(column.lengths().max()) for column in messages), default=0)
-    # A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
-    hashing = longest / _CORE_BYTES_A_SECOND * max(1, moved / _GPU_BYTES_IN_FLIGHT)
-    one_row = _GPU_ROW_SLOWDOWN * (_row_seconds(job) + hashing)
-    return gain - one_row - max(work / _GPU_CORES, moved / (_COPY_BYTES_A_SECOND * min(threads, 8)))
+    def faster_method(self, on_gpu: bool) -> str:
+        """docs/performance.md has the two side by side."""
+        if self.job.operation == "add":
+            return "affine"
+        shared_enough = not on_gpu and self.job.rows >= _AFFINE_ROWS_A_THREAD * self.cpu_threads
+        return "affine" if self.job.operation in _FIXED_BASE and shared_enough else "jacobian"

@@ -1,14 +1,9 @@
-"""Which devices there are, and which one runs a job."""
+"""Which devices there are."""
 
 import os
 import re
-import threading
 from dataclasses import dataclass
 from pathlib import Path
-
-from . import _costs, _native
-from ._errors import DeviceError, warn
-from ._job import Job
 
 
 @dataclass(frozen=True)
@@ -40,6 +35,15 @@ def parse(name: str | None) -> Device | None:
     )
 
 
+def parse_gpu(name: str) -> int:
+    if not isinstance(name, str):
+        raise TypeError(f"device must be a str, not {type(name).__name__}")
+    device = parse(name) if name.startswith("cuda") else None
+    if device is None:
+        raise ValueError(f"device must be 'cuda' or 'cuda:N', not {name!r}")
+    return device.ordinal
+
+
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -60,37 +64,3 @@ def gpu_is_present() -> bool:
         )
     except OSError:
         return False
-
-
-class Automatic:
-    """The choice behind device="auto"."""
-
-    def __init__(self) -> None:
-        self._started = False
-        self._refused = False
-        self._forgone_seconds = 0.0
-        self._first_refusal = threading.Lock()
-
-    def note_started(self) -> None:
-        self._started = True
-
-    def choose(self, job: Job, threads: int) -> Device:
-        gain = 0.0 if self._refused else _costs.gpu_gain_seconds(job, threads)
-        if gain <= 0:
-            return CPU
-        # CUDA is started once doing without it has cost as much as starting it does.
-        self._forgone_seconds += gain
-        if not self._started and self._forgone_seconds < _costs.GPU_START_SECONDS:
-            return CPU
-        try:
-            _native.open_gpu(GPU.ordinal)
-        except DeviceError as error:
-            self._refused = True
-            if self._first_refusal.acquire(blocking=False) and gpu_is_present():
-                warn(f"ecbatch cannot use the GPU, and runs on the CPU: {error}", RuntimeWarning)
-            return CPU
-        self._started = True
-        return GPU
-
-
-automatic = Automatic()

@@ -1,34 +1,53 @@
 """Telling a batch of invalid rows from one that was passed in the wrong format."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._columns import Operand
 from ._errors import FormatWarning, warn
 from ._job import Job
-from ._operands import Column
 from ._status import CAUSE_BITS, CAUSE_MASK, Cause, describe
 
 
 def warn_if_unreadable(job: Job, status: NDArray[np.uint8]) -> None:
     """Takes a job in which every row failed."""
-    # A status has only a row's first cause, which may hide a wrong length in a later operand.
-    causes = status & CAUSE_MASK
-    unreadable = (causes == Cause.LENGTH) | (causes == Cause.ENCODING) | (causes >= Cause.NULL)
-    first = int(status[0])
-    for position, column in enumerate(job.operands):
-        if column is not None and column.kind.widths:
-            misfits = ~np.isin(column.lengths(), column.kind.widths)
-            if misfits[0] and not unreadable[0]:
-                first = Cause.LENGTH | position << CAUSE_BITS
-            unreadable |= misfits
-    column = job.operands[first >> CAUSE_BITS]
-    if unreadable.all() and column is not None:
-        cause = describe(first, job.operand_names) + _advice(column, Cause(first & CAUSE_MASK))
+    # The first row usually settles it, and looking at all takes longer than a GPU took to verify.
+    first = _fault_of_first_row(job, int(status[0]))
+    if first is None:
+        return
+    unreadable = _is_unreadable(status & CAUSE_MASK)
+    for column in job.columns:
+        if column.kind.widths:
+            unreadable |= ~np.isin(column.lengths(), column.kind.widths)
+    column_at_fault = job.operands[first >> CAUSE_BITS]
+    if unreadable.all() and column_at_fault is not None:
+        advice = _advice(column_at_fault, Cause(first & CAUSE_MASK))
+        cause = describe(first, job.operand_names) + advice
         warn(f"no row has a usable length and encoding; in the first, {cause}", FormatWarning)
 
 
-def _advice(column: Column, cause: Cause) -> str:
+def _is_unreadable(causes: Any) -> Any:
+    return (causes == Cause.LENGTH) | (causes == Cause.ENCODING) | (causes >= Cause.NULL)
+
+
+def _fault_of_first_row(job: Job, status: int) -> int | None:
+    if _is_unreadable(status & CAUSE_MASK):
+        return status
+    # A status has only a row's first cause, which may hide a wrong length in a later operand.
+    for position, column in enumerate(job.operands):
+        if (
+            column is not None
+            and column.kind.widths
+            and column.lengths()[0] not in column.kind.widths
+        ):
+            return Cause.LENGTH | position << CAUSE_BITS
+    return None
+
+
+def _advice(column: Operand, cause: Cause) -> str:
     if cause >= Cause.NULL:
         return ""
     row = _native.to_bytes(column.take(np.zeros(1, np.intp)).as_bytes().storage)[0]

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from ._columns import Kind
 from ._execution import Execution
 from ._job import Job, Options, digest_width
 from ._native import Reading
-from ._operands import Kind, read
+from ._operands import read
 
 MESSAGE = Kind("message", Reading.TEXT)
 

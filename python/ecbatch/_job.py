@@ -1,66 +1,16 @@
 """One operation over columns, as every device takes it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._operands import Column
+from ._columns import Operand
+from ._gpu_view import GpuView
 
 # In the order of HashName in csrc/core/op/batch.hpp, with the length of a digest.
 HASHES = {"sha224": 28, "sha256": 32, "sha384": 48, "sha512": 64, "sm3": 32}
-
-
-@dataclass(frozen=True)
-class Options:
-    """As in csrc/core/op/batch.hpp."""
-
-    hash: str = "sha256"
-    vartime: bool = False
-    deterministic: bool = False
-    low_s: bool = False
-    der: bool = False
-    attempt: int = 0
-    function: int = 0
-
-    def __post_init__(self) -> None:
-        for name in ("vartime", "deterministic", "low_s"):
-            check_flag(name, getattr(self, name))
-        digest_width(self.hash)
-
-
-@dataclass(frozen=True)
-class Job:
-    suite: str
-    operation: str
-    operands: tuple[Column | None, ...]  # in the order that csrc/core/op gives for the operation
-    rows: int
-    width: int = 0  # of a result row in bytes; zero if the statuses are the result
-    limbs: bool = False
-    options: Options = field(default_factory=Options)
-
-    @property
-    def columns(self) -> list[Column]:
-        return [column for column in self.operands if column is not None]
-
-    @property
-    def operand_names(self) -> list[str]:
-        return ["" if column is None else column.kind.name for column in self.operands]
-
-    def new_result(self) -> NDArray[Any]:
-        if self.limbs:
-            return np.empty((self.rows, self.width // 4), np.uint32, order="F")
-        return np.empty((self.rows, self.width), np.uint8)
-
-
-def common_rows(*operands: Column | None) -> int:
-    """A single value serves any number of rows, none included."""
-    batches = [column for column in operands if column is not None and len(column) != 1]
-    if len({len(column) for column in batches}) > 1:
-        counts = ", ".join(f"{len(column)} for the {column.kind.name}" for column in batches)
-        raise ValueError(f"the operands differ in their number of rows: {counts}")
-    return len(batches[0]) if batches else 1
 
 
 def check_flag(name: str, value: object) -> None:
@@ -73,3 +23,76 @@ def digest_width(name: str) -> int:
     if not isinstance(name, str) or name not in HASHES:
         raise ValueError(f"unknown hash {name!r}: choose from {', '.join(HASHES)}")
     return HASHES[name]
+
+
+@dataclass(frozen=True)
+class Options:
+    """As in csrc/core/op/batch.hpp, but for `method`, which may still be "auto"."""
+
+    hash: str = "sha256"
+    vartime: bool = False
+    deterministic: bool = False
+    low_s: bool = False
+    der: bool = False
+    attempt: int = 0
+    function: int = 0
+    rounds: int = 0
+    method: str = "auto"
+
+    def __post_init__(self) -> None:
+        for name in ("vartime", "deterministic", "low_s"):
+            check_flag(name, getattr(self, name))
+        digest_width(self.hash)
+        if self.method not in ("auto", "affine", "jacobian"):
+            raise ValueError(f"method must be 'auto', 'affine' or 'jacobian', not {self.method!r}")
+
+
+_DEFAULTS = Options()
+
+
+@dataclass(slots=True)
+class Job:
+    suite: str
+    operation: str
+    operands: tuple[Operand | None, ...]  # in the order that csrc/core/op gives for the operation
+    rows: int
+    width: int = 0  # of a result row in bytes; zero if the statuses are the result
+    limbs: bool = False
+    options: Options = _DEFAULTS
+    columns: list[Operand] = field(init=False)  # the operands that are present
+    gpu: int | None = field(init=False)  # the one that the caller has operands on
+
+    def __post_init__(self) -> None:
+        self.columns = [column for column in self.operands if column is not None]
+        ordinals = {column.gpu for column in self.columns if column.gpu is not None}
+        if len(ordinals) > 1:
+            names = " and ".join(f"cuda:{ordinal}" for ordinal in sorted(ordinals))
+            raise ValueError(f"the operands are on {names}; to_device moves an array")
+        self.gpu = ordinals.pop() if ordinals else None
+
+    @property
+    def operand_names(self) -> list[str]:
+        return ["" if column is None else column.kind.name for column in self.operands]
+
+    def on_host(self) -> "Job":
+        moved = (None if column is None else column.on_host() for column in self.operands)
+        return replace(self, operands=tuple(moved))
+
+    def new_result(self) -> NDArray[Any]:
+        if self.limbs:
+            return np.empty((self.rows, self.width // 4), np.uint32, order="F")
+        return np.empty((self.rows, self.width), np.uint8)
+
+    def new_result_on(self, gpu: int) -> GpuView:
+        if self.limbs:
+            return GpuView.empty((self.rows, self.width // 4), np.uint32, gpu, "F")
+        return GpuView.empty((self.rows, self.width), np.uint8, gpu)
+
+
+def common_rows(*operands: Operand | None) -> int:
+    """A single value serves any number of rows, none included."""
+    batches = [column for column in operands if column is not None and len(column) != 1]
+    if len({len(column) for column in batches}) > 1:
+        counts = ", ".join(f"{len(column)} for the {column.kind.name}" for column in batches)
+        raise ValueError(f"the operands differ in their number of rows: {counts}")
+    return len(batches[0]) if batches else 1

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Storage: TypeAlias = tuple[NDArray[Any], NDArray[np.int64] | None]
+_Tensor: TypeAlias = tuple[int, tuple[int, int], tuple[int, int, int], list[int], list[int], int]
 
 COMPILER: str
 CUDA_BUILD: str
@@ -15,11 +16,13 @@ class Options:
         *,
         hash: int,
         vartime: bool,
+        affine: bool,
         deterministic: bool,
         low_s: bool,
         der: bool,
         attempt: int,
         function: int,
+        rounds: int,
     ) -> None: ...
 
 class Reading:
@@ -27,24 +30,48 @@ class Reading:
     HEX: ClassVar[Reading]
     INTEGER: ClassVar[Reading]
 
+class Allocation:
+    shared: bool
+    @property
+    def address(self) -> int: ...
+
+class GpuRows:
+    def __init__(
+        self, address: int, rows: int, width: int, row_step: int, step: int, limbs: bool, /
+    ) -> None: ...
+
 def run(
     backend: str,
     ordinal: int,
     suite: str,
     operation: str,
-    operands: Sequence[_Storage | None],
-    out: NDArray[Any] | None,
+    operands: Sequence[_Storage | GpuRows | None],
+    out: NDArray[Any] | GpuRows | None,
     status: NDArray[np.uint8],
     options: Options,
     *,
+    marked: bool,
+    good: int,
     secret: bool,
     threads: int,
     chunk_rows: int,
     progress: Callable[[int], object] | None,
-) -> None: ...
+) -> bool: ...
 def cpu_features() -> list[str]: ...
 def gpu_count() -> int: ...
 def open_gpu(ordinal: int, /) -> str: ...
+def clear_caches() -> None: ...
+def held_bytes(ordinal: int, /) -> dict[str, int]: ...
+def cpu_table_bytes() -> int: ...
+def allocate(ordinal: int, size: int, /) -> Allocation: ...
+def upload(ordinal: int, to: int, source: NDArray[np.uint8], threads: int) -> None: ...
+def download(ordinal: int, to: NDArray[np.uint8], source: int, threads: int) -> None: ...
+def owner_of(address: int, /) -> int: ...
+def intake_stream(ordinal: int, /) -> int: ...
+def wait_for_stream(ordinal: int, stream: int, /) -> None: ...
+def wait_for_all_streams(ordinal: int, /) -> None: ...
+def import_tensor(capsule: object, /) -> tuple[_Tensor, object]: ...
+def export_tensor(tensor: _Tensor, owner: object, versioned: bool, /) -> object: ...
 def pack(
     items: tuple[object, ...], reading: Reading, width: int, /
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.uint8] | None]: ...

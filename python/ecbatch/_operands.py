@@ -1,87 +1,23 @@
 """Reading every form of operand into a column, without a copy where the layout allows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._columns import Column, GpuColumn, Kind, Operand
+from ._device_array import find_on_gpu
+from ._gpu_view import GpuView
+from ._interchange import host_array
 from ._native import Reading
-from ._rows import ByteRows, take_rows
+from ._rows import ByteRows
 from ._status import Cause
 
 
-@dataclass(frozen=True)
-class Kind:
-    """What an operand holds."""
-
-    name: str
-    reading: Reading
-    widths: tuple[int, ...] = ()  # the lengths in bytes that a row may have; if none, any
-    integer_width: int = 0  # of each integer of a row, if there is a limb form, which is widths[0]
-    advice: str = ""  # for an array of the wrong width
-
-    @property
-    def lengths(self) -> str:
-        return " or ".join(map(str, self.widths)) + " bytes"
-
-
-@dataclass(frozen=True, repr=False)
-class Column:
-    """A 2-D array in byte or limb form; or flat bytes, and the offsets of the rows in them."""
-
-    kind: Kind
-    data: NDArray[Any]
-    offsets: NDArray[np.int64] | None = None
-    causes: NDArray[np.uint8] | None = None  # of the rows that could not be read
-
-    def __len__(self) -> int:
-        return len(self.data) if self.offsets is None else len(self.offsets) - 1
-
-    @property
-    def storage(self) -> tuple[NDArray[Any], NDArray[np.int64] | None]:
-        return self.data, self.offsets
-
-    @property
-    def is_limbs(self) -> bool:
-        return bool(self.data.dtype == np.uint32)
-
-    @property
-    def total_bytes(self) -> int:
-        return self.data.nbytes if self.offsets is None else int(self.offsets[-1] - self.offsets[0])
-
-    def lengths(self) -> NDArray[np.int64]:
-        if self.offsets is None:
-            return np.broadcast_to(np.int64(self.data.shape[1] * self.data.itemsize), len(self))
-        return np.diff(self.offsets)
-
-    def take(self, rows: NDArray[np.intp]) -> "Column":
-        """These rows, which must be good. A single value stays one."""
-        if len(self) == 1:
-            return self
-        if self.offsets is None:
-            return Column(self.kind, self.data[rows])
-        return Column(self.kind, *take_rows(self.data, self.offsets, rows))
-
-    def as_bytes(self) -> "Column":
-        """In byte form, with the bytes of each row adjacent."""
-        if self.is_limbs:
-            return replace(self, data=limbs_to_bytes(self.data, self.kind.integer_width))
-        if self.offsets is None and self.data.strides[1] != 1:
-            return replace(self, data=self.data.copy())
-        return self
-
-
-def limbs_to_bytes(limbs: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
-    """`width`, that of each integer, is a multiple of 4."""
-    rows, count = limbs.shape
-    integers = limbs.reshape(rows, 4 * count // width, width // 4)[:, :, ::-1]
-    return integers.astype(">u4", order="C").reshape(rows, count).view(np.uint8)
-
-
-def read(value: object, kind: Kind) -> Column:
+def read(value: object, kind: Kind) -> Operand:
     if isinstance(value, ByteRows):
         return _from_flat(kind, value._data, value._offsets)
     if isinstance(value, list | tuple):
@@ -90,25 +26,20 @@ def read(value: object, kind: Kind) -> Column:
         return _from_array(np.frombuffer(value, np.uint8), kind)
     if isinstance(value, str | int | np.generic):
         return _from_items([value], kind)
-    return _from_array(as_array(value, kind.name), kind)
+    if (view := find_on_gpu(value)) is not None:
+        return _from_gpu(view, kind)
+    return _from_array(host_array(value, kind.name), kind)
 
 
-def as_array(value: Any, name: str) -> NDArray[Any]:
-    if isinstance(value, np.ndarray):
-        if type(value) is not np.ndarray and hasattr(value, "mask"):
-            raise TypeError(f"{name}: the mask of a masked array would be lost; fill or drop rows")
-        return np.asarray(value)
-    if hasattr(value, "__cuda_array_interface__"):
-        raise TypeError(f"{name}: the array is on a GPU; copy it to the host first")
-    if hasattr(value, "__dlpack__"):
-        return np.from_dlpack(value)
-    try:
-        view = memoryview(value)
-    except TypeError:
-        raise TypeError(
-            f"{name}: expected an array, a list or a single value, not {type(value).__name__}"
-        ) from None
-    return np.asarray(view).view(np.uint8) if view.format.endswith("c") else np.asarray(view)
+def _from_gpu(view: GpuView, kind: Kind) -> Operand:
+    if view.dtype == np.uint8 and len(view.shape) == 1:
+        return GpuColumn(kind, replace(view, shape=(1, *view.shape), strides=(0, *view.strides)))
+    if view.dtype != np.int64:
+        _check_form(view.dtype, view.shape, kind)
+        if view.is_aligned:
+            return GpuColumn(kind, view)
+    # No kernel reads these two forms.
+    return replace(_from_array(view.download(), kind), gpu=view.ordinal)
 
 
 def _from_items(items: Sequence[object], kind: Kind) -> Column:
@@ -143,19 +74,24 @@ def _from_array(array: NDArray[Any], kind: Kind) -> Column:
         return _from_int64(array.reshape(-1), kind)
     if dtype == np.uint8 and array.ndim == 1:
         return Column(kind, array[None])
+    _check_form(dtype, array.shape, kind)
+    return Column(kind, array)
 
+
+def _check_form(dtype: np.dtype[Any], shape: tuple[int, ...], kind: Kind) -> None:
+    """Raises unless an array is in the byte form or the limb form of the kind."""
     if dtype == np.uint8:
-        if array.ndim == 2 and (not kind.widths or array.shape[1] in kind.widths):
-            return Column(kind, array)
+        if len(shape) == 2 and (not kind.widths or shape[1] in kind.widths):
+            return
         expected = f"a row of {kind.lengths if kind.widths else 'bytes'}{kind.advice}"
     elif dtype == np.uint32 and kind.integer_width:
-        if array.ndim == 2 and 4 * array.shape[1] == kind.widths[0]:
-            return Column(kind, array)
+        if len(shape) == 2 and 4 * shape[1] == kind.widths[0]:
+            return
         expected = f"a row of {kind.widths[0] // 4} limbs"
     else:
         forms = "uint8 (bytes) or uint32 (limbs)" if kind.integer_width else "uint8"
-        raise TypeError(f"{name}: expected an array of {forms}, not {array.ndim}-D {dtype}")
-    raise ValueError(f"{name}: the array has shape {array.shape}, and each needs {expected}")
+        raise TypeError(f"{kind.name}: expected an array of {forms}, not {len(shape)}-D {dtype}")
+    raise ValueError(f"{kind.name}: the array has shape {shape}, and each needs {expected}")
 
 
 def _from_int64(values: NDArray[np.int64], kind: Kind) -> Column:

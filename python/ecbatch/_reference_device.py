@@ -46,6 +46,8 @@ class _Row:
         return hashes.digest(self._options.hash, self._cells[0])
 
     def fpmul(self) -> bytes:
+        if 1 in self._cells:
+            return self.upmul()
         return self._encode(self._curve.multiply(self._scalar(0), self._curve.generator))
 
     def upmul(self) -> bytes:
@@ -190,7 +192,7 @@ def run(
     progress: Callable[[int], object] | None,
 ) -> None:
     columns = {
-        position: _native.to_bytes(column.as_bytes().storage)
+        position: _native.to_bytes(column.on_host().as_bytes().storage)
         for position, column in enumerate(job.operands)
         if column is not None
     }

@@ -82,8 +82,8 @@ def take_rows(
     return data[np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1])], taken
 
 
-def unpad(padded: NDArray[np.uint8], status: NDArray[np.uint8]) -> ByteRows:
+def unpad(padded: NDArray[np.uint8], good: NDArray[np.bool_]) -> ByteRows:
     """From rows whose last byte is the length of what counts. Bad rows come out empty."""
-    lengths = np.where(status == 0, padded[:, -1], np.uint8(0))
+    lengths = np.where(good, padded[:, -1], np.uint8(0))
     used = np.arange(padded.shape[1], dtype=np.uint8) < lengths[:, None]
     return byte_rows(padded[used], offsets_of(lengths))

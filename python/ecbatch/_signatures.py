@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import reference
+from ._columns import Kind, Operand, copy_if_single
 from ._execution import Execution
 from ._hash import MESSAGE
 from ._job import Job, Options, common_rows, digest_width
 from ._native import Reading
-from ._operands import Column, Kind, read
+from ._operands import read
 from ._weierstrass import (
     DER_ROOM,
     DER_SIGNATURE,
@@ -34,9 +32,9 @@ class SigningCurve(WeierstrassCurve):
         execution: Execution,
         options: Options,
         keys: object,
-        signed: Column,
+        signed: Operand,
         unsafe_nonces: object,
-        user_ids: Column | None = None,
+        user_ids: Operand | None = None,
     ) -> Any:
         key_column = read(keys, KEY)
         rows = common_rows(key_column, signed, user_ids)
@@ -63,13 +61,13 @@ class SigningCurve(WeierstrassCurve):
         execution: Execution,
         options: Options,
         public_keys: object,
-        signed: Column,
+        signed: Operand,
         signatures: object,
-        user_ids: Column | None = None,
-    ) -> NDArray[np.bool_]:
+        user_ids: Operand | None = None,
+    ) -> Any:
         job = self._job(
             "verify" if signed.kind is MESSAGE else "verify_digest",
-            read(public_keys, PUBLIC_KEY),
+            copy_if_single(read(public_keys, PUBLIC_KEY)),
             signed,
             read(signatures, DER_SIGNATURE if options.der else SIGNATURE),
             user_ids,
@@ -143,7 +141,7 @@ class EcdsaCurve(SigningCurve):
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> NDArray[np.bool_]:
+    ) -> Any:
         """Whether each signature is valid; a bad row is not. `low_s=True` refuses a high s."""
         execution = Execution(device, threads, progress)
         options = Options(hash, low_s=low_s, der=_is_der(encoding))
@@ -161,7 +159,7 @@ class EcdsaCurve(SigningCurve):
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> NDArray[np.bool_]:
+    ) -> Any:
         """As `verify`, on digests that were made with `hash`."""
         execution = Execution(device, threads, progress)
         options = Options(hash, low_s=low_s, der=_is_der(encoding))
@@ -232,7 +230,7 @@ class Sm2Curve(SigningCurve):
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> NDArray[np.bool_]:
+    ) -> Any:
         """Whether each signature is valid for that user ID; a bad row is not."""
         execution = Execution(device, threads, progress)
         options = Options("sm3", der=_is_der(encoding))
@@ -249,14 +247,14 @@ class Sm2Curve(SigningCurve):
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> NDArray[np.bool_]:
+    ) -> Any:
         """As `verify`, on e = SM3(Z||M)."""
         execution = Execution(device, threads, progress)
         options = Options("sm3", der=_is_der(encoding))
         return self._verify(execution, options, public_keys, _digests(digests, "sm3"), signatures)
 
 
-def _digests(digests: object, hash: str) -> Column:
+def _digests(digests: object, hash: str) -> Operand:
     width = digest_width(hash)
     return read(digests, Kind("digest", Reading.HEX, (width,), width, f", as {hash} gives"))
 

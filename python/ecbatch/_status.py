@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,12 +58,10 @@ def check_errors_option(errors: str) -> None:
         raise ValueError(f"errors must be 'raise' or 'mask', not {errors!r}")
 
 
-def deliver(result: object, status: NDArray[np.uint8], names: Sequence[str], errors: str) -> Any:
-    """The result as `errors` asks for it. `names` are those of the operands."""
-    if errors == "mask":
-        return result, status == 0
+def raise_if_bad(status: NDArray[np.uint8], names: Sequence[str]) -> None:
+    """`names` are those of the operands."""
     if not np.count_nonzero(status):
-        return result
+        return
     rows = np.flatnonzero(status).tolist()
     raise InvalidRowError(
         f"row {rows[0]}: {describe(int(status[rows[0]]), names)} ({len(rows)} of {len(status)} rows"

@@ -3,14 +3,12 @@
 import operator
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import reference
+from ._columns import Kind, Operand, copy_if_single
 from ._execution import Execution
 from ._job import Job, Options, check_flag, common_rows
 from ._native import Reading
-from ._operands import Column, Kind, read
+from ._operands import read
 
 WIDTH = 32
 DER_ROOM = 2 + 2 * (3 + WIDTH) + 1  # the longest signature, and a byte for its length
@@ -30,7 +28,7 @@ class WeierstrassCurve:
     Every call takes a batch: an operand is an array with a value a row, a list, or a single value
     that serves every row. A bad row raises InvalidRowError, unless errors="mask" asks for
     (result, ok). `device` is "auto", "cuda", "cuda:N", "cpu" or "reference"; `threads` limits the
-    host's threads; `progress` shows a bar.
+    host's threads; `progress` shows a bar. Results are on the GPU if any operand is.
     """
 
     __slots__ = ("_parameters",)
@@ -88,10 +86,11 @@ class WeierstrassCurve:
     ) -> Any:
         """Each scalar, taken mod n, times the generator or one `base`, as x||y.
 
-        `vartime=True` declares the scalars public.
+        `vartime=True` declares the scalars public. A base is taken to be public: it gets a table,
+        which stays in a cache. `method` is "affine", "jacobian", or "auto" for the faster.
         """
         execution = Execution(device, threads, progress, errors)
-        options = _multiplying(vartime, method)
+        options = Options(vartime=vartime, method=method)
         if base is None:
             return execution.values(
                 self._points_job("fpmul", read(scalars, SCALAR), options=options)
@@ -100,7 +99,7 @@ class WeierstrassCurve:
         if len(point) != 1:
             raise ValueError(f"base must be one point, not {len(point)}; upmul takes one a row")
         return execution.values(
-            self._points_job("upmul", read(scalars, SCALAR), point, options=options)
+            self._points_job("fpmul", read(scalars, SCALAR), copy_if_single(point), options=options)
         )
 
     def upmul(
@@ -117,7 +116,7 @@ class WeierstrassCurve:
     ) -> Any:
         """Each scalar, taken mod n, times its point, as x||y."""
         execution = Execution(device, threads, progress, errors)
-        options = _multiplying(vartime, method)
+        options = Options(vartime=vartime, method=method)
         operands = read(scalars, SCALAR), read(points, POINT)
         return execution.values(self._points_job("upmul", *operands, options=options))
 
@@ -126,6 +125,7 @@ class WeierstrassCurve:
         p: object,
         q: object,
         *,
+        method: str = "auto",
         errors: str = "raise",
         device: str | None = None,
         threads: int | None = None,
@@ -133,12 +133,15 @@ class WeierstrassCurve:
     ) -> Any:
         """p + q, for any two points. A row of zeros is the point at infinity."""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(self._points_job("add", read(p, POINT), read(q, POINT)))
+        options = Options(method=method)
+        operands = read(p, POINT), read(q, POINT)
+        return execution.values(self._points_job("add", *operands, options=options))
 
     def double(
         self,
         p: object,
         *,
+        method: str = "auto",
         errors: str = "raise",
         device: str | None = None,
         threads: int | None = None,
@@ -146,7 +149,8 @@ class WeierstrassCurve:
     ) -> Any:
         """2 p"""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(self._points_job("add", read(p, POINT)))
+        options = Options(method=method)
+        return execution.values(self._points_job("add", read(p, POINT), options=options))
 
     def negate(
         self,
@@ -168,7 +172,7 @@ class WeierstrassCurve:
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> NDArray[np.bool_]:
+    ) -> Any:
         """Whether each row is a point of the curve other than infinity."""
         execution = Execution(device, threads, progress)
         return execution.verdicts(self._job("is_valid_point", read(points, POINT)))
@@ -262,16 +266,10 @@ class WeierstrassCurve:
             self._job("convert_signatures", column, width=2 * WIDTH, options=options)
         )
 
-    def _job(self, operation: str, *operands: Column | None, **settings: Any) -> Job:
+    def _job(self, operation: str, *operands: Operand | None, **settings: Any) -> Job:
         return Job(self.name, operation, operands, common_rows(*operands), **settings)
 
-    def _points_job(self, operation: str, first: Column, *others: Column, **settings: Any) -> Job:
+    def _points_job(self, operation: str, first: Operand, *others: Operand, **settings: Any) -> Job:
         return self._job(
             operation, first, *others, width=2 * WIDTH, limbs=first.is_limbs, **settings
         )
-
-
-def _multiplying(vartime: bool, method: str) -> Options:
-    if method not in ("auto", "jacobian"):
-        raise ValueError(f"method must be 'auto' or 'jacobian', not {method!r}")
-    return Options(vartime=vartime)

@@ -24,6 +24,7 @@ struct Curve {
   using Element = typename Fp::Element;
   using Point = Affine<Element>;
   using Projective = Jacobian<Element>;
+  using Sum = Xyzz<Element>;
   static constexpr bool kHasEndomorphism = requires { typename P::Lattice; };
 
   Fp fp;
@@ -63,11 +64,10 @@ struct Curve {
 
   // Whether p is finite and its x is `residue` mod n, without an inversion. As p < 2 n, x is
   // either the residue or that plus n.
-  EC_INLINE bool has_x_mod_n_vartime(const Projective& p, Int residue) const {
+  EC_INLINE bool has_x_mod_n_vartime(const Sum& p, Int residue) const {
     if (p.is_infinity().declassify()) return false;
-    const Element zz = fp.sqr(p.z);
     while (is_below(residue, fp.modulus()).declassify()) {
-      if (is_equal(fp.mul(fp.encode(residue), zz), p.x).declassify()) return true;
+      if (is_equal(fp.mul(fp.encode(residue), p.zz), p.x).declassify()) return true;
       if (add_to(residue, order()) != 0) break;
     }
     return false;

@@ -12,41 +12,87 @@ struct TableShape {
   static constexpr u32 kEntries = 1U << (kWindow - 1);
 };
 
-// k times the base, for k < n. `look_up(window, index)` gives a table entry; if it is constant
-// time, so is this.
+// A window of a table that is read by address, which is for public scalars only.
+template <class Point>
+struct PublicWindow {
+  const Point* entries;
+
+  EC_INLINE Point select(u32 index) const { return entries[index]; }
+};
+
+// The signed entries whose sum is k times the base, for k < n, from the lowest window up.
+template <int kWindow, class Window, class C>
+class FixedTerms {
+ public:
+  using Shape = TableShape<C::Int::kBits, kWindow>;
+
+  EC_INLINE FixedTerms(const C& curve, const typename C::Point* table, const typename C::Int& k)
+      : curve_(curve),
+        table_(table),
+        digits_(OddScalar<typename C::Int>::congruent_to(k, curve.order())) {}
+
+  EC_INLINE u32 left() const { return Shape::kWindows - taken_; }
+
+  EC_INLINE typename C::Point take() {
+    const Digit digit = digits_.template take_lowest<kWindow>(left() == 1);
+    const Window window{table_ + Shape::kEntries * taken_++};
+    return curve_.group().negate_if(digit.negative, window.select(digit.index));
+  }
+
+ private:
+  const C& curve_;
+  const typename C::Point* table_;
+  OddScalar<typename C::Int> digits_;
+  u32 taken_ = 0;
+};
+
+// The sum of all the terms, in constant time if their windows select in constant time.
 //
 // Before window i the sum is an odd multiple of the base, below 2^(w i) in size, and the entry is
 // an even one. Their sum and difference are then not zero and below 2^(w (i + 1)), which is less
 // than n except in the last window. Only there can the points be equal or opposite.
-template <int kWindow, class C, class LookUp>
-EC_INLINE typename C::Projective multiply_fixed(const C& curve, const typename C::Int& k,
-                                                LookUp look_up) {
-  constexpr u32 kLast = TableShape<C::Int::kBits, kWindow>::kWindows - 1;
-  const auto group = curve.group();
-  auto digits = OddScalar<typename C::Int>::congruent_to(k, curve.order());
-  const auto term = [&](u32 window) {
-    const Digit digit = digits.template take_lowest<kWindow>(window == kLast);
-    return group.negate_if(digit.negative, look_up(window, digit.index));
-  };
-
-  auto sum = group.to_xyzz(term(0));
-  EC_ROLLED for (u32 window = 1; window < kLast; ++window) {
-    sum = curve.group_for_loops().add_distinct(sum, term(window));
-  }
-  const auto most = group.to_jacobian(sum);
-  return group.add_complete(most, term(kLast));
+template <class C, class Terms>
+EC_INLINE typename C::Sum multiply_fixed(const C& curve, Terms terms) {
+  const auto first = terms.take();
+  auto sum = curve.group().add_distinct(first, terms.take());
+  EC_ROLLED while (terms.left() > 1) sum = curve.group_for_loops().add_distinct(sum, terms.take());
+  return curve.group().add_complete(sum, terms.take());
 }
 
-// odd * 2^shift * p, for building tables. `odd` is odd, below 2^bits and below n.
+// start() plus the sum of make_terms(), for any point start(); it is left out unless `has_start`.
+//
+// Here any addition can meet equal or opposite points. The short formula then gives infinity and
+// keeps it to the end, so one test there tells whether to go again with the complete one.
+template <class C, class Start, class MakeTerms>
+EC_INLINE typename C::Sum add_fixed_vartime(const C& curve, bool has_start, Start start,
+                                            MakeTerms make_terms) {
+  auto terms = make_terms();
+  typename C::Sum sum{};
+  if (has_start) {
+    sum = start();
+  } else {
+    const auto first = terms.take();
+    sum = curve.group().add_distinct(first, terms.take());
+  }
+  EC_ROLLED while (terms.left() > 0) sum = curve.group_for_loops().add_distinct(sum, terms.take());
+  if (!sum.is_infinity().declassify()) return sum;
+
+  auto again = make_terms();
+  if (has_start) sum = start();
+  EC_ROLLED while (again.left() > 0) sum = curve.group().add_complete(sum, again.take());
+  return sum;
+}
+
+// odd * p, for building tables. `odd` is odd, below 2^bits and below n.
 template <class C>
 EC_INLINE typename C::Projective multiply_small_vartime(const C& curve, const typename C::Point& p,
-                                                        u32 odd, int bits, u32 shift) {
+                                                        u32 odd, int bits) {
   const auto group = curve.group();
   auto sum = group.to_jacobian(p);
   while (odd >> (bits - 1) == 0) --bits;
-  EC_ROLLED for (int bit = bits - 2; bit >= -i32(shift); --bit) {
+  EC_ROLLED for (int bit = bits - 2; bit >= 0; --bit) {
     sum = group.twice(sum);
-    if (bit >= 0 && (odd >> bit & 1) != 0) sum = group.add_distinct(sum, p);
+    if ((odd >> bit & 1) != 0) sum = group.add_distinct(sum, p);
   }
   return sum;
 }

@@ -14,15 +14,22 @@ class Group {
   using Element = typename F::Element;
   using A = Affine<Element>;
   using J = Jacobian<Element>;
+  using X = Xyzz<Element>;
 
   EC_INLINE explicit Group(const F& field) : f(field) {}
 
   // `p` must be finite.
   EC_INLINE J to_jacobian(const A& p) const { return {p.x, p.y, f.one()}; }
-  EC_INLINE Xyzz<Element> to_xyzz(const A& p) const { return {p.x, p.y, f.one(), f.one()}; }
+  EC_INLINE X to_xyzz(const A& p) const { return {p.x, p.y, f.one(), f.one()}; }
 
-  EC_INLINE J to_jacobian(const Xyzz<Element>& p) const {
-    return {f.mul(p.x, f.sqr(p.zz)), f.mul(p.y, f.sqr(p.zzz)), p.zzz};
+  EC_INLINE X to_xyzz(const J& p) const {
+    const Element zz = f.sqr(p.z);
+    return {p.x, p.y, zz, f.mul(zz, p.z)};
+  }
+
+  // Takes 1 / zzz, or zero for infinity.
+  EC_INLINE A to_affine(const X& p, const Element& inverse) const {
+    return {f.mul(p.x, f.sqr(f.mul(p.zz, inverse))), f.mul(p.y, inverse)};
   }
 
   // (x s^2, y s^3). With s = 1 / z this is the affine point, and s = 0 gives infinity.
@@ -39,8 +46,7 @@ class Group {
   // Any point. 3M + 4S if a = 0, else 4M + 4S. The usual result is scaled by 1/2, which trades its
   // factors 2, 4 and 8 for one halving.
   EC_INLINE J twice(const J& p) const {
-    Element slope = tangent_third(p.x, p.z);
-    slope = f.add(slope, f.half(slope));
+    const Element slope = three_halves(tangent_third(p.x, p.z));
     const Element z = f.mul(p.y, p.z);
     const Element yy = f.sqr(p.y);
     const Element xyy = f.mul(p.x, yy);
@@ -54,37 +60,36 @@ class Group {
     const Element dx = f.sub(f.mul(q.x, zz), p.x);
     const Element dy = f.sub(f.mul(q.y, f.mul(p.z, zz)), p.y);
     const Element z = f.mul(p.z, dx);
-    const Chord sum = chord(p.x, p.y, dx, dy);
+    const Powers run = powers(dx);
+    const A sum = line(A{p.x, p.y}, dy, run, run.cube);
     return {sum.x, sum.y, z};
   }
 
-  // The same conditions. 8M + 2S.
-  EC_INLINE Xyzz<Element> add_distinct(const Xyzz<Element>& p, const A& q) const {
-    const Chord sum = chord(p.x, p.y, f.sub(f.mul(q.x, p.zz), p.x), f.sub(f.mul(q.y, p.zzz), p.y));
-    return {sum.x, sum.y, f.mul(p.zz, sum.dx2), f.mul(p.zzz, sum.dx3)};
+  // The same conditions. 8M + 2S. If they do not hold, the result is infinity.
+  EC_INLINE X add_distinct(const X& p, const A& q) const {
+    const Powers run = powers(f.sub(f.mul(q.x, p.zz), p.x));
+    return line(p, f.sub(f.mul(q.y, p.zzz), p.y), run, run.cube);
   }
 
-  // Any p, and a finite q. Where dx = 0 the chord's x is dy^2, so it tells p = q from p = -q.
-  EC_INLINE J add_complete(const J& p, const A& q) const {
-    const J sum = add_distinct(p, q);
-    const Mask same = sum.is_infinity() & is_zero(sum.x);
-    return select(p.is_infinity(), to_jacobian(q), select(same, twice(to_jacobian(q)), sum));
+  // The same conditions. 4M + 2S.
+  EC_INLINE X add_distinct(const A& p, const A& q) const {
+    const Powers run = powers(f.sub(q.x, p.x));
+    const A sum = line(p, f.sub(q.y, p.y), run, run.cube);
+    return {sum.x, sum.y, run.square, run.cube};
   }
 
-  // Any points.
-  EC_INLINE J add_vartime(const J& p, const J& q) const {
-    if (p.is_infinity().declassify()) return q;
-    if (q.is_infinity().declassify()) return p;
-    const A u = scale(p.x, p.y, q.z);
-    const A v = scale(q.x, q.y, p.z);
-    const Element dx = f.sub(v.x, u.x);
-    const Element dy = f.sub(v.y, u.y);
-    if ((is_zero(dx) & is_zero(dy)).declassify()) return twice(p);
-    const Chord sum = chord(u.x, u.y, dx, dy);
-    return {sum.x, sum.y, f.mul(f.mul(p.z, q.z), dx)};
+  // Any p, and a finite q. 8M + 3S: where p = q, the line is the tangent at q.
+  EC_INLINE X add_complete(const X& p, const A& q) const {
+    const Element dx = f.sub(f.mul(q.x, p.zz), p.x);
+    const Element dy = f.sub(f.mul(q.y, p.zzz), p.y);
+    const Mask same = is_zero(dx) & is_zero(dy);
+    const Element rise = select(same, three_halves(tangent_third(q.x)), dy);
+    const Powers run = powers(select(same, q.y, dx));
+    const X sum = line(select(same, to_xyzz(q), p), rise, run, select(same, f.zero(), run.cube));
+    return select(p.is_infinity(), to_xyzz(q), sum);
   }
 
-  // Any points. See add_complete.
+  // Any points. Where dx = 0 the x of add_distinct() is dy^2, so it tells p = q from p = -q.
   EC_INLINE J add_vartime(const J& p, const A& q) const {
     if (q.is_infinity().declassify()) return p;
     if (p.is_infinity().declassify()) return to_jacobian(q);
@@ -108,37 +113,64 @@ class Group {
     return dx;
   }
 
-  // The affine sum of any two points comes in two halves, so that many sums can share the
-  // inversion between them. The denominator is zero where p = -q.
-  EC_INLINE Element slope_denominator(const A& p, const A& q) const {
-    return select(is_equal(p.x, q.x), f.add(p.y, q.y), f.sub(q.x, p.x));
+  // Affine sums come in two halves, so that many can share the inversion between them.
+
+  // Finite points with p != q and p != -q, and 1 / (q.x - p.x). 2M + 1S.
+  EC_INLINE A add_distinct(const A& p, const A& q, const Element& inverse) const {
+    return along(p, q.x, f.mul(f.sub(q.y, p.y), inverse));
   }
 
-  EC_INLINE A add_affine(const A& p, const A& q, const Element& inverse_denominator) const {
-    const Element third = tangent_third(p.x);
-    const Element rise =
-        select(is_equal(p.x, q.x), f.add(f.add(third, third), third), f.sub(q.y, p.y));
-    const Element slope = f.mul(rise, inverse_denominator);
-    const Element x = f.sub(f.sub(f.sqr(slope), p.x), q.x);
-    const A sum{x, f.sub(f.mul(slope, f.sub(p.x, x)), p.y)};
-    const A finite_sum = select(is_zero(inverse_denominator), A{}, sum);
-    return select(p.is_infinity(), q, select(q.is_infinity(), p, finite_sum));
+  // A finite point, and 1 / p.y. 2M + 2S.
+  EC_INLINE A twice(const A& p, const Element& inverse) const {
+    return along(p, p.x, f.mul(three_halves(tangent_third(p.x)), inverse));
+  }
+
+  // Any points. It is never zero.
+  EC_INLINE Element slope_denominator(const A& p, const A& q) const {
+    const Element run = select(is_equal(p.x, q.x), p.y, f.sub(q.x, p.x));
+    return select(is_zero(run), f.one(), run);
+  }
+
+  // Any points, and the inverse of their slope_denominator(). 2M + 2S.
+  EC_INLINE A add_complete(const A& p, const A& q, const Element& inverse) const {
+    const Mask vertical = is_equal(p.x, q.x);
+    const Element rise = select(vertical, three_halves(tangent_third(p.x)), f.sub(q.y, p.y));
+    const A sum = select(vertical & ~is_equal(p.y, q.y), A{}, along(p, q.x, f.mul(rise, inverse)));
+    return select(p.is_infinity(), q, select(q.is_infinity(), p, sum));
   }
 
  private:
-  struct Chord {
-    Element x, y, dx2, dx3;
+  struct Powers {
+    Element square, cube;
   };
 
-  // The sum of (x, y) and (x + dx, y + dy), scaled by dx.
-  EC_INLINE Chord chord(const Element& x, const Element& y, const Element& dx,
-                        const Element& dy) const {
-    const Element dx2 = f.sqr(dx);
-    const Element dx3 = f.mul(dx, dx2);
-    const Element scaled_x = f.mul(x, dx2);
-    const Element sum_x = f.sub(f.sub(f.sub(f.sqr(dy), dx3), scaled_x), scaled_x);
-    return {sum_x, f.mul_sub(dy, f.sub(scaled_x, sum_x), y, dx3), dx2, dx3};
+  EC_INLINE Powers powers(const Element& run) const {
+    const Element square = f.sqr(run);
+    return {square, f.mul(run, square)};
   }
+
+  // The sum of p and a second point on the line of slope rise / run through it, scaled by the run.
+  // `gap` is the difference of their x at that scale: run^3 for a chord, and zero for a tangent.
+  EC_INLINE A line(const A& p, const Element& rise, const Powers& run, const Element& gap) const {
+    const Element scaled_x = f.mul(p.x, run.square);
+    const Element x = f.sub(f.sub(f.sub(f.sqr(rise), gap), scaled_x), scaled_x);
+    return {x, f.mul_sub(rise, f.sub(scaled_x, x), p.y, run.cube)};
+  }
+
+  EC_INLINE X line(const X& p, const Element& rise, const Powers& run, const Element& gap) const {
+    const Element zz = f.mul(p.zz, run.square);
+    const Element zzz = f.mul(p.zzz, run.cube);
+    const A sum = line(A{p.x, p.y}, rise, run, gap);
+    return {sum.x, sum.y, zz, zzz};
+  }
+
+  // The sum of p and the point at `other_x` on the line of that slope through p.
+  EC_INLINE A along(const A& p, const Element& other_x, const Element& slope) const {
+    const Element x = f.sub(f.sub(f.sqr(slope), p.x), other_x);
+    return {x, f.sub(f.mul(slope, f.sub(p.x, x)), p.y)};
+  }
+
+  EC_INLINE Element three_halves(const Element& a) const { return f.add(a, f.half(a)); }
 
   // (3 x^2 + a z^4) / 3
   EC_INLINE Element tangent_third(const Element& x, const Element& z) const {

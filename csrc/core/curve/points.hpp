@@ -23,17 +23,20 @@ struct Jacobian {
   Element x, y, z;
 
   EC_INLINE Mask is_infinity() const { return is_zero(z); }
-
-  EC_INLINE friend Jacobian select(Mask mask, const Jacobian& if_set, const Jacobian& if_clear) {
-    return {select(mask, if_set.x, if_clear.x), select(mask, if_set.y, if_clear.y),
-            select(mask, if_set.z, if_clear.z)};
-  }
 };
 
-// The point (x / zz, y / zzz), where zz^3 = zzz^2. It saves a square in a run of additions.
+// The point (x / zz, y / zzz), where zz^3 = zzz^2, or infinity if they are zero. It saves a square
+// in a run of additions.
 template <class Element>
 struct Xyzz {
   Element x, y, zz, zzz;
+
+  EC_INLINE Mask is_infinity() const { return is_zero(zz); }
+
+  EC_INLINE friend Xyzz select(Mask mask, const Xyzz& if_set, const Xyzz& if_clear) {
+    return {select(mask, if_set.x, if_clear.x), select(mask, if_set.y, if_clear.y),
+            select(mask, if_set.zz, if_clear.zz), select(mask, if_set.zzz, if_clear.zzz)};
+  }
 };
 
 }  // namespace ecbatch

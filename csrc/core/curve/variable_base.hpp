@@ -55,8 +55,8 @@ EC_INLINE void normalize_odd_multiples(const C& curve, typename C::Element z_inv
 // coordinates are below 2^125, while every other pair that means zero has one above 2^127. Only
 // the two additions of the last window need care, and the second may start from infinity.
 template <class C, class Table>
-EC_INLINE typename C::Projective multiply_variable(const C& curve, const typename C::Int& k,
-                                                   const Table& table) {
+EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::Int& k,
+                                            const Table& table) {
   using Int = typename C::Int;
   using Digits = DigitStream<Int, kVariableWindow>;
   constexpr int kTerms = Int::kBits / kVariableWindow;
@@ -94,10 +94,11 @@ EC_INLINE typename C::Projective multiply_variable(const C& curve, const typenam
     if (done == kTerms - kTermsAWindow) break;
     sum = curve.group_for_loops().add_distinct(sum, term(digits.take_highest(), done % 2 != 0));
   }
+  auto total = group.to_xyzz(sum);
   EC_ROLLED for (; done < kTerms; ++done) {
-    sum = group.add_complete(sum, term(digits.take_highest(), done % 2 != 0));
+    total = group.add_complete(total, term(digits.take_highest(), done % 2 != 0));
   }
-  return sum;
+  return total;
 }
 
 }  // namespace ecbatch

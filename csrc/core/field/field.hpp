@@ -70,7 +70,7 @@ class Field {
   // Gives an integer in [0, p).
   EC_INLINE Int decode(const Element& a) const {
     if constexpr (Prime::kMontgomery) {
-      return mul(a, {{{1}}}).value;
+      return run<Decode>(a).value;
     } else {
       return a.value;
     }
@@ -137,6 +137,12 @@ class Field {
     template <class M>
     EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a) {
       return M::square(a.value);
+    }
+  };
+  struct Decode {
+    template <class M>
+    EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a) {
+      return slice<Wide>(a.value);
     }
   };
   struct MulSub {

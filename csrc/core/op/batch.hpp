@@ -4,25 +4,32 @@
 // function of a row's number, which the runner applies to all rows before the next stage starts.
 //
 //   R::Word                          the word type of all integers
-//   R::kSecretWindow, kPublicWindow  the window sizes of its fixed-base tables
-//   R::select(table, first, index)   entry first + index of a table, without revealing the index
+//   R::kSecretWindow, kPublicWindow  the window sizes of its fixed-base tables, which are even
+//   R::kInLockstep                   whether rows share their instructions, as on a GPU
+//   R::kRowsWorthATable              how many multiplications of one point pay for its table
 //   run.first_row()                  the position of row 0 in the whole call
 //   run.scratch<T>(items)            room for `items` values a row
 //   run.each(stage)                  stage(row)
-//   run.each_selecting(stage)        the same for a stage that calls R::select. It must do so on
-//                                    every path, and several threads may run it for one row
-//   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i), which
-//                                    does not reveal i
+//   run.each_group(stage)            stage(group), for groups of rows that one thread takes in turn
+//   run.group_scratch<T>()           room for a value a group
+//   run.invert_groups(field, values, products)  inverts that value; `products` is working space
+//   run.with_rows(count, step)       step(), on the first rows only. With one row, the scratch that
+//                                    it takes gives that row's value to every row
+//   R::Window<T>{entries}            a window of a secret table, with select(i), which does not
+//                                    reveal i. Making one ends the use of the one before
+//   run.each_selecting(stage), each_group_selecting(stage)  for stages that make them. They must do
+//                                    so on every path, and several threads may run one row
+//   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i)
 //   run.each_with_table<Table>(stage)  stage(row, table)
-//   run.invert(field, values)        inverts a value of each row; zero stays zero
 //   run.stream(column, f)            f(column, start, count) for successive pieces of long cells
-//   run.table(key, count, bytes, f)  cached memory that f(run, memory) fills, as `count` rows
+//   run.table(request, f)            cached memory that f(run, memory) fills; see TableRequest
 //
 // A runner first calls the operation with no rows, to learn how much scratch it takes. So which
-// stages run must depend on the options alone.
+// stages run must not depend on the number of rows.
 #pragma once
 
 #include <array>
+#include <string>
 
 #include "core/op/column.hpp"
 #include "core/op/scratch.hpp"
@@ -41,11 +48,20 @@ enum class HashName : u8 { kSha224, kSha256, kSha384, kSha512, kSm3 };
 struct Options {
   HashName hash = HashName::kSha256;
   bool vartime = false;
+  bool affine = false;  // multiply by batched affine additions
   bool deterministic = false;
   bool low_s = false;
   bool der = false;
   u32 attempt = 0;   // how often these rows have asked for a retry
   u32 function = 0;  // which of several an operation computes
+  u32 rounds = 0;    // of a chain that measures arithmetic
+};
+
+struct TableRequest {
+  std::string key;
+  u32 rows;  // that the builder runs on
+  std::size_t bytes;
+  u64 worth_rows;  // there is no table until the calls that asked for it have had so many rows
 };
 
 struct Batch {
@@ -57,6 +73,9 @@ struct Batch {
   std::array<Column, kOperands> in;
   Column out;
   Options options;
+  // The values of single operands in host memory, for the operation itself to read; others are
+  // empty.
+  std::array<Cell, kOperands> singles{};
 
   Batch from_row(u64 first) const {
     Batch rest = *this;

@@ -48,11 +48,35 @@ struct Cell {
   // leading part.
   template <class Int>
   EC_INLINE Int integer(u32 start = 0, u32 length = Int::kBytes) const {
+#ifdef __CUDA_ARCH__
+    if (length == Int::kBytes && limbs) {
+      Int value;
+      EC_UNROLL for (int i = 0; i < Int::kLimbs; ++i) value[i] =
+          load(data + (start / 4 + i) * step);
+      return value;
+    }
+    if (length == Int::kBytes && has_quads<Int>(start)) {
+      uint4 quads[Int::kBytes / 16];
+      EC_UNROLL for (int i = 0; i < Int::kBytes / 16; ++i) quads[i] = quad(start, i);
+      Int stored;
+      memcpy(&stored, quads, Int::kBytes);
+      return reversed(stored);
+    }
+#endif
     return read<Int>(*this, start, length);
   }
 
   template <class Int>
   EC_INLINE void set_integer(u32 start, const Int& value) const {
+#ifdef __CUDA_ARCH__
+    if (has_quads<Int>(start)) {
+      const Int stored = reversed(value);
+      uint4 quads[Int::kBytes / 16];
+      memcpy(quads, &stored, Int::kBytes);
+      EC_UNROLL for (int i = 0; i < Int::kBytes / 16; ++i) quad(start, i) = quads[i];
+      return;
+    }
+#endif
     u8* first = data + (limbs ? start / 4 : start) * step;
     EC_UNROLL for (int i = 0; i < Int::kLimbs; ++i) {
       if (limbs) {
@@ -70,6 +94,28 @@ struct Cell {
   }
 
  private:
+#ifdef __CUDA_ARCH__
+  // The rows of a warp lie far apart in byte form, so each access costs a sector a thread. Moving
+  // 16 bytes at a time takes a quarter as many.
+  template <class Int>
+  EC_INLINE bool has_quads(u32 start) const {
+    static_assert(Int::kBytes % 16 == 0);
+    return !limbs && step == 1 && reinterpret_cast<u64>(data + start) % 16 == 0;
+  }
+
+  EC_INLINE uint4& quad(u32 start, int i) const {
+    return reinterpret_cast<uint4*>(data + start)[i];
+  }
+
+  template <class Int>
+  EC_INLINE static Int reversed(const Int& value) {
+    Int other;
+    EC_UNROLL for (int i = 0; i < Int::kLimbs; ++i) other[i] =
+        swap_bytes(value[Int::kLimbs - 1 - i]);
+    return other;
+  }
+#endif
+
   template <class Int>
   EC_CALLED static Int read(In<Cell> cell, u32 start, u32 length) {
     const u32 kept = length < Int::kBytes ? length : Int::kBytes;
@@ -136,6 +182,8 @@ struct Column {
   u64 width = 0;
   bool limbs = false;
   bool present = false;
+  bool single = false;  // the call has one value for all of its rows
+  bool on_gpu = false;  // the caller's array is in the memory of the GPU that runs the call
   u8 position = 0;
 
   EC_INLINE Cell operator[](u64 row) const {

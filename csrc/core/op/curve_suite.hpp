@@ -31,6 +31,8 @@ struct CurveSuite {
     if (name == "convert_signatures") return Keys::convert_signatures;
     if (name == "mod_p") return mod_p;
     if (name == "mod_n") return mod_n;
+    if (name == "chain_mod_p") return chain_mod_p;
+    if (name == "chain_mod_n") return chain_mod_n;
     return nullptr;
   }
 
@@ -44,6 +46,12 @@ struct CurveSuite {
   }
   static void mod_n(R& run, const Batch& batch) {
     apply_field_function(run, the_curve<C>().fn, batch);
+  }
+  static void chain_mod_p(R& run, const Batch& batch) {
+    chain_products(run, the_curve<C>().fp, batch);
+  }
+  static void chain_mod_n(R& run, const Batch& batch) {
+    chain_products(run, the_curve<C>().fn, batch);
   }
 };
 

@@ -2,6 +2,7 @@
 // every limb that the arithmetic sees.
 #pragma once
 
+#include "core/op/inverting.hpp"
 #include "core/op/reading.hpp"
 #include "core/op/writing.hpp"
 
@@ -35,9 +36,29 @@ void apply_field_function(R& run, const F& field, const Batch& batch) {
       case FieldFunction::kInv: return results.put(row, w);
     }
   });
-  if (function == FieldFunction::kInv) run.invert(field, results);
+  if (function == FieldFunction::kInv) invert(run, field, results);
   const Column out = batch.out;
   run.each(EC_STAGE(u32 row) { out[row].set_integer(0, results.get(row).value); });
+}
+
+// For measuring products in registers: takes u and v, repeats u = u v and v = v u, and gives v.
+template <class R, class F>
+void chain_products(R& run, const F& field, const Batch& batch) {
+  using Int = typename F::Int;
+  const auto first = read_integers<Int>(run, Int::kBytes, batch.in[0]);
+  const auto second = read_integers<Int>(run, Int::kBytes, batch.in[1]);
+  const u32 rounds = batch.options.rounds;
+  run.each(EC_STAGE(u32 row) {
+    const auto inlined = field.for_loops();
+    auto u = inlined.encode(first.get(row));
+    auto v = inlined.encode(second.get(row));
+    EC_ROLLED for (u32 round = 0; round < rounds; ++round) {
+      u = inlined.mul(u, v);
+      v = inlined.mul(v, u);
+    }
+    second.put(row, inlined.decode(v));
+  });
+  write_integers(run, second, batch.out);
 }
 
 }  // namespace ecbatch

@@ -3,7 +3,6 @@
 
 #include "core/op/multiplying.hpp"
 #include "core/op/reading.hpp"
-#include "core/op/writing.hpp"
 
 namespace ecbatch {
 
@@ -14,58 +13,48 @@ const C& the_curve() {
 }
 
 template <class R, class C>
-Scratch<typename C::Point> add_points(R& run, const C& curve, Scratch<typename C::Point> p,
-                                      Scratch<typename C::Point> q) {
-  const auto denominators = run.template scratch<typename C::Element>();
-  run.each(EC_STAGE(u32 row) {
-    denominators.put(row, curve.group().slope_denominator(p.get(row), q.get(row)));
-  });
-  run.invert(curve.fp, denominators);
-  run.each(EC_STAGE(u32 row) {
-    p.put(row, curve.group().add_affine(p.get(row), q.get(row), denominators.get(row)));
-  });
-  return p;
-}
-
-template <class R, class C>
 struct GroupOperations {
-  // scalars
+  // scalars, and one base or none
   static void fpmul(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
-    const auto scalars = read_scalars(run, curve.fn, batch.in[0]);
-    const auto products = batch.options.vartime ? multiply_generator_vartime(run, curve, scalars)
-                                                : multiply_generator(run, curve, scalars);
-    write_points(run, curve, to_affine(run, curve, products), batch.out);
+    const Options& options = batch.options;
+    const auto base =
+        batch.in[1].present ? read_single_point(curve, batch.singles[1]) : curve.generator;
+    const auto* table = options.vartime ? table_if_worthwhile<R::kPublicWindow>(run, curve, base)
+                                        : table_if_worthwhile<R::kSecretWindow>(run, curve, base);
+    if (table == nullptr) return multiply(run, batch, {.vartime = options.vartime});
+    const auto scalars = read_scalars(run, curve.order(), batch.in[0]);
+    const PointSink<C> sink(batch.out);
+    if (options.vartime) return times_base_vartime(run, curve, options, table, scalars, sink);
+    times_base(run, curve, options, table, scalars, sink);
   }
 
   // scalars, points
-  static void upmul(R& run, const Batch& batch) {
-    const C& curve = the_curve<C>();
-    const auto scalars = read_scalars(run, curve.fn, batch.in[0]);
-    const auto points = read_points(run, curve, batch.in[1], Infinity::kAllowed);
-    const auto products = multiply_points(run, curve, scalars, points);
-    write_points(run, curve, to_affine(run, curve, products), batch.out);
-  }
+  static void upmul(R& run, const Batch& batch) { multiply(run, batch, batch.options); }
 
   // points, and other points unless they are to be doubled
   static void add(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
-    const auto p = read_points(run, curve, batch.in[0], Infinity::kAllowed);
-    const auto q =
-        batch.in[1].present ? read_points(run, curve, batch.in[1], Infinity::kAllowed) : p;
-    write_points(run, curve, add_points(run, curve, p, q), batch.out);
+    const Column &first = batch.in[0], &second = batch.in[1];
+    const PointSink<C> sink(batch.out);
+    if (batch.options.affine && is_bare<C>(first) && (!second.present || is_bare<C>(second))) {
+      return add_columns(run, curve, first, second, sink);
+    }
+    const auto p = read_points(run, curve, first, Infinity::kAllowed);
+    const auto q = second.present ? read_points(run, curve, second, Infinity::kAllowed) : p;
+    if (batch.options.affine) return add_points(run, curve, p, q, sink);
+    const auto sums = run.template scratch<typename C::Sum>();
+    run.each(EC_STAGE(u32 row) {
+      const auto group = curve.group();
+      const auto left = p.get(row), right = q.get(row);
+      const auto start = select(left.is_infinity(), typename C::Sum{}, group.to_xyzz(left));
+      sums.put(row, select(right.is_infinity(), start, group.add_complete(start, right)));
+    });
+    to_affine(run, curve, sums, sink);
   }
 
   // points
-  static void negate(R& run, const Batch& batch) {
-    const C& curve = the_curve<C>();
-    const auto points = read_points(run, curve, batch.in[0], Infinity::kAllowed);
-    run.each(EC_STAGE(u32 row) {
-      const auto point = points.get(row);
-      points.put(row, {point.x, curve.fp.neg(point.y)});
-    });
-    write_points(run, curve, points, batch.out);
-  }
+  static void negate(R& run, const Batch& batch) { rewrite(run, batch, Infinity::kAllowed, true); }
 
   // points
   static void is_valid_point(R& run, const Batch& batch) {
@@ -74,8 +63,26 @@ struct GroupOperations {
 
   // points
   static void encode_points(R& run, const Batch& batch) {
+    rewrite(run, batch, Infinity::kRefused, false);
+  }
+
+  // The rest are steps. They are public because nvcc allows no stage in a private function.
+
+  static void multiply(R& run, const Batch& batch, const Options& options) {
     const C& curve = the_curve<C>();
-    write_points(run, curve, read_points(run, curve, batch.in[0], Infinity::kRefused), batch.out);
+    const auto scalars = read_scalars(run, curve.order(), batch.in[0]);
+    const auto points = read_points(run, curve, batch.in[1], Infinity::kAllowed);
+    times_points(run, curve, options, scalars, points, PointSink<C>(batch.out));
+  }
+
+  static void rewrite(R& run, const Batch& batch, Infinity infinity, bool negated) {
+    const C& curve = the_curve<C>();
+    const auto points = read_points(run, curve, batch.in[0], infinity);
+    const PointSink<C> sink(batch.out);
+    run.each(EC_STAGE(u32 row) {
+      const auto point = points.get(row);
+      sink.put(curve, row, {point.x, negated ? curve.fp.neg(point.y) : point.y});
+    });
   }
 };
 

@@ -18,9 +18,10 @@ struct Hashing {
   // The leading bits of each message's digest.
   static Scratch<Int> digests(R& run, HashName name, const Column& messages);
 
-  // SM3(Z || message)
+  // SM3(Z || message). With `one_key` and a single user ID, Z is hashed once.
   static Scratch<Int> sm2_digests(R& run, const Sm2::Domain<Int>& domain, const Column& user_ids,
-                                  Scratch<Coordinates<Int>> public_keys, const Column& messages);
+                                  Scratch<Coordinates<Int>> public_keys, bool one_key,
+                                  const Column& messages);
 
   static Scratch<Int> random_scalars(R& run, const Batch& batch, const Int& bound);
 

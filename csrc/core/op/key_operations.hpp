@@ -13,6 +13,11 @@ template <class R, class C, class S>
 struct KeyOperations {
   using Int = typename C::Int;
   using Point = typename C::Point;
+  using Scalar = typename C::Fn::Element;
+
+  struct Equations {
+    Scratch<Int> of_generator, of_key, x_mod_n;
+  };
 
   static void generate_keys(R& run, const Batch& batch) {
     write_integers(run, Hashing<R>::random_scalars(run, batch, key_bound()), batch.out);
@@ -21,7 +26,7 @@ struct KeyOperations {
   // keys
   static void public_keys(R& run, const Batch& batch) {
     const auto keys = read_secrets(run, key_bound(), batch.in[0]);
-    write_points(run, the_curve<C>(), times_generator(run, keys), batch.out);
+    times_generator(run, batch.options, keys, PointSink<C>(batch.out));
   }
 
   // keys, public keys
@@ -29,20 +34,25 @@ struct KeyOperations {
     const C& curve = the_curve<C>();
     const auto keys = read_secrets(run, key_bound(), batch.in[0]);
     const auto peers = read_points(run, curve, batch.in[1], Infinity::kRefused);
-    const auto shared = multiply_points(run, curve, keys, peers);
-    write_points(run, curve, to_affine(run, curve, shared), batch.out);
+    times_points(run, curve, {}, keys, peers, PointSink<C>(batch.out));
   }
 
   // keys, messages or digests, nonces or none, user IDs or none
   template <Signed kSigned>
   static void sign(R& run, const Batch& batch) {
     const Int n = the_curve<C>().order();
+    const bool one_key = batch.in[0].single;
     const auto keys = read_secrets(run, key_bound(), batch.in[0]);
-    const auto digests =
-        digests_of(run, batch, kSigned, [&] { return times_generator(run, keys); });
+    const auto digests = digests_of(run, batch, kSigned, [&] {
+      if (!one_key) return times_generator(run, batch.options, keys);
+      return run.with_rows(1, [&] { return times_generator(run, {}, keys); });
+    });
     const auto nonces = batch.in[2].present ? read_secrets(run, n, batch.in[2])
                                             : Hashing<R>::nonces(run, batch, n, keys, digests);
-    write_signatures(run, sign_with(run, batch, keys, digests, nonces), batch.options.der,
+    const auto invert_all = [&] { return inverses_of(run, keys, nonces); };
+    const auto inverses =
+        one_key && !S::kSignerInvertsNonce ? run.with_rows(1, invert_all) : invert_all();
+    write_signatures(run, sign_with(run, batch, keys, digests, nonces, inverses), batch.options.der,
                      batch.out);
   }
 
@@ -52,8 +62,22 @@ struct KeyOperations {
     const C& curve = the_curve<C>();
     // First, so that no fault of a row's other operands hides that its signature is unreadable.
     const auto signatures = read_signatures(run, curve.order(), batch.options.der, batch.in[2]);
-    const auto keys = read_points(run, curve, batch.in[0], Infinity::kRefused);
-    check(run, batch, keys, digests_of(run, batch, kSigned, [&] { return keys; }), signatures);
+    const Point one_key = read_single_point(curve, batch.singles[0]);
+    const Point* key_table = table_if_worthwhile<R::kPublicWindow>(run, curve, one_key);
+    const auto read_keys = [&] { return read_points(run, curve, batch.in[0], Infinity::kRefused); };
+    const auto keys =
+        one_key.is_infinity().declassify() ? read_keys() : run.with_rows(1, read_keys);
+    const auto digests = digests_of(run, batch, kSigned, [&] { return keys; });
+    const Equations equations = equations_of(run, batch, digests, signatures);
+
+    const auto sums = key_table != nullptr
+                          ? run.template scratch<typename C::Sum>()
+                          : multiply_points(run, curve, equations.of_key, keys, true);
+    if (key_table != nullptr)
+      add_multiples_vartime(run, curve, key_table, equations.of_key, sums, false);
+    add_multiples_vartime(run, curve, generator_table<R::kPublicWindow>(run, curve),
+                          equations.of_generator, sums, true);
+    require_x(run, sums, equations.x_mod_n, batch.in[2]);
   }
 
   // signatures; options.der is the form that they have, and the result has the other
@@ -67,9 +91,16 @@ struct KeyOperations {
 
   static Int key_bound() { return S::key_bound(the_curve<C>().order()); }
 
-  static Scratch<Point> times_generator(R& run, Scratch<Int> scalars) {
+  static void times_generator(R& run, const Options& options, Scratch<Int> scalars,
+                              PointSink<C> sink) {
     const C& curve = the_curve<C>();
-    return to_affine(run, curve, multiply_generator(run, curve, scalars));
+    times_base(run, curve, options, generator_table<R::kSecretWindow>(run, curve), scalars, sink);
+  }
+
+  static Scratch<Point> times_generator(R& run, const Options& options, Scratch<Int> scalars) {
+    const auto points = run.template scratch<Point>();
+    times_generator(run, options, scalars, PointSink<C>(points));
+    return points;
   }
 
   template <class PublicKeys>
@@ -77,32 +108,37 @@ struct KeyOperations {
     const HashName hash = batch.options.hash;
     if (what == Signed::kDigests) return read_integers<Int>(run, digest_bytes(hash), batch.in[1]);
     if constexpr (S::kHashesIdentity) {
-      return identity_digests(run, batch.in[3], public_keys(), batch.in[1]);
+      return identity_digests(run, batch, public_keys());
     } else {
       return Hashing<R>::digests(run, hash, batch.in[1]);
     }
   }
 
-  static Scratch<Int> identity_digests(R& run, const Column& user_ids, Scratch<Point> public_keys,
-                                       const Column& messages) {
+  static Scratch<Int> identity_digests(R& run, const Batch& batch, Scratch<Point> public_keys) {
     const C& curve = the_curve<C>();
     const auto coordinates = run.template scratch<Coordinates<Int>>();
     run.each(EC_STAGE(u32 row) { coordinates.put(row, curve.coordinates(public_keys.get(row))); });
     const Sm2::Domain<Int> domain{curve.fp.decode(curve.a), curve.fp.decode(curve.b),
                                   curve.coordinates(curve.generator)};
-    return Hashing<R>::sm2_digests(run, domain, user_ids, coordinates, messages);
+    return Hashing<R>::sm2_digests(run, domain, batch.in[3], coordinates, batch.in[0].single,
+                                   batch.in[1]);
+  }
+
+  static Scratch<Scalar> inverses_of(R& run, Scratch<Int> keys, Scratch<Int> nonces) {
+    const typename C::Fn& fn = the_curve<C>().fn;
+    const auto inverses = run.template scratch<Scalar>();
+    run.each(EC_STAGE(u32 row) {
+      inverses.put(row, S::denominator(fn, keys.get(row), nonces.get(row)));
+    });
+    invert(run, fn, inverses);
+    return inverses;
   }
 
   static Scratch<Signature<Int>> sign_with(R& run, const Batch& batch, Scratch<Int> keys,
-                                           Scratch<Int> digests, Scratch<Int> nonces) {
+                                           Scratch<Int> digests, Scratch<Int> nonces,
+                                           Scratch<Scalar> inverses) {
     const C& curve = the_curve<C>();
-    const auto inverses = run.template scratch<typename C::Fn::Element>();
-    run.each(EC_STAGE(u32 row) {
-      inverses.put(row, S::denominator(curve.fn, keys.get(row), nonces.get(row)));
-    });
-    run.invert(curve.fn, inverses);
-    const auto commitments = times_generator(run, nonces);
-
+    const auto commitments = times_generator(run, batch.options, nonces);
     const auto signatures = run.template scratch<Signature<Int>>();
     const bool given = batch.in[2].present;
     const Column blamed = given ? batch.in[2] : batch.out;
@@ -119,38 +155,44 @@ struct KeyOperations {
     return signatures;
   }
 
-  static void check(R& run, const Batch& batch, Scratch<Point> keys, Scratch<Int> digests,
-                    Scratch<Signature<Int>> signatures) {
-    const C& curve = the_curve<C>();
+  static Scratch<Scalar> s_inverses_of(R& run, Scratch<Signature<Int>> signatures) {
+    const typename C::Fn& fn = the_curve<C>().fn;
+    const auto inverses = run.template scratch<Scalar>();
+    run.each(EC_STAGE(u32 row) { inverses.put(row, fn.encode(signatures.get(row).s)); });
+    invert(run, fn, inverses);
+    return inverses;
+  }
+
+  static Equations equations_of(R& run, const Batch& batch, Scratch<Int> digests,
+                                Scratch<Signature<Int>> signatures) {
+    const typename C::Fn& fn = the_curve<C>().fn;
     const Column column = batch.in[2];
     const bool low_s = batch.options.low_s;
+    Scratch<Scalar> s_inverses(nullptr, 0);
+    if constexpr (S::kVerifierInvertsS) s_inverses = s_inverses_of(run, signatures);
 
-    const auto s_values = run.template scratch<typename C::Fn::Element>();
+    const Equations all{run.template scratch<Int>(), run.template scratch<Int>(),
+                        run.template scratch<Int>()};
     run.each(EC_STAGE(u32 row) {
       const Signature<Int> signature = signatures.get(row);
-      const bool high = signature.has_high_s(curve.order()).declassify();
-      column.require(!(low_s && high), row, Cause::kHighS);
-      s_values.put(row, curve.fn.encode(signature.s));
-    });
-    if (S::kVerifierInvertsS) run.invert(curve.fn, s_values);
-
-    const auto of_generator = run.template scratch<Int>();
-    const auto of_key = run.template scratch<Int>();
-    const auto expected = run.template scratch<Int>();
-    run.each(EC_STAGE(u32 row) {
-      const auto equation =
-          S::equation(curve.fn, signatures.get(row), digests.get(row), s_values.get(row));
+      column.require(!low_s || !signature.has_high_s(fn.modulus()).declassify(), row,
+                     Cause::kHighS);
+      const auto equation = S::equation(fn, signature, digests.get(row),
+                                        S::kVerifierInvertsS ? s_inverses.get(row) : Scalar{});
       column.require(S::admits(equation).declassify(), row, Cause::kMismatch);
-      of_generator.put(row, equation.of_generator);
-      of_key.put(row, equation.of_key);
-      expected.put(row, equation.x_mod_n);
+      all.of_generator.put(row, equation.of_generator);
+      all.of_key.put(row, equation.of_key);
+      all.x_mod_n.put(row, equation.x_mod_n);
     });
+    return all;
+  }
 
-    const auto left = multiply_generator_vartime(run, curve, of_generator);
-    const auto right = multiply_points(run, curve, of_key, keys);
+  static void require_x(R& run, Scratch<typename C::Sum> sums, Scratch<Int> x_mod_n,
+                        Column blamed) {
+    const C& curve = the_curve<C>();
     run.each(EC_STAGE(u32 row) {
-      const auto sum = curve.group().add_vartime(left.get(row), right.get(row));
-      column.require(curve.has_x_mod_n_vartime(sum, expected.get(row)), row, Cause::kMismatch);
+      blamed.require(curve.has_x_mod_n_vartime(sums.get(row), x_mod_n.get(row)), row,
+                     Cause::kMismatch);
     });
   }
 };

@@ -8,15 +8,28 @@
 
 namespace ecbatch {
 
-// Any value of the right length, mod n.
-template <class R, class Fn>
-Scratch<typename Fn::Int> read_scalars(R& run, const Fn& fn, Column column) {
-  using Int = typename Fn::Int;
+// Zero, unless the row has that many bytes; of more than an Int holds, the leading bits.
+template <class Int>
+EC_INLINE Int read_integer(const Column& column, u32 row, u32 bytes = Int::kBytes) {
+  const Cell cell = column[row];
+  const bool fits = column.require(cell.size == bytes, row, Cause::kLength);
+  return fits ? cell.integer<Int>(0, bytes) : Int{};
+}
+
+// Any value of that many bytes, such as a digest.
+template <class Int, class R>
+Scratch<Int> read_integers(R& run, u32 bytes, Column column) {
+  const auto integers = run.template scratch<Int>();
+  run.each(EC_STAGE(u32 row) { integers.put(row, read_integer<Int>(column, row, bytes)); });
+  return integers;
+}
+
+// Any value of the right length, mod n. The order n fills an Int.
+template <class R, class Int>
+Scratch<Int> read_scalars(R& run, Int n, Column column) {
   const auto scalars = run.template scratch<Int>();
   run.each(EC_STAGE(u32 row) {
-    const Cell cell = column[row];
-    const bool fits = column.require(cell.size == Int::kBytes, row, Cause::kLength);
-    scalars.put(row, fn.decode(fn.encode(fits ? cell.integer<Int>() : Int{})));
+    scalars.put(row, reduce_once(read_integer<Int>(column, row), typename Int::Word{0}, n));
   });
   return scalars;
 }
@@ -26,26 +39,12 @@ template <class R, class Int>
 Scratch<Int> read_secrets(R& run, Int bound, Column column) {
   const auto secrets = run.template scratch<Int>();
   run.each(EC_STAGE(u32 row) {
-    const Cell cell = column[row];
-    const bool fits = column.require(cell.size == Int::kBytes, row, Cause::kLength);
-    const Int value = fits ? cell.integer<Int>() : Int{};
+    const Int value = read_integer<Int>(column, row);
     const Mask in_range = is_positive_below(value, bound);
     column.require(in_range.declassify(), row, Cause::kRange);
     secrets.put(row, select(in_range, value, Int{{1}}));
   });
   return secrets;
-}
-
-// Any value of that many bytes; of a longer one than an Int, such as a digest, the leading bits.
-template <class Int, class R>
-Scratch<Int> read_integers(R& run, u32 bytes, Column column) {
-  const auto integers = run.template scratch<Int>();
-  run.each(EC_STAGE(u32 row) {
-    const Cell cell = column[row];
-    const bool fits = column.require(cell.size == bytes, row, Cause::kLength);
-    integers.put(row, fits ? cell.integer<Int>(0, bytes) : Int{});
-  });
-  return integers;
 }
 
 // The stand-in is r = s = 1.
@@ -104,6 +103,31 @@ Scratch<typename C::Point> read_points(R& run, const C& curve, Column column, In
   const auto points = run.template scratch<typename C::Point>();
   run.each(EC_STAGE(u32 row) { points.put(row, read_point(curve, column, row, infinity)); });
   return points;
+}
+
+// Whether every row is x || y, so that reading one again costs less than keeping it.
+template <class C>
+bool is_bare(const Column& column) {
+  return column.offsets == nullptr && column.width == 2 * C::Int::kBytes;
+}
+
+// For such a row, which read_point() has accepted.
+template <class C>
+EC_INLINE typename C::Point reread_point(const C& curve, const Cell& cell) {
+  using Int = typename C::Int;
+  return {curve.fp.encode(cell.integer<Int>()), curve.fp.encode(cell.integer<Int>(Int::kBytes))};
+}
+
+// The point of a single operand, read on the host; infinity if there is none or it is bad.
+template <class C>
+typename C::Point read_single_point(const C& curve, const Cell& cell) {
+  u8 status = 0;
+  const Column column{.data = cell.data,
+                      .status = &status,
+                      .step = cell.step,
+                      .width = cell.size,
+                      .limbs = cell.limbs};
+  return read_point(curve, column, 0, Infinity::kRefused);
 }
 
 }  // namespace ecbatch

@@ -7,6 +7,7 @@ namespace ecbatch {
 
 struct Ecdsa {
   static constexpr bool kHashesIdentity = false;
+  static constexpr bool kSignerInvertsNonce = true;
   static constexpr bool kVerifierInvertsS = true;
 
   template <class Int>
@@ -23,17 +24,17 @@ struct Ecdsa {
   template <class Fn, class Int>
   EC_INLINE static Attempt<Int> sign(const Fn& fn, const Int& d, const Int& /*k*/, const Int& e,
                                      const Int& x, const typename Fn::Element& inverse) {
-    const auto r = fn.encode(x);
-    const auto s = fn.mul(inverse, fn.add(fn.encode(e), fn.mul(r, fn.encode(d))));
-    return {{fn.decode(r), fn.decode(s)}, ~is_zero(r) & ~is_zero(s)};
+    const auto r = unscaled(fn, x);
+    const auto s = fn.mul(inverse, fn.add(unscaled(fn, e), fn.mul(r, fn.encode(d))));
+    return {{r.value, s.value}, ~is_zero(r) & ~is_zero(s)};
   }
 
   // r and s are in [1, n).
   template <class Fn, class Int>
   EC_INLINE static Equation<Int> equation(const Fn& fn, const Signature<Int>& signature,
                                           const Int& e, const typename Fn::Element& s_inverse) {
-    return {fn.decode(fn.mul(fn.encode(e), s_inverse)),
-            fn.decode(fn.mul(fn.encode(signature.r), s_inverse)), signature.r};
+    return {fn.mul(unscaled(fn, e), s_inverse).value, fn.mul({signature.r}, s_inverse).value,
+            signature.r};
   }
 
   template <class Int>

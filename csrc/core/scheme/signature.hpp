@@ -6,6 +6,13 @@
 
 namespace ecbatch {
 
+// Any Int mod n, without the factor R of an encoded element, for an order that fills an Int. A sum
+// of such values, and a product of one with an encoded element, is again the plain integer.
+template <class Fn>
+EC_INLINE typename Fn::Element unscaled(const Fn& fn, const typename Fn::Int& a) {
+  return {reduce_once(a, typename Fn::Int::Word{0}, fn.modulus())};
+}
+
 template <class Int>
 struct Signature {
   Int r, s;

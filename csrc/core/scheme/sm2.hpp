@@ -10,6 +10,7 @@ namespace ecbatch {
 
 struct Sm2 {
   static constexpr bool kHashesIdentity = true;
+  static constexpr bool kSignerInvertsNonce = false;
   static constexpr bool kVerifierInvertsS = false;
   // Its length in bits has to fit two bytes.
   static constexpr u64 kLongestUserId = 8191;
@@ -50,19 +51,18 @@ struct Sm2 {
   template <class Fn, class Int>
   EC_INLINE static Attempt<Int> sign(const Fn& fn, const Int& /*d*/, const Int& k, const Int& e,
                                      const Int& x, const typename Fn::Element& inverse) {
-    const auto r = fn.add(fn.encode(e), fn.encode(x));
-    const auto k_plus_r = fn.add(fn.encode(k), r);
+    const auto r = fn.add(unscaled(fn, e), unscaled(fn, x));
+    const auto k_plus_r = fn.add({k}, r);
     const auto s = fn.sub(fn.mul(k_plus_r, inverse), r);
-    return {{fn.decode(r), fn.decode(s)}, ~is_zero(r) & ~is_zero(k_plus_r) & ~is_zero(s)};
+    return {{r.value, s.value}, ~is_zero(r) & ~is_zero(k_plus_r) & ~is_zero(s)};
   }
 
   // r and s are in [1, n).
   template <class Fn, class Int>
   EC_INLINE static Equation<Int> equation(const Fn& fn, const Signature<Int>& signature,
                                           const Int& e, const typename Fn::Element& /*s*/) {
-    const auto r = fn.encode(signature.r);
-    return {signature.s, fn.decode(fn.add(r, fn.encode(signature.s))),
-            fn.decode(fn.sub(r, fn.encode(e)))};
+    return {signature.s, fn.add({signature.r}, {signature.s}).value,
+            fn.sub({signature.r}, unscaled(fn, e)).value};
   }
 
   // With r + s = 0 the key would play no part.

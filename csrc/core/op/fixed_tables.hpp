@@ -1,0 +1,123 @@
+// Building the table of a point, in the shape of curve/fixed_base.hpp, and asking for it by name.
+#pragma once
+
+#include "core/curve/fixed_base.hpp"
+#include "core/op/affine.hpp"
+
+namespace ecbatch {
+
+template <class R, class C>
+Scratch<typename C::Point> affine_rows(R& run, const C& curve, Scratch<typename C::Sum> sums) {
+  const auto points = run.template scratch<typename C::Point>();
+  to_affine(run, curve, sums, PointSink<C>(points));
+  return points;
+}
+
+// Row i is 2^(window i) times the base.
+template <class R, class C>
+Scratch<typename C::Point> window_bases(R& run, const C& curve, typename C::Point base, int window,
+                                        u32 count) {
+  const auto sums = run.template scratch<typename C::Sum>();
+  run.each(EC_STAGE(u32 row) {
+    if (row != 0) return;
+    auto point = curve.group().to_jacobian(base);
+    EC_ROLLED for (u32 i = 0; i < count; ++i) {
+      sums.put(i, curve.group().to_xyzz(point));
+      EC_ROLLED for (int bit = 0; bit < window; ++bit) point = curve.group().twice(point);
+    }
+  });
+  return affine_rows(run, curve, sums);
+}
+
+// The rows are a table, each entry from a multiplication of its own.
+template <class R, class C>
+Scratch<typename C::Point> narrow_table(R& run, const C& curve, Scratch<typename C::Point> bases,
+                                        int window) {
+  const auto sums = run.template scratch<typename C::Sum>();
+  run.each(EC_STAGE(u32 row) {
+    const u32 odd = (2 * row + 1) % (1U << window);
+    const auto entry = multiply_small_vartime(curve, bases.get(row >> (window - 1)), odd, window);
+    sums.put(row, curve.group().to_xyzz(entry));
+  });
+  return affine_rows(run, curve, sums);
+}
+
+// The bits of a digit are those of two digits of half the width, so an entry is the sum of two from
+// the narrow table: an odd multiple of its window's base and an even one, both far below n.
+template <class C>
+struct EntryHalves {
+  typename C::Point low, high;
+
+  EC_INLINE EntryHalves(const C& curve, Scratch<typename C::Point> narrow, int half, u32 row) {
+    const u32 entries = 1U << (half - 1);
+    const u32 first = 2 * entries * (row >> (2 * half - 1));
+    const Mask negative = Mask::if_zero(row & entries);
+    const u32 index = (row ^ negative.as<u32>()) % entries;
+    low = curve.group().negate_if(negative, narrow.get(first + index));
+    high = narrow.get(first + entries + (row >> half) % entries);
+  }
+};
+
+template <class R, class C>
+void widen_table(R& run, const C& curve, Scratch<typename C::Point> narrow, int half,
+                 typename C::Point* table) {
+  using Element = typename C::Element;
+  const auto inversion = SharedInversion<Element>::from(run);
+  run.each_group(EC_STAGE(RowGroup group) {
+    inversion.gather(curve.fp, group, [&](u32 row) {
+      const EntryHalves<C> halves(curve, narrow, half, row);
+      return curve.fp.sub(halves.high.x, halves.low.x);
+    });
+  });
+  inversion.apply(run, curve.fp);
+  run.each_group(EC_STAGE(RowGroup group) {
+    inversion.scatter(curve.fp, group, [&](u32 row, const Element& inverse) {
+      const EntryHalves<C> halves(curve, narrow, half, row);
+      table[row] = curve.group().add_distinct(halves.low, halves.high, inverse);
+      return curve.fp.sub(halves.high.x, halves.low.x);
+    });
+  });
+}
+
+// Null if the base is infinity, or the calls with it have had fewer than `worth_rows` rows.
+template <int kWindow, class R, class C>
+const typename C::Point* table_of(R& run, const C& curve, const typename C::Point& base,
+                                  u64 worth_rows) {
+  using Point = typename C::Point;
+  using Shape = TableShape<C::Int::kBits, kWindow>;
+  static_assert(kWindow % 2 == 0);
+  constexpr int kHalf = kWindow / 2;
+  constexpr u32 kBases = 2 * Shape::kWindows;
+  constexpr u32 kRows = Shape::kWindows * Shape::kEntries;
+  if (base.is_infinity().declassify()) return nullptr;
+
+  std::string key(reinterpret_cast<const char*>(&base), sizeof base);
+  key += char(kWindow);
+  key += C::Parameters::kName;
+  const auto build = [&](R& builder, void* memory) {
+    const auto bases = builder.with_rows(
+        kBases, [&] { return window_bases(builder, curve, base, kHalf, kBases); });
+    const auto narrow = builder.with_rows(
+        kBases << (kHalf - 1), [&] { return narrow_table(builder, curve, bases, kHalf); });
+    widen_table(builder, curve, narrow, kHalf, static_cast<Point*>(memory));
+  };
+  return static_cast<const Point*>(
+      run.table({std::move(key), kRows, kRows * sizeof(Point), worth_rows}, build));
+}
+
+template <int kWindow, class R, class C>
+const typename C::Point* generator_table(R& run, const C& curve) {
+  return table_of<kWindow>(run, curve, curve.generator, 0);
+}
+
+// For a base from the caller, which may not come again.
+template <int kWindow, class R, class C>
+const typename C::Point* table_if_worthwhile(R& run, const C& curve,
+                                             const typename C::Point& base) {
+  // The generator's key may be asked for twice in one call, and must get the same answer.
+  const Mask is_generator =
+      is_equal(base.x, curve.generator.x) & is_equal(base.y, curve.generator.y);
+  return table_of<kWindow>(run, curve, base, is_generator.declassify() ? 0 : R::kRowsWorthATable);
+}
+
+}  // namespace ecbatch

@@ -1,0 +1,79 @@
+#include "cuda/array_pool.hpp"
+
+#include <algorithm>
+
+namespace ecbatch::cuda {
+namespace {
+
+constexpr std::size_t kMostIdleBlocks = 64;
+constexpr std::size_t kGrain = 4096;
+
+}  // namespace
+
+std::shared_ptr<Allocation> ArrayPool::allocate(std::size_t bytes) {
+  const std::size_t size = (bytes / kGrain + (bytes % kGrain != 0 || bytes == 0 ? 1 : 0)) * kGrain;
+  const auto fits = [&](const Block& block) {
+    return block.size >= size && block.size - size <= size / 8;
+  };
+  const std::shared_ptr<Blocks> lent(new Blocks, [this](Blocks* block) {
+    take_back(*block);
+    delete block;
+  });
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = std::ranges::find_if(idle_, fits); found != idle_.end()) {
+      idle_bytes_ -= found->size;
+      lent->splice(lent->end(), idle_, found);
+    }
+  }
+  if (lent->empty()) {
+    Blocks fresh(1);
+    fresh.front().data = fresh.front().buffer.reserve(size, kGrain);
+    fresh.front().size = size;
+    lent->swap(fresh);
+  }
+  Block& block = lent->front();
+  if (block.shared) check(cudaDeviceSynchronize());
+  block.shared = false;
+  return {lent, &block};
+}
+
+void ArrayPool::take_back(Blocks& block) noexcept {
+  if (block.empty()) return;
+  // The child of a fork can neither free the memory nor trust the lock.
+  if (is_forked_child()) return block.front().buffer.abandon();
+  Blocks dropped;
+  if (block.front().size > kMostIdleBytes) {
+    dropped.swap(block);
+  } else {
+    const std::scoped_lock lock(mutex_);
+    idle_bytes_ += block.front().size;
+    idle_.splice(idle_.begin(), block);
+    while (idle_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBlocks) {
+      idle_bytes_ -= idle_.back().size;
+      dropped.splice(dropped.end(), idle_, std::prev(idle_.end()));
+    }
+  }
+  if (dropped.empty()) return;
+  try {
+    const CurrentDevice current(ordinal_);
+    dropped.clear();
+  } catch (const DeviceError&) {
+    // The context is lost, and the memory with it.
+    for (Block& lost : dropped) lost.buffer.abandon();
+  }
+}
+
+void ArrayPool::clear() {
+  Blocks dropped;
+  const std::scoped_lock lock(mutex_);
+  dropped.swap(idle_);
+  idle_bytes_ = 0;
+}
+
+std::size_t ArrayPool::idle_bytes() {
+  const std::scoped_lock lock(mutex_);
+  return idle_bytes_;
+}
+
+}  // namespace ecbatch::cuda

@@ -1,0 +1,90 @@
+// Arrays on a GPU: their memory, copies to and from the host, and waiting for their producers.
+#include <algorithm>
+
+#include "cuda/cuda.hpp"
+#include "cuda/device.hpp"
+#include "runtime/memory.hpp"
+
+namespace ecbatch::cuda {
+namespace {
+
+// Through a lane, whose pinned memory is wiped afterwards: the array may hold keys.
+void copy_piece(Lane& lane, cudaStream_t stream, Direction direction, u8* to, const u8* from,
+                std::size_t bytes) {
+  u8* pinned = lane.pinned.reserve(bytes);
+  const bool up = direction == Direction::kToGpu;
+  if (up) std::memcpy(pinned, from, bytes);
+  const cudaError_t queued =
+      cudaMemcpyAsync(up ? to : pinned, up ? pinned : from, bytes, cudaMemcpyDefault, stream);
+  const cudaError_t done = cudaStreamSynchronize(stream);
+  if (!up) std::memcpy(to, pinned, bytes);
+  wipe(pinned, bytes);
+  check(queued);
+  check(done);
+}
+
+}  // namespace
+
+std::shared_ptr<Allocation> allocate(int ordinal, std::size_t bytes) {
+  Device& gpu = device(ordinal);
+  const CurrentDevice current(ordinal);
+  try {
+    return gpu.arrays.allocate(bytes);
+  } catch (const OutOfMemory&) {
+    gpu.release_idle();
+    return gpu.arrays.allocate(bytes);
+  }
+}
+
+void copy(int ordinal, Direction direction, u8* to, const u8* from, std::size_t bytes, u32 threads,
+          const Poll& poll) {
+  // Small enough to be still in the core's cache when it is wiped.
+  constexpr std::size_t kPiece = std::size_t{2} << 20;
+  Device& gpu = device(ordinal);
+  const CurrentDevice current(ordinal);
+  std::atomic<std::size_t> next = 0;
+  Team team(poll);
+  team.run(u32(std::min<std::size_t>({threads, kLanes, bytes / kPiece + 1})), [&] {
+    check(cudaSetDevice(ordinal));
+    for (std::size_t at = next.fetch_add(kPiece); at < bytes; at = next.fetch_add(kPiece)) {
+      team.checkpoint();
+      auto lane = gpu.lanes.lend(team);
+      copy_piece(*lane, gpu.copies.get(), direction, to + at, from + at,
+                 std::min(kPiece, bytes - at));
+    }
+  });
+}
+
+int owner_of(const void* address) {
+  device_count();
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address));
+  if (attributes.type == cudaMemoryTypeUnregistered) {
+    throw std::invalid_argument("the array's address is not in memory that a GPU can read");
+  }
+  return attributes.device;
+}
+
+std::uintptr_t intake_stream(int ordinal) {
+  return reinterpret_cast<std::uintptr_t>(device(ordinal).intake.get());
+}
+
+void wait_for_stream(int ordinal, std::uintptr_t stream, const Poll& poll) {
+  device(ordinal);
+  const CurrentDevice current(ordinal);
+  const Event event = make_event();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): both protocols pass a stream as an integer.
+  check(cudaEventRecord(event.get(), reinterpret_cast<cudaStream_t>(stream)));
+  // The producer may take any time, so this wait can be interrupted.
+  for (Team team(poll); !spin_for(event.get(), std::chrono::microseconds{100}); team.checkpoint()) {
+    std::this_thread::sleep_for(std::chrono::microseconds{200});
+  }
+}
+
+void wait_for_all_streams(int ordinal) {
+  device(ordinal);
+  const CurrentDevice current(ordinal);
+  check(cudaDeviceSynchronize());
+}
+
+}  // namespace ecbatch::cuda

@@ -1,0 +1,52 @@
+// One chunk's way through a lane and an engine: packing, the copy up, the kernels, the copy down
+// and unpacking.
+#pragma once
+
+#include "cuda/device.hpp"
+#include "cuda/runner.hpp"
+#include "cuda/staging.hpp"
+
+namespace ecbatch::cuda {
+
+// What the chunks of one call share.
+struct Call {
+  const Job& job;
+  Operation<Runner> operation;
+  Device& gpu;
+  CallTables& tables;
+  Team team;
+  std::size_t scratch_bytes_a_block;
+  bool spins;  // whether a thread that waits for the GPU keeps its core
+  Statuses& statuses;
+};
+
+class Trip {
+ public:
+  Trip(Call& call, RowRange range, Pool<Lane>::Lease lane);
+  Trip(const Trip&) = delete;
+  Trip& operator=(const Trip&) = delete;
+
+  // However the trip ended, the lane goes back idle and without secrets.
+  ~Trip();
+
+  // Queues all that the GPU has to do.
+  void start();
+
+  // Waits for it, and delivers the results.
+  void finish();
+
+ private:
+  void queue(u8* workspace, Runner& runner);
+  void wait_for_event();
+  bool next_piece(Column& column, u64& start);
+
+  Call& call_;
+  RowRange range_;
+  StagedChunk staged_;
+  Pool<Lane>::Lease lane_;
+  u8* pinned_;
+  cudaStream_t stream_ = nullptr;             // while it may have work of this trip
+  std::array<u64, Batch::kOperands> sent_{};  // of each long cell
+};
+
+}  // namespace ecbatch::cuda

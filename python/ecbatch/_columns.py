@@ -1,0 +1,138 @@
+"""Operands as the devices take them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._gpu_view import GpuView
+from ._native import Reading
+from ._rows import take_rows
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What an operand holds."""
+
+    name: str
+    reading: Reading
+    widths: tuple[int, ...] = ()  # the lengths in bytes that a row may have; if none, any
+    integer_width: int = 0  # of each integer of a row, if there is a limb form, which is widths[0]
+    advice: str = ""  # for an array of the wrong width
+
+    @property
+    def lengths(self) -> str:
+        return " or ".join(map(str, self.widths)) + " bytes"
+
+
+@dataclass(frozen=True, repr=False)
+class Column:
+    """A 2-D array in byte or limb form; or flat bytes, and the offsets of the rows in them."""
+
+    kind: Kind
+    data: NDArray[Any]
+    offsets: NDArray[np.int64] | None = None
+    causes: NDArray[np.uint8] | None = None  # of the rows that could not be read
+    gpu: int | None = None  # where the caller has the values, if these are a copy
+
+    def __len__(self) -> int:
+        return len(self.data) if self.offsets is None else len(self.offsets) - 1
+
+    @property
+    def storage(self) -> tuple[NDArray[Any], NDArray[np.int64] | None]:
+        return self.data, self.offsets
+
+    @property
+    def is_limbs(self) -> bool:
+        return bool(self.data.dtype == np.uint32)
+
+    @property
+    def total_bytes(self) -> int:
+        return self.data.nbytes if self.offsets is None else int(self.offsets[-1] - self.offsets[0])
+
+    def lengths(self) -> NDArray[np.int64]:
+        if self.offsets is None:
+            return np.broadcast_to(np.int64(self.data.shape[1] * self.data.itemsize), len(self))
+        return np.diff(self.offsets)
+
+    def longest(self) -> int:
+        return int((self.lengths()[:1] if self.offsets is None else self.lengths()).max(initial=0))
+
+    def on_host(self) -> "Column":
+        return self
+
+    def take(self, rows: NDArray[np.intp]) -> "Column":
+        """These rows, which must be good. A single value stays one."""
+        if len(self) == 1:
+            return self
+        if self.offsets is None:
+            return Column(self.kind, self.data[rows])
+        return Column(self.kind, *take_rows(self.data, self.offsets, rows))
+
+    def as_bytes(self) -> "Column":
+        """In byte form, with the bytes of each row adjacent."""
+        if self.is_limbs:
+            return replace(self, data=limbs_to_bytes(self.data, self.kind.integer_width))
+        if self.offsets is None and self.data.strides[1] != 1:
+            return replace(self, data=self.data.copy())
+        return self
+
+
+@dataclass(frozen=True, repr=False)
+class GpuColumn:
+    """A 2-D array in byte or limb form, which kernels read where it is."""
+
+    kind: Kind
+    view: GpuView
+    causes = None
+
+    def __len__(self) -> int:
+        return self.view.shape[0]
+
+    @property
+    def gpu(self) -> int:
+        return self.view.ordinal
+
+    @property
+    def storage(self) -> _native.GpuRows:
+        return self.view.native_rows()
+
+    @property
+    def is_limbs(self) -> bool:
+        return bool(self.view.dtype == np.uint32)
+
+    @property
+    def total_bytes(self) -> int:
+        return len(self) * self.longest()
+
+    def lengths(self) -> NDArray[np.int64]:
+        return np.broadcast_to(np.int64(self.longest()), len(self))
+
+    def longest(self) -> int:
+        return self.view.shape[1] * self.view.dtype.itemsize
+
+    def on_host(self) -> Column:
+        return Column(self.kind, self.view.download(), gpu=self.gpu)
+
+    def take(self, rows: NDArray[np.intp]) -> Column:
+        return self.on_host().take(rows)
+
+
+Operand = Column | GpuColumn
+
+
+def copy_if_single(column: Operand) -> Operand:
+    """For a point that may name a table: the host has to read it, and it must not change."""
+    if len(column) != 1:
+        return column
+    host = column.on_host()
+    return replace(host, data=host.data.copy())
+
+
+def limbs_to_bytes(limbs: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
+    """`width`, that of each integer, is a multiple of 4."""
+    rows, count = limbs.shape
+    integers = limbs.reshape(rows, 4 * count // width, width // 4)[:, :, ::-1]
+    return integers.astype(">u4", order="C").reshape(rows, count).view(np.uint8)
