@@ -15,10 +15,10 @@ from .run import Run, rate
 
 def _cases(work: Workload) -> Iterator[tuple[str, Callable[[], Any], NDArray[Any]]]:
     # NumPy and Python make the first two lists, so that reading them back is an independent check.
-    values = work.digests.view("V32").ravel().tolist()
-    yield "digests as bytes", partial(ecbatch.to_array, values, 32), work.digests
+    values = work.points.view("V64").ravel().tolist()
+    yield "public keys as bytes", partial(ecbatch.to_array, values, 64), work.points
     values = list(map(bytes.hex, values))
-    yield "digests as hex", partial(ecbatch.to_array, values, 32), work.digests
+    yield "public keys as hex", partial(ecbatch.to_array, values, 64), work.points
 
     curve, signatures = work.curve, np.asarray(work.verify_digest.operands[-1])
     values = curve.signatures_to_der(signatures, device=work.device).tolist()

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -199,33 +200,66 @@ class Packer {
   u64 size_ = 0;
 };
 
-// Exact for the common items, so that the buffer seldom has to grow.
+// Exact for the common items.
 u64 expected_size(py::handle item, Reading reading, u64 width) {
   if (PyBytes_Check(item.ptr())) return PyBytes_GET_SIZE(item.ptr());
   if (reading == Reading::kInteger || !PyUnicode_Check(item.ptr())) return width;
   return PyUnicode_GET_LENGTH(item.ptr()) / (reading == Reading::kText ? 1 : 2);
 }
 
+// So that the buffer seldom has to grow. Visiting an item is a cache miss, which costs as much as
+// reading it, so a sample stands for all where it shows that the rows are short.
+u64 expected_bytes(std::span<PyObject*> items, Reading reading, u64 width) {
+  constexpr u64 kSamples = 64, kShort = 160;
+  u64 longest = 0;
+  for (u64 i = 0; i < items.size(); i += items.size() / kSamples + 1) {
+    longest = std::max(longest, expected_size(items[i], reading, width));
+  }
+  if (reading != Reading::kText && longest <= kShort) return longest * items.size();
+  u64 total = 0;
+  for (PyObject* item : items) total += expected_size(item, reading, width);
+  return total;
+}
+
+std::span<PyObject*> items_of(const py::sequence& items) {
+  return {PySequence_Fast_ITEMS(items.ptr()), std::size_t(PySequence_Fast_GET_SIZE(items.ptr()))};
+}
+
 }  // namespace
 
-py::tuple pack(const py::tuple& items, Reading reading, u64 width) {
-  u64 expected = 0;
-  for (const py::handle item : items) expected += expected_size(item, reading, width);
-  Packer packer(reading, width, expected);
-
-  const auto rows = py::ssize_t(items.size());
-  py::array_t<i64> offsets(rows + 1);
-  py::array_t<u8> causes(rows);
-  i64* offset = offsets.mutable_data();
-  u8* cause = causes.mutable_data();
-  bool any_bad = false;
-  *offset = 0;
-  for (const py::handle item : items) {
-    *cause = u8(packer.add(item));
-    any_bad |= *cause++ != 0;
-    *++offset = i64(packer.size());
+py::tuple pack(const py::sequence& items, Reading reading, u64 width) {
+  constexpr u64 kAhead = 8;
+  if (!PyList_CheckExact(items.ptr()) && !PyTuple_CheckExact(items.ptr())) {
+    return pack(py::tuple(items), reading, width);
   }
-  return py::make_tuple(packer.finish(), offsets, any_bad ? py::object(causes) : py::none());
+  Packer packer(reading, width, expected_bytes(items_of(items), reading, width));
+  const u64 rows = items_of(items).size();
+  py::array_t<i64> offsets(py::ssize_t(rows + 1));
+  py::array_t<u8> causes{py::ssize_t(rows)};
+  i64* const offset = offsets.mutable_data();
+  u8* const cause = causes.mutable_data();
+  bool any_bad = false;
+  bool equal = rows != 0;  // While all lengths are, no offset is written.
+  u64 length = 0;
+  offset[0] = 0;
+  for (u64 row = 0; row < rows; ++row) {
+    // An item's __index__ is Python code, which could change the list.
+    const std::span<PyObject*> now = items_of(items);
+    if (now.size() != rows) throw std::runtime_error("the list changed size while it was read");
+    if (row + kAhead < rows) __builtin_prefetch(now[row + kAhead]);
+    cause[row] = u8(packer.add(py::reinterpret_borrow<py::object>(now[row])));
+    any_bad |= cause[row] != 0;
+    if (row == 0) length = packer.size();
+    if (equal && packer.size() != (row + 1) * length) {
+      equal = false;
+      for (u64 before = 1; before <= row; ++before) offset[before] = i64(before * length);
+    }
+    if (!equal) offset[row + 1] = i64(packer.size());
+  }
+  const py::object data = packer.finish();
+  return py::make_tuple(equal ? data.attr("reshape")(rows, length) : data,
+                        equal ? py::none() : py::object(offsets),
+                        any_bad ? py::object(causes) : py::none());
 }
 
 }  // namespace ecbatch::python

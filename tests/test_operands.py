@@ -499,3 +499,23 @@ def test_a_numpy_scalar_is_not_read_as_its_storage(value):
 def test_a_buffer_of_characters_is_bytes():
     found = ecbatch.hash("sm3", memoryview(b"a\0b\0").cast("c"))
     assert np.array_equal(found, ecbatch.hash("sm3", b"a\0b\0", device="reference"))
+
+
+@pytest.mark.parametrize(
+    "lengths", [[5] * 200, [0] * 3, [5] * 199 + [6], [2] + [900] * 200, [900, 0, 0]]
+)
+def test_lists_whose_first_rows_mislead(lengths):
+    values = [bytes([i]) * length for i, length in enumerate(lengths)]
+    assert ecbatch.from_hex([value.hex() for value in values]) == values
+    assert ecbatch.to_hex(values) == [value.hex() for value in values]
+
+
+def test_a_list_that_shrinks_while_it_is_read():
+    class Clears:
+        def __index__(self):
+            values.clear()
+            return 1
+
+    values = [Clears(), *range(100)]
+    with pytest.raises(RuntimeError, match="changed size"):
+        ecbatch.from_ints(values, 32)

@@ -36,6 +36,7 @@ class Column:
     offsets: NDArray[np.int64] | None = None
     causes: NDArray[np.uint8] | None = None  # of the rows that could not be read
     gpu: int | None = None  # where the caller has the values, if these are a copy
+    is_new: bool = False  # whether nothing else refers to the data
 
     def __len__(self) -> int:
         return len(self.data) if self.offsets is None else len(self.offsets) - 1

@@ -129,7 +129,8 @@ def _fixed(column: Column, width: int) -> tuple[NDArray[np.uint8], NDArray[np.ui
     if column.offsets is not None:
         data = data[column.offsets[0] : column.offsets[-1]]
     if good.all():
-        result = data.reshape(len(column), width).copy()
+        result = data.reshape(len(column), width)
+        result = result if column.is_new else result.copy()
     else:
         result = np.full((len(column), width), 0xFF, np.uint8)
         result[good] = data.reshape(-1)[np.repeat(good, lengths)].reshape(-1, width)

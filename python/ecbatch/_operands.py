@@ -19,7 +19,7 @@ from ._status import Cause
 
 def read(value: object, kind: Kind) -> Operand:
     if isinstance(value, ByteRows):
-        return _from_flat(kind, value._data, value._offsets)
+        return _from_rows(value, kind)
     if isinstance(value, list | tuple):
         return _from_items(value, kind)
     if isinstance(value, bytes):
@@ -44,21 +44,17 @@ def _from_gpu(view: GpuView, kind: Kind) -> Operand:
 
 def _from_items(items: Sequence[object], kind: Kind) -> Column:
     try:
-        packed = _native.pack(tuple(items), kind.reading, kind.widths[0] if kind.widths else 0)
+        packed = _native.pack(items, kind.reading, kind.widths[0] if kind.widths else 0)
     except TypeError as error:
         raise TypeError(f"{kind.name}: {error}") from None
-    return _from_flat(kind, *packed)
+    return Column(kind, *packed, is_new=True)
 
 
-def _from_flat(
-    kind: Kind,
-    data: NDArray[np.uint8],
-    offsets: NDArray[np.int64],
-    causes: NDArray[np.uint8] | None = None,
-) -> Column:
-    if len(offsets) == 2:
-        return Column(kind, data[None, offsets[0] : offsets[1]], None, causes)
-    return Column(kind, data, offsets, causes)
+def _from_rows(rows: ByteRows, kind: Kind) -> Column:
+    data, offsets = rows._data, rows._offsets
+    if len(rows) == 1:
+        return Column(kind, data[None, offsets[0] : offsets[1]])
+    return Column(kind, data, offsets)
 
 
 def _from_array(array: NDArray[Any], kind: Kind) -> Column:
