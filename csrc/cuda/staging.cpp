@@ -22,7 +22,10 @@ bool travels(const Column& column) { return column.present && !column.on_gpu; }
 
 u64 result_width(const Batch& batch) { return travels(batch.out) ? batch.out.width : 0; }
 
-u64 aligned(u64 bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
+// Rounded up.
+u64 parts_of(u64 whole, u64 part) { return (whole + part - 1) / part; }
+
+u64 aligned(u64 bytes) { return parts_of(bytes, kAlignment) * kAlignment; }
 
 bool is_single(const Column& column) { return column.offsets == nullptr && column.row_step == 0; }
 
@@ -104,15 +107,21 @@ ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
     }
   }
   const u64 row_bytes = std::max(fixed_row_bytes_, result_width(job.batch) + 1);
-  // With nothing to copy, chunks have only to fill each other's gaps on the engines.
-  const u64 parts = row_bytes == 1 ? kEngines : kLanes;
-  const u64 share = std::max(row_bytes == 1 ? wave : kFewestRows, (job.rows + parts - 1) / parts);
-  rows_a_chunk_ = std::max<u64>(1, std::min({most_rows, room_ / row_bytes, share}));
-  if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
+  u64 limit = std::max<u64>(1, std::min(most_rows, room_ / row_bytes));
+  if (limit > wave) limit -= limit % wave;
+  if (row_bytes == 1) {
+    // With nothing to copy, chunks have only to fill each other's gaps. So the engines get equal
+    // numbers of them, and end together.
+    const u64 chunks = parts_of(job.rows, limit * kEngines) * kEngines;
+    rows_a_chunk_ = std::min(limit, parts_of(parts_of(job.rows, chunks), wave) * wave);
+  } else {
+    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(job.rows, kLanes)));
+    if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
+  }
 }
 
 u32 ChunkPlan::useful_threads() const {
-  u64 chunks = (job_.rows + rows_a_chunk_ - 1) / rows_a_chunk_;
+  u64 chunks = parts_of(job_.rows, rows_a_chunk_);
   u64 bytes = job_.rows * result_width(job_.batch);
   for (const Column& column : job_.batch.in) {
     if (!travels(column)) continue;
