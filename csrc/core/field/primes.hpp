@@ -47,11 +47,11 @@ struct Sm2Prime {
       Borrow<u32> minus_t;
       Borrow<u32> minus_v;
       EC_UNROLL for (int i = 0; i < 8; ++i) {
-        m[i] = minus_t.sub(i < 2 ? 0 : v[i - 2], t[i]);
+        m[i] = minus_t.sub(i < 2 ? zero_in_register() : v[i - 2], t[i]);
         if (i == 7) m[i] = minus_v.sub(m[i], v[0]);
         v[i] = i == 0 ? m[i] : in_v.sub(m[i], m[i - 1]);
       }
-      v[8] = in_v.sub(0, m[7]);
+      v[8] = in_v.sub(zero_in_register(), m[7]);
       v[9] = in_v.sub(0, 0);
       Int high;
       EC_UNROLL for (int i = 0; i < 8; ++i) high[i] = minus_v.sub(v[i < 3 ? 6 + i : 9], v[1 + i]);
@@ -86,7 +86,7 @@ struct P256Prime {
       Carry<u32> plus_b6;
       Borrow<u32> minus_b7;
       EC_UNROLL for (int i = 0; i < 8; ++i) {
-        m[i] = minus_t.sub(i < 3 ? 0 : m[i - 3], t[i]);
+        m[i] = minus_t.sub(i < 3 ? zero_in_register() : m[i - 3], t[i]);
         if (i >= 6) m[i] = plus_b6.add(m[i], m[i - 6]);
         if (i == 7) m[i] = minus_b7.sub(m[i], m[0]);
       }

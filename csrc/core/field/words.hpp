@@ -59,6 +59,16 @@ class Carry<u32> {
   u32 bit_;
 };
 
+// Zero, for subtracting from. The adder complements an operand for free only if the other is in a
+// register, and ptxas puts no constant in one. No lane has lane 31 below it.
+EC_INLINE u32 zero_in_register() {
+  u32 zero = 0;
+#ifdef __CUDA_ARCH__
+  asm("{.reg .u32 below; mov.u32 below, %%lanemask_lt; shr.u32 %0, below, 31;}" : "=r"(zero));
+#endif
+  return zero;
+}
+
 // a - b = a + ~b + 1. ptxas removes the moves of the flag only around additions, and the adder
 // complements an operand for free.
 template <>
