@@ -12,6 +12,19 @@ namespace {
 
 using Bytes = py::array_t<u8, py::array::c_style>;
 
+// Giving memory back may wait for all of the GPU's work, so that too is done without the GIL.
+std::shared_ptr<cuda::Allocation> allocate(int ordinal, std::size_t bytes) {
+  auto allocation = [&] {
+    const WithoutGil no_gil;
+    return cuda::allocate(ordinal, bytes);
+  }();
+  cuda::Allocation* const pointer = allocation.get();
+  return {pointer, [held = std::move(allocation)](cuda::Allocation* /*pointer*/) mutable {
+            const WithoutGil no_gil;
+            held.reset();
+          }};
+}
+
 void upload(int ordinal, std::uintptr_t to, const Bytes& from, u32 threads) {
   const u8* data = from.data();
   const std::size_t size = from.size();
@@ -48,7 +61,7 @@ void define_gpu_arrays(py::module_& module) {
           [](Allocation& self, bool shared) { self.shared = shared; });
   py::class_<GpuRows>(module, "GpuRows").def(py::init<std::uintptr_t, u64, u64, i64, i64, bool>());
 
-  module.def("allocate", cuda::allocate, NoGil());
+  module.def("allocate", allocate);
   module.def("upload", upload, "ordinal"_a, "to"_a, "source"_a.noconvert(), "threads"_a);
   module.def("download", download, "ordinal"_a, "to"_a.noconvert(), "source"_a, "threads"_a);
   module.def(

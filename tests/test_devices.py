@@ -69,10 +69,33 @@ def test_auto_learns_which_is_faster_near_the_crossing(backends, monkeypatch, cp
         return (backends.count("cpu") * cpu_ms + gpu_calls * gpu_ms + 50 * (gpu_calls > 0)) / 1e3
 
     monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
     _automatic.choice.note_started()
     for _ in range(8):
         multiply(32)
     assert set(backends[4:]) == {"cpu" if cpu_ms < gpu_ms else "cuda"}
+
+
+def test_auto_goes_back_to_a_gpu_that_was_busy(backends, monkeypatch):
+    def clock():
+        gpu_calls = backends.count("cuda")
+        return backends.count("cpu") * 0.05 + min(gpu_calls, 2) * 0.5 + gpu_calls * 0.001
+
+    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    _automatic.choice.note_started()
+    for _ in range(20):
+        multiply(2000)
+    assert (backends[:3], backends[-8:]) == (["cuda", "cuda", "cpu"], ["cuda"] * 8)
+
+
+def test_auto_leaves_a_gpu_that_had_started(backends, monkeypatch):
+    monkeypatch.setattr(_native, "open_gpu", refuse)
+    monkeypatch.setattr(_devices, "gpu_is_present", lambda: True)
+    _automatic.choice.note_started()
+    with pytest.warns(RuntimeWarning, match="the driver is too old"):
+        multiply(10**6)
+    assert backends == ["cpu"]
 
 
 def test_auto_keeps_one_long_message_on_the_cpu(backends, monkeypatch):
@@ -192,7 +215,8 @@ def test_a_forked_child_is_refused_the_gpu_and_keeps_the_cpu(gpu):
             try:
                 ecbatch.sm2.fpmul(7, device="cuda")
             except ecbatch.DeviceError as error:
-                print("fork" in str(error), (ecbatch.sm2.fpmul(7) == point).all(), flush=True)
+                found = ecbatch.sm2.fpmul([7] * 9000)
+                print("fork" in str(error), (found == point).all(), flush=True)
             os._exit(0)
         os.wait()
         print((ecbatch.sm2.fpmul(7, device="cuda") == point).all())

@@ -79,8 +79,8 @@ def test_what_to_device_refuses():
     for value in ([b"row"], np.array(["ab"]), np.array([b"a"], object), np.ones(2, ">u4")):
         with pytest.raises(TypeError, match="to_device"):
             to_device(value)
-    for name in ("cpu", "auto", "cuda:x", "gpu"):
-        with pytest.raises(ValueError, match="'cuda:N'"):
+    for name in ("cpu", "auto", "cuda:x", "cuda0", "gpu"):
+        with pytest.raises(ValueError, match="be 'cuda' or 'cuda:N'"):
             to_device(np.ones(1), name)
     with pytest.raises(DeviceError):
         to_device(np.ones(1), "cuda:99")

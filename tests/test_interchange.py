@@ -186,6 +186,40 @@ def test_cupy_data_that_a_stream_is_still_producing(cupy, how):
     assert_rows(sm2.fpmul(shown).numpy(), POINTS)
 
 
+def test_default_stream_work_under_an_interface_that_names_no_stream(torch):
+    source = torch.from_numpy(SCALARS).cuda()
+    late = torch.zeros_like(source)
+    sm2.fpmul(late)
+    torch.cuda._sleep(BUSY_CYCLES)
+    late.copy_(source)
+    # As Numba shows its arrays.
+    assert_rows(sm2.fpmul(Interface(late, version=3, stream=None)).numpy(), POINTS)
+
+
+def test_the_interface_serves_where_dlpack_refuses(gpu):
+    class Refuses(Interface):
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, **_):
+            raise BufferError("not the current device")
+
+    array = Refuses(to_device(SCALARS))
+    assert_rows(sm2.fpmul(array).numpy(), POINTS)
+    del array.__cuda_array_interface__
+    with pytest.raises(BufferError, match="current device"):
+        sm2.fpmul(array)
+
+
+def test_a_few_rows_of_a_large_array_are_fetched_alone(cupy, monkeypatch):
+    whole = cupy.asarray(np.arange(16 * 10**6, dtype=np.uint32).reshape(16, -1).T)
+    sizes, download = [], _native.download
+    monkeypatch.setattr(_native, "download", lambda *a: sizes.append(len(a[1])) or download(*a))
+    for view in (whole[7:8], whole[5:9], whole[::400_000]):
+        assert np.array_equal(to_device(view).numpy(), view.get())
+    assert sum(sizes) == 4 * 16 * (1 + 4 + 3)
+
+
 def test_a_device_array_that_torch_is_still_writing(torch):
     array, source = to_device(np.zeros_like(SCALARS)), torch.from_numpy(SCALARS).cuda()
     sm2.fpmul(array)
@@ -220,6 +254,9 @@ def test_the_options_of_dlpack(cupy):
     for refused in ({"dl_device": (1, 0), "copy": False}, {"dl_device": (2, 5)}):
         with pytest.raises(BufferError):
             array.__dlpack__(**refused)
+    with pytest.raises(ValueError, match="stream"):
+        array.__dlpack__(stream=0)
+    assert cupy.from_dlpack(to_device(SCALARS[:0])).shape == (0, 32)
 
 
 def test_interfaces_that_break_the_rules(gpu):

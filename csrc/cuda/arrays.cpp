@@ -57,12 +57,14 @@ void copy(int ordinal, Direction direction, u8* to, const u8* from, std::size_t 
 
 int owner_of(const void* address) {
   device_count();
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, address));
-  if (attributes.type == cudaMemoryTypeUnregistered) {
+  // The runtime's function for this would start the current device.
+  static auto* const get = driver_function<int(void*, int, const void*)>("cuPointerGetAttribute");
+  constexpr int kDeviceOrdinal = 9;  // CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+  int ordinal = -1;
+  if (get(&ordinal, kDeviceOrdinal, address) != 0 || ordinal < 0) {
     throw std::invalid_argument("the array's address is not in memory that a GPU can read");
   }
-  return attributes.device;
+  return ordinal;
 }
 
 std::uintptr_t intake_stream(int ordinal) {

@@ -8,19 +8,13 @@
 #include "runtime/memory.hpp"
 
 namespace ecbatch::cuda {
-namespace {
 
-// The runtime has loaded the driver by the time this is called. The library is not linked with it,
-// so that it can be imported where there is none.
-template <class Function>
-Function* driver_function(const char* name) {
+void* driver_symbol(const char* name) {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  void* function = driver == nullptr ? nullptr : dlsym(driver, name);
-  if (function == nullptr) throw DeviceError(std::string("the NVIDIA driver lacks ") + name);
-  return reinterpret_cast<Function*>(function);
+  void* symbol = driver == nullptr ? nullptr : dlsym(driver, name);
+  if (symbol == nullptr) throw DeviceError(std::string("the NVIDIA driver lacks ") + name);
+  return symbol;
 }
-
-}  // namespace
 
 void check(cudaError_t result) {
   if (result == cudaSuccess) return;

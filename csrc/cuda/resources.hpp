@@ -17,6 +17,15 @@ class OutOfMemory : public DeviceError {
 // Throws DeviceError unless `result` is success.
 void check(cudaError_t result);
 
+// The runtime must have loaded the driver. The library is not linked with it, so that it can be
+// imported where there is none.
+void* driver_symbol(const char* name);
+
+template <class Function>
+Function* driver_function(const char* name) {
+  return reinterpret_cast<Function*>(driver_symbol(name));
+}
+
 // A child inherits CUDA's state and our locks, but none of the threads that go with them. The first
 // call of this settles which process is the parent.
 bool is_forked_child();

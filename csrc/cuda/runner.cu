@@ -34,7 +34,7 @@ TableMemory Runner::build_table(const TableRequest& request,
   build(dry, nullptr);
 
   const auto table = std::make_shared<DeviceBuffer>();
-  u8* memory = table->reserve(request.bytes);
+  u8* memory = table->reserve(request.bytes, 1);
   DeviceBuffer workspace;
   Runner builder({0, request.rows, capacity, workspace.reserve(dry.scratch_bytes())}, tables_,
                  stream.get(), size_);

@@ -1,6 +1,7 @@
 """The choice behind device="auto", for operands on the host."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -17,6 +18,27 @@ _CALLS_KEPT = 4
 _MOST_KINDS = 4096
 
 
+class _Record:
+    """One device's latest times on one kind of job, for each second of work on a core."""
+
+    def __init__(self) -> None:
+        self._ratios: tuple[float, ...] = ()
+        self._losses = 0
+
+    def seconds(self, estimate: float, work: float) -> float:
+        ratios = self._ratios
+        return min(ratios) * work if len(ratios) >= _CALLS_TO_TRUST else estimate / _DOUBT
+
+    def observe(self, work: float, seconds: float) -> None:
+        self._ratios = (seconds / work, *self._ratios)[:_CALLS_KEPT]
+
+    def lose(self) -> None:
+        """The device may have been busy when it was timed, so it is doubted ever more seldom."""
+        self._losses += 1
+        if self._losses >= 8 and (self._losses.bit_count() == 1 or self._losses % 1024 == 0):
+            self._ratios = self._ratios[: _CALLS_TO_TRUST - 1]
+
+
 class Choice:
     """Goes by estimates, which it corrects by the times of earlier calls of the same kind."""
 
@@ -25,7 +47,9 @@ class Choice:
         self._refused = False
         self._forgone_seconds = 0.0
         self._first_refusal = threading.Lock()
-        self._seconds_a_unit: dict[tuple[object, ...], tuple[float, ...]] = {}
+        self._records: defaultdict[tuple[object, ...], tuple[_Record, _Record]] = defaultdict(
+            lambda: (_Record(), _Record())
+        )
 
     def note_started(self) -> None:
         self._started = True
@@ -42,20 +66,16 @@ class Choice:
             worth_it = on_cpu > on_gpu and self._forgone_seconds >= GPU_START_SECONDS
             return self._start() if worth_it else CPU, None
 
-        kind, units = _kind(estimate), estimate.core_seconds
-        on_cpu = self._corrected(on_cpu, (False, *kind), units)
-        gpu_wins = self._corrected(on_gpu, (True, *kind), units) < on_cpu
-        return GPU if gpu_wins else CPU, partial(self._observe, (gpu_wins, *kind), units)
-
-    def _observe(self, key: tuple[object, ...], units: float, seconds: float) -> None:
-        if len(self._seconds_a_unit) >= _MOST_KINDS:
-            self._seconds_a_unit.clear()
-        earlier = self._seconds_a_unit.get(key, ())
-        self._seconds_a_unit[key] = (seconds / units, *earlier)[:_CALLS_KEPT]
-
-    def _corrected(self, estimate: float, key: tuple[object, ...], units: float) -> float:
-        seen = self._seconds_a_unit.get(key, ())
-        return min(seen) * units if len(seen) >= _CALLS_TO_TRUST else estimate / _DOUBT
+        if len(self._records) >= _MOST_KINDS:
+            self._records.clear()
+        cpu, gpu = self._records[_kind(estimate)]
+        work = estimate.core_seconds
+        if cpu.seconds(on_cpu, work) <= gpu.seconds(on_gpu, work):
+            gpu.lose()
+            return CPU, partial(cpu.observe, work)
+        cpu.lose()
+        # A GPU that has started may be unusable by now, as it is after a fork.
+        return self._start(), partial(gpu.observe, work)
 
     def _start(self) -> Device:
         try:

@@ -118,7 +118,12 @@ class GpuColumn:
         return Column(self.kind, self.view.download(), gpu=self.gpu)
 
     def take(self, rows: NDArray[np.intp]) -> Column:
-        return self.on_host().take(rows)
+        """A few rows, on the host."""
+        if len(self) == 1:
+            return self.on_host()
+        return Column(
+            self.kind, np.concatenate([self.view.at(int(row)).download() for row in rows])
+        )
 
 
 Operand = Column | GpuColumn

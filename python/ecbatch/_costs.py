@@ -31,6 +31,10 @@ _COPY_BYTES_A_SECOND = 2e9  # for each thread, into and out of pinned memory
 _FIXED_BASE = {"fpmul", "public_keys", "sign", "sign_digest"}
 # Fewer rows than this do not pay for an inversion a window.
 _AFFINE_ROWS_A_THREAD = 48
+# With fewer, a base may have no table yet, and without one the affine method is the slower.
+_AFFINE_CPU_ROWS = 128
+# On the GPU only long chunks hide each other's inversions, and those from the host are short.
+_AFFINE_GPU_ROWS = 1 << 22
 
 
 class Estimate:
@@ -67,7 +71,14 @@ class Estimate:
 
     def faster_method(self, on_gpu: bool) -> str:
         """docs/performance.md has the two side by side."""
-        if self.job.operation == "add":
-            return "affine"
-        shared_enough = not on_gpu and self.job.rows >= _AFFINE_ROWS_A_THREAD * self.cpu_threads
-        return "affine" if self.job.operation in _FIXED_BASE and shared_enough else "jacobian"
+        job = self.job
+        if job.operation not in _FIXED_BASE:
+            return "affine" if job.operation == "add" else "jacobian"
+        if on_gpu:
+            alone = job.operation in ("fpmul", "public_keys") and not job.options.vartime
+            shared_enough = alone and job.gpu is not None and job.rows >= _AFFINE_GPU_ROWS
+        else:
+            shared_enough = job.rows >= max(
+                _AFFINE_CPU_ROWS, _AFFINE_ROWS_A_THREAD * self.cpu_threads
+            )
+        return "affine" if shared_enough else "jacobian"

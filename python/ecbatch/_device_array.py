@@ -5,8 +5,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _interchange
-from ._devices import parse_gpu
+from . import _automatic, _interchange
+from ._devices import GPU, parse_gpu
 from ._gpu_view import GpuView
 
 
@@ -109,13 +109,18 @@ def to_device(array: object, device: str = "cuda") -> DeviceArray:
         if view.ordinal == ordinal:
             return device_array(view)
         array = view.download()
-    host = _interchange.host_array(array, "to_device")
+    host = _interchange.host_array(
+        array, "to_device", "an array, such as to_array makes from a list"
+    )
     if host.dtype.kind not in "biuf" or not host.dtype.isnative or host.itemsize > 8:
         raise TypeError(
             f"to_device: expected an array of numbers or bools, not of {host.dtype}; to_array makes"
             " one from rows of bytes or hex"
         )
-    return device_array(GpuView.upload(host, ordinal))
+    uploaded = GpuView.upload(host, ordinal)
+    if ordinal == GPU.ordinal:
+        _automatic.choice.note_started()
+    return device_array(uploaded)
 
 
 # So that a pickle names nothing private.

@@ -14,6 +14,7 @@ class Device:
 
 CPU = Device("cpu")
 GPU = Device("cuda")
+_GPU_NAME = re.compile(r"cuda(?::([0-9]{1,6}))?")
 
 
 def parse(name: str | None) -> Device | None:
@@ -26,10 +27,10 @@ def parse(name: str | None) -> Device | None:
     if name == "auto":
         return None
     # "_model" is for tests: the GPU's arithmetic, run on the host.
-    if name in ("cpu", "cuda", "reference", "_model"):
+    if name in ("cpu", "reference", "_model"):
         return Device(name)
-    if match := re.fullmatch(r"cuda:([0-9]{1,6})", name):
-        return Device("cuda", int(match[1]))
+    if match := _GPU_NAME.fullmatch(name):
+        return Device("cuda", int(match[1] or 0))
     raise ValueError(
         f"{source} must be 'auto', 'cuda', 'cuda:N', 'cpu' or 'reference', not {name!r}"
     )
@@ -38,10 +39,9 @@ def parse(name: str | None) -> Device | None:
 def parse_gpu(name: str) -> int:
     if not isinstance(name, str):
         raise TypeError(f"device must be a str, not {type(name).__name__}")
-    device = parse(name) if name.startswith("cuda") else None
-    if device is None:
+    if not (match := _GPU_NAME.fullmatch(name)):
         raise ValueError(f"device must be 'cuda' or 'cuda:N', not {name!r}")
-    return device.ordinal
+    return int(match[1] or 0)
 
 
 def usable_cores() -> int:

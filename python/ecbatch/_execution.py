@@ -79,17 +79,27 @@ class Execution:
             device, report = _automatic.choice.choose(estimate)
         if theirs is not None and theirs != device:
             estimate, home = Estimate(job.on_host(), self._threads), None
-        if self._progress:
-            from tqdm.auto import tqdm  # slow to import
+        if not self._progress:
+            return self._timed(device, estimate, home, None, report)
+        from tqdm.auto import tqdm  # slow to import
 
-            with tqdm(total=job.rows, desc=job.operation, unit=" rows", unit_scale=True) as bar:
-                outcome = self._run_on(
-                    device, estimate, home, lambda done: bar.update(done - bar.n)
-                )
-                bar.update(job.rows - bar.n)
-            return outcome
+        with tqdm(total=job.rows, desc=job.operation, unit=" rows", unit_scale=True) as bar:
+            outcome = self._timed(
+                device, estimate, home, lambda done: bar.update(done - bar.n), report
+            )
+            bar.update(job.rows - bar.n)
+        return outcome
+
+    def _timed(
+        self,
+        device: Device,
+        estimate: Estimate,
+        home: int | None,
+        progress: _Progress,
+        report: Callable[[float], None] | None,
+    ) -> _Outcome:
         start = time.perf_counter()
-        outcome = self._run_on(device, estimate, home, None)
+        outcome = self._run_on(device, estimate, home, progress)
         if report is not None:
             report(time.perf_counter() - start)
         return outcome

@@ -1,7 +1,7 @@
 """Strided memory on a GPU, whether ours or another library's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._devices import usable_cores
+
+# Starting a copy takes as long as moving this much.
+_BYTES_WORTH_A_COPY = 1 << 17
 
 
 def packed_strides(shape: tuple[int, ...], itemsize: int, order: str = "C") -> tuple[int, ...]:
@@ -48,17 +51,30 @@ class GpuView:
     def is_aligned(self) -> bool:
         return not any(step % self.dtype.itemsize for step in (self.address, *self.strides))
 
+    def at(self, index: int, axis: int = 0) -> "GpuView":
+        """The slice of length one."""
+        shape = (*self.shape[:axis], 1, *self.shape[axis + 1 :])
+        return replace(self, address=self.address + index * self.strides[axis], shape=shape)
+
     def download(self) -> NDArray[Any]:
         if 0 in self.shape:
             return np.empty(self.shape, self.dtype)
         reaches = [(size - 1) * step for size, step in zip(self.shape, self.strides, strict=True)]
-        before = -sum(reach for reach in reaches if reach < 0)
-        span = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
+        length = sum(map(abs, reaches)) + self.dtype.itemsize
+        if length > 4 * self.dtype.itemsize * math.prod(self.shape) + _BYTES_WORTH_A_COPY:
+            axis = int(np.argmax(np.abs(reaches)))
+            if length > self.shape[axis] * _BYTES_WORTH_A_COPY:
+                parts = [self.at(index, axis).download() for index in range(self.shape[axis])]
+                return np.asarray(np.concatenate(parts, axis), order="F" if axis else "C")
+
+        before, span = -sum(reach for reach in reaches if reach < 0), np.empty(length, np.uint8)
         _native.download(self.ordinal, span, self.address - before, usable_cores())
         array: NDArray[Any] = np.ndarray(self.shape, self.dtype, span, before, self.strides)
         if array.flags.forc:
             return array
-        return array.copy("F" if _is_column_major(array) else "C")
+        array = array.copy("F" if _is_column_major(array) else "C")
+        span.fill(0)  # What lies between the elements may be keys.
+        return array
 
     def share(self) -> None:
         """Notes that another library can now reach the memory."""

@@ -20,8 +20,10 @@ _READ_ONLY, _IS_COPIED = 1, 2
 _KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
 _CODES = {kind: code for code, kind in _KINDS.items()}
 
+_LEGACY_STREAM, _NO_WAITING = 1, -1
 
-def host_array(value: Any, name: str) -> NDArray[Any]:
+
+def host_array(value: Any, name: str, expected: str = "an array") -> NDArray[Any]:
     """For a value that is not on a GPU."""
     if isinstance(value, np.ndarray):
         if type(value) is not np.ndarray and hasattr(value, "mask"):
@@ -32,9 +34,7 @@ def host_array(value: Any, name: str) -> NDArray[Any]:
     try:
         view = memoryview(value)
     except TypeError:
-        raise TypeError(
-            f"{name}: expected an array, a list or a single value, not {type(value).__name__}"
-        ) from None
+        raise TypeError(f"{name}: expected {expected}, not {type(value).__name__}") from None
     return np.asarray(view).view(np.uint8) if view.format.endswith("c") else np.asarray(view)
 
 
@@ -44,7 +44,15 @@ def find(value: Any) -> GpuView | None:
         return None
     if hasattr(value, "__dlpack__") and hasattr(value, "__dlpack_device__"):
         device_type, ordinal = value.__dlpack_device__()
-        return _from_dlpack(value, ordinal) if device_type in (CUDA, _CUDA_MANAGED) else None
+        if device_type not in (CUDA, _CUDA_MANAGED):
+            return None
+        try:
+            return _from_dlpack(value, ordinal)
+        except BufferError:
+            # PyTorch refuses a tensor that is not on its current GPU.
+            if not hasattr(value, "__cuda_array_interface__"):
+                raise
+            _native.wait_for_all_streams(ordinal)
     interface = getattr(value, "__cuda_array_interface__", None)
     return None if interface is None else _from_array_interface(value, interface)
 
@@ -83,10 +91,11 @@ def _from_array_interface(value: object, interface: dict[str, Any]) -> GpuView:
     address, read_only = interface["data"]
     # An empty array need not have an address, and then nothing says which GPU it is on.
     ordinal = _native.owner_of(address) if address or 0 not in shape else 0
-    if stream is not None:
-        _native.wait_for_stream(ordinal, stream)
-    elif interface["version"] < 3:  # which had no way to name one
+    if stream is None and interface.get("version", 0) < 3:  # which had no way to name one
         _native.wait_for_all_streams(ordinal)
+    else:
+        # Numba names no stream for work on the default one, which our streams do not wait for.
+        _native.wait_for_stream(ordinal, stream or _LEGACY_STREAM)
     return GpuView(value, ordinal, address or 0, dtype, shape, strides, bool(read_only))
 
 
@@ -119,7 +128,9 @@ def export(
             f"the array is on cuda:{view.ordinal}, and can only be copied to the host"
         )
     versioned = max_version is not None and max_version[0] >= 1
-    if stream is None or operator.index(stream) != -1:
+    if stream is not None and operator.index(stream) < 1 and stream != _NO_WAITING:
+        raise ValueError(f"stream must be None, -1, 1, 2 or the address of a stream, not {stream}")
+    if stream != _NO_WAITING:
         view.settle()
 
     if wanted != here:
@@ -131,7 +142,7 @@ def export(
         raise BufferError("this version of DLPack cannot describe the array; ask for a copy")
     view.share()
     flags = _IS_COPIED * bool(copy) | _READ_ONLY * view.read_only
-    return _capsule(view, view.address, here, flags, versioned)
+    return _capsule(view, 0 if 0 in view.shape else view.address, here, flags, versioned)
 
 
 def _capsule(

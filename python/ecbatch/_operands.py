@@ -28,7 +28,7 @@ def read(value: object, kind: Kind) -> Operand:
         return _from_items([value], kind)
     if (view := find_on_gpu(value)) is not None:
         return _from_gpu(view, kind)
-    return _from_array(host_array(value, kind.name), kind)
+    return _from_array(host_array(value, kind.name, "an array, a list or a single value"), kind)
 
 
 def _from_gpu(view: GpuView, kind: Kind) -> Operand:

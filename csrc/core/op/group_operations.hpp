@@ -22,7 +22,7 @@ struct GroupOperations {
         batch.in[1].present ? read_single_point(curve, batch.singles[1]) : curve.generator;
     const auto* table = options.vartime ? table_if_worthwhile<R::kPublicWindow>(run, curve, base)
                                         : table_if_worthwhile<R::kSecretWindow>(run, curve, base);
-    if (table == nullptr) return multiply(run, batch, {.vartime = options.vartime});
+    if (table == nullptr) return upmul(run, batch);
     const auto scalars = read_scalars(run, curve.order(), batch.in[0]);
     const PointSink<C> sink(batch.out);
     if (options.vartime) return times_base_vartime(run, curve, options, table, scalars, sink);
@@ -30,7 +30,12 @@ struct GroupOperations {
   }
 
   // scalars, points
-  static void upmul(R& run, const Batch& batch) { multiply(run, batch, batch.options); }
+  static void upmul(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    const auto scalars = read_scalars(run, curve.order(), batch.in[0]);
+    const auto points = read_points(run, curve, batch.in[1], Infinity::kAllowed);
+    times_points(run, curve, batch.options, scalars, points, PointSink<C>(batch.out));
+  }
 
   // points, and other points unless they are to be doubled
   static void add(R& run, const Batch& batch) {
@@ -66,15 +71,7 @@ struct GroupOperations {
     rewrite(run, batch, Infinity::kRefused, false);
   }
 
-  // The rest are steps. They are public because nvcc allows no stage in a private function.
-
-  static void multiply(R& run, const Batch& batch, const Options& options) {
-    const C& curve = the_curve<C>();
-    const auto scalars = read_scalars(run, curve.order(), batch.in[0]);
-    const auto points = read_points(run, curve, batch.in[1], Infinity::kAllowed);
-    times_points(run, curve, options, scalars, points, PointSink<C>(batch.out));
-  }
-
+  // A step, which is public because nvcc allows no stage in a private function.
   static void rewrite(R& run, const Batch& batch, Infinity infinity, bool negated) {
     const C& curve = the_curve<C>();
     const auto points = read_points(run, curve, batch.in[0], infinity);
