@@ -24,8 +24,8 @@ from support import (
     verification_edges,
 )
 
-# A warp is 32 rows, a CPU tile up to 128, and a block 128 or 256.
-SIZES = [1, 2, 31, 32, 33, 127, 128, 129, 255, 256, 257]
+# A warp is 32 rows, a block 128 to 256, and a CPU tile up to 512.
+SIZES = [1, 2, 31, 32, 33, 127, 128, 129, 255, 256, 257, 513]
 # On an H100, a chunk is a multiple of this many rows.
 WAVE = 50_688
 LARGE_CALLS = ["fpmul", "upmul", "add", "sign_digest", "verify_digest"]

@@ -214,3 +214,13 @@ def test_exit_and_fork_with_arrays_alive(gpu):
     """
     done = run_python(code, PYTHONWARNINGS="ignore")
     assert (done.stdout, done.stderr, done.returncode) == ("7 36\n", "", 0)
+
+
+def test_many_sums_with_bad_rows_among_them(curve, gpu):
+    point, count = oracle(curve.name).point, 300_000
+    cases = [(1, 2), (2, 2), (3, -3), (0, 4), (None, 1), (5, 0), (6, None)]
+    p, q = ([pack(1, 1) if k is None else point(k) for k in ks] for ks in zip(*cases, strict=True))
+    sums = [b"\xff" * 64 if None in case else point(sum(case)) for case in cases]
+    p, q, sums = (np.asfortranarray(np.tile(limb_form(c), (count, 1))) for c in (p, q, sums))
+    found, _ = curve.add(to_device(p), to_device(q), errors="mask")
+    assert np.array_equal(fetched(found), sums)

@@ -1,9 +1,10 @@
 """The affine and the Jacobian method, which must give the same bytes for every scalar."""
 
+import numpy as np
 import pytest
 
 from ecbatch import _execution, _native
-from support import INFINITY, assert_rows, edge_scalars, oracle, pack
+from support import INFINITY, assert_rows, byte_form, edge_scalars, limb_form, oracle, pack
 
 METHODS = ["affine", "jacobian"]
 
@@ -75,3 +76,17 @@ def test_the_method_reaches_the_native_code(curve, monkeypatch, method, rows, af
 def test_an_unknown_method(curve, method):
     with pytest.raises(ValueError, match="method must be"):
         curve.double(INFINITY, method=method)
+
+
+@pytest.mark.parametrize("form", [byte_form, limb_form])
+def test_sums_straight_from_arrays(curve, native_device, form):
+    point, bad = oracle(curve.name).point, [pack(1, 1), pack(curve.p, 0), pack(0, 2**256 - 1)]
+    pairs = [(a, b) for a in (0, 1, -1, 2, 5) for b in (0, 1, -1, -2, 5)]
+    rows = [(point(a), point(b), point(a + b)) for a, b in pairs]
+    for i, value in enumerate(bad):
+        rows.insert(4 * i, (value, point(1), b"\xff" * 64))
+        rows.insert(20 + i, (INFINITY, value, b"\xff" * 64))
+    p, q, expected = map(form, zip(*rows, strict=True))
+    found, ok = curve.add(p, q, errors="mask", device=native_device)
+    assert np.array_equal(found, expected)
+    assert ok.tolist() == [row[2] != b"\xff" * 64 for row in rows]

@@ -25,8 +25,8 @@ MIB = 2**20
 
 
 def worth(device):
-    """The rows that get a point its table."""
-    return 32768 if device == "cuda" else 128
+    """The rows that get a point its table for public scalars, and are enough for the other."""
+    return 32768 if device == "cuda" else 352
 
 
 def table_bytes(device):
@@ -72,12 +72,12 @@ def test_a_table_comes_once_small_calls_add_up_and_serves_every_encoding(curve, 
     expect = oracle(curve.name)
     base, scalars = expect.point(9), np.arange(worth(native_device) // 2)
     ecbatch.clear_caches()
-    first = curve.fpmul(scalars, base, device=native_device)
+    first = curve.fpmul(scalars, base, vartime=True, device=native_device)
     assert table_bytes(native_device) == 0
     assert_rows(first[:3], [INFINITY, base, expect.point(18)])
     sizes = set()
     for form in (b"\x04" + base, compress(base), limb_form([base]), base.hex()):
-        assert np.array_equal(curve.fpmul(scalars, form, device=native_device), first)
+        assert np.array_equal(curve.fpmul(scalars, form, vartime=True, device=native_device), first)
         sizes.add(table_bytes(native_device))
     assert len(sizes) == 1
     assert sizes != {0}

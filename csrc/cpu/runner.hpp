@@ -21,7 +21,9 @@ class HostRunner : public Chunk {
   static constexpr int kSecretWindow = kSecretBits;
   static constexpr int kPublicWindow = 12;
   static constexpr bool kInLockstep = kLikeGpu;
-  static constexpr u64 kRowsWorthATable = 128;
+
+  // An entry takes about as long to build as a row without the table takes for two bits.
+  static constexpr u64 rows_worth_table(u32 entries) { return entries / 128; }
 
   template <class T, u32 kCount>
   class RowTable {
@@ -54,10 +56,9 @@ class HostRunner : public Chunk {
     each(stage);
   }
 
-  // The tile is one group.
   template <class Stage>
   void each_group(const Stage& stage) {
-    stage(RowGroup{0, 1, rows()});
+    for (u32 group = 0; group < kGroups; ++group) stage(RowGroup{group, kGroups, rows()});
   }
 
   template <class Stage>
@@ -73,12 +74,14 @@ class HostRunner : public Chunk {
 
   template <class T>
   Scratch<T> group_scratch() {
-    return take<T>(1);
+    return take<T>(kGroups);
   }
 
   template <class F, class Values>
   void invert_groups(const F& field, Values values, Values /*products*/) {
-    if (rows() != 0) values.put(0, field.inv(values.get(0)));
+    for (u32 group = 0; group < std::min(kGroups, rows()); ++group) {
+      values.put(group, field.inv(values.get(group)));
+    }
   }
 
   template <class Absorb>
@@ -109,14 +112,16 @@ class HostRunner : public Chunk {
   }
 
  private:
+  static constexpr u32 kGroups = kLikeGpu ? 3 : 1;
+
   CallTables& tables_;
   Team& team_;
 };
 
 using Runner = HostRunner<u64, 6, false>;
 
-// The GPU's words, methods and window for secrets, for testing its arithmetic where there is no
-// GPU.
+// The GPU's words, methods, strided groups and window for secrets, for testing its arithmetic where
+// there is no GPU.
 using ModelRunner = HostRunner<u32, 10, true>;
 
 }  // namespace ecbatch::cpu

@@ -31,7 +31,9 @@ class Runner : public Chunk {
   static constexpr int kSecretWindow = 10;
   static constexpr int kPublicWindow = 16;
   static constexpr bool kInLockstep = true;
-  static constexpr u64 kRowsWorthATable = 32768;
+
+  // Building any table takes a millisecond or so, most of it in one thread's doublings.
+  static constexpr u64 rows_worth_table(u32 /*entries*/) { return 32768; }
 
   // Moves a long cell on to its next piece, once the stream is idle, and tells whether there was
   // one. It either replaces the column's bytes or advances the start within them.

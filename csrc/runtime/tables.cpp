@@ -30,7 +30,7 @@ TableMemory TableCache::find(const std::string& key) {
 }
 
 // A table is built once doing without it has cost as much as building it does. Its tally then
-// starts again, so keys that keep pushing each other out cost at most twice what no tables would.
+// starts again, so keys that keep pushing each other out cost about twice what no tables would.
 bool TableCache::tally(const TableRequest& request, u64 rows) {
   constexpr std::size_t kMostTallies = 1024;
   if (tallies_.size() >= kMostTallies) tallies_.clear();

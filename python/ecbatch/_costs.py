@@ -32,7 +32,7 @@ _FIXED_BASE = {"fpmul", "public_keys", "sign", "sign_digest"}
 # Fewer rows than this do not pay for an inversion a window.
 _AFFINE_ROWS_A_THREAD = 48
 # With fewer, a base may have no table yet, and without one the affine method is the slower.
-_AFFINE_CPU_ROWS = 128
+_AFFINE_ROWS_A_BASE = 352
 # On the GPU only long chunks hide each other's inversions, and those from the host are short.
 _AFFINE_GPU_ROWS = 1 << 22
 
@@ -78,7 +78,7 @@ class Estimate:
             alone = job.operation in ("fpmul", "public_keys") and not job.options.vartime
             shared_enough = alone and job.gpu is not None and job.rows >= _AFFINE_GPU_ROWS
         else:
-            shared_enough = job.rows >= max(
-                _AFFINE_CPU_ROWS, _AFFINE_ROWS_A_THREAD * self.cpu_threads
-            )
+            has_base = job.operation == "fpmul" and len(job.columns) > 1
+            fewest = _AFFINE_ROWS_A_THREAD * self.cpu_threads
+            shared_enough = job.rows >= max(fewest, _AFFINE_ROWS_A_BASE * has_base)
         return "affine" if shared_enough else "jacobian"

@@ -65,13 +65,13 @@ class Group {
     return {sum.x, sum.y, z};
   }
 
-  // The same conditions. 8M + 2S. If they do not hold, the result is infinity.
+  // A finite q. 8M + 2S. If p is infinity, q or -q, the result is infinity.
   EC_INLINE X add_distinct(const X& p, const A& q) const {
     const Powers run = powers(f.sub(f.mul(q.x, p.zz), p.x));
     return line(p, f.sub(f.mul(q.y, p.zzz), p.y), run, run.cube);
   }
 
-  // The same conditions. 4M + 2S.
+  // Finite points with p != q. 4M + 2S.
   EC_INLINE X add_distinct(const A& p, const A& q) const {
     const Powers run = powers(f.sub(q.x, p.x));
     const A sum = line(p, f.sub(q.y, p.y), run, run.cube);

@@ -47,7 +47,8 @@ void add_points(R& run, const C& curve, Scratch<typename C::Point> p, Scratch<ty
 }
 
 // The same straight from columns that are bare, or from `first` twice if `second` is absent. A sum
-// is so little work that copies of its operands in scratch would take longer than it does.
+// is so little work that copies of its operands in scratch would take a GPU longer than it does.
+// The columns are read twice, and must not change in between.
 template <class R, class C>
 void add_columns(R& run, const C& curve, Column first, Column second, PointSink<C> sink) {
   using Element = typename C::Element;

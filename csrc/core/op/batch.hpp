@@ -6,7 +6,7 @@
 //   R::Word                          the word type of all integers
 //   R::kSecretWindow, kPublicWindow  the window sizes of its fixed-base tables, which are even
 //   R::kInLockstep                   whether rows share their instructions, as on a GPU
-//   R::kRowsWorthATable              how many multiplications of one point pay for its table
+//   R::rows_worth_table(entries)     how many multiplications of one point pay for its table
 //   run.first_row()                  the position of row 0 in the whole call
 //   run.scratch<T>(items)            room for `items` values a row
 //   run.each(stage)                  stage(row)
@@ -19,7 +19,8 @@
 //                                    reveal i. Making one ends the use of the one before
 //   run.each_selecting(stage), each_group_selecting(stage)  for stages that make them. They must do
 //                                    so on every path, and several threads may run one row
-//   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i)
+//   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i); unless
+//                                    kInLockstep, also get_vartime(i)
 //   run.each_with_table<Table>(stage)  stage(row, table)
 //   run.stream(column, f)            f(column, start, count) for successive pieces of long cells
 //   run.table(request, f)            cached memory that f(run, memory) fills; see TableRequest

@@ -117,7 +117,9 @@ const typename C::Point* table_if_worthwhile(R& run, const C& curve,
   // The generator's key may be asked for twice in one call, and must get the same answer.
   const Mask is_generator =
       is_equal(base.x, curve.generator.x) & is_equal(base.y, curve.generator.y);
-  return table_of<kWindow>(run, curve, base, is_generator.declassify() ? 0 : R::kRowsWorthATable);
+  using Shape = TableShape<C::Int::kBits, kWindow>;
+  const u64 worth = R::rows_worth_table(Shape::kWindows * Shape::kEntries);
+  return table_of<kWindow>(run, curve, base, is_generator.declassify() ? 0 : worth);
 }
 
 }  // namespace ecbatch

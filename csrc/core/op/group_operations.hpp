@@ -42,7 +42,8 @@ struct GroupOperations {
     const C& curve = the_curve<C>();
     const Column &first = batch.in[0], &second = batch.in[1];
     const PointSink<C> sink(batch.out);
-    if (batch.options.affine && is_bare<C>(first) && (!second.present || is_bare<C>(second))) {
+    const bool bare = is_bare<C>(first) && (!second.present || is_bare<C>(second));
+    if (R::kInLockstep && batch.options.affine && bare) {
       return add_columns(run, curve, first, second, sink);
     }
     const auto p = read_points(run, curve, first, Infinity::kAllowed);
