@@ -34,7 +34,7 @@ _AFFINE_ROWS_A_THREAD = 48
 # With fewer, a base may have no table yet, and without one the affine method is the slower.
 _AFFINE_ROWS_A_BASE = 352
 # On the GPU only long chunks hide each other's inversions, and those from the host are short.
-_AFFINE_GPU_ROWS = 1 << 22
+_AFFINE_GPU_ROWS = 1 << 23
 
 
 class Estimate:

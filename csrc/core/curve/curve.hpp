@@ -41,24 +41,22 @@ struct Curve {
     return Group<decltype(fp.for_loops()), P::kA>(fp.for_loops());
   }
 
-  EC_INLINE Element y_squared(const Element& x) const {
-    return fp.add(fp.mul(x, fp.add(fp.sqr(x), a)), b);
-  }
-
   EC_INLINE Coordinates<Int> coordinates(const Point& p) const {
     return {fp.decode(p.x), fp.decode(p.y)};
   }
 
   // Sets `point`, and tells whether the coordinates are those of a finite point of the curve.
   EC_INLINE Mask from_coordinates(const Coordinates<Int>& c, Point& point) const {
-    point = {fp.encode(c.x), fp.encode(c.y)};
-    return is_below(c.x, fp.modulus()) & is_below(c.y, fp.modulus()) &
-           is_equal(fp.sqr(point.y), y_squared(point.x));
+    const auto f = fp.for_loops();
+    point = {f.encode(c.x), f.encode(c.y)};
+    const Element minus_b = f.mul_sub_sqr(point.x, f.add(f.sqr(point.x), a), point.y);
+    return is_below(c.x, f.modulus()) & is_below(c.y, f.modulus()) & is_zero(f.add(minus_b, b));
   }
 
   // The y of that parity, if any point has this x. from_coordinates refuses it if none has.
   EC_INLINE Int solve_y(const Int& x, Mask odd) const {
-    const Int y = fp.decode(fp.sqrt_candidate(y_squared(fp.encode(x))));
+    const Element u = fp.encode(x);
+    const Int y = fp.decode(fp.sqrt_candidate(fp.add(fp.mul(u, fp.add(fp.sqr(u), a)), b)));
     return select(is_odd(y) ^ odd, fp.modulus() - y, y);
   }
 

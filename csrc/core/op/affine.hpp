@@ -62,11 +62,11 @@ void add_columns(R& run, const C& curve, Column first, Column second, PointSink<
   });
   inversion.apply(run, curve.fp);
   run.each_group(EC_STAGE(RowGroup group) {
-    inversion.scatter(curve.fp, group, [&](u32 row, const Element& inverse) {
+    inversion.scatter(curve.fp.for_loops(), group, [&](u32 row, const Element& inverse) {
       if (!first.is_good(row)) return curve.fp.one();
       const auto p = reread_point(curve, first[row]);
       const auto q = second.present ? reread_point(curve, second[row]) : p;
-      sink.put(curve, row, curve.group().add_complete(p, q, inverse));
+      sink.put(curve, row, curve.group_for_loops().add_complete(p, q, inverse));
       return curve.group().slope_denominator(p, q);
     });
   });

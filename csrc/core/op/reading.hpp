@@ -115,7 +115,8 @@ bool is_bare(const Column& column) {
 template <class C>
 EC_INLINE typename C::Point reread_point(const C& curve, const Cell& cell) {
   using Int = typename C::Int;
-  return {curve.fp.encode(cell.integer<Int>()), curve.fp.encode(cell.integer<Int>(Int::kBytes))};
+  const auto fp = curve.fp.for_loops();
+  return {fp.encode(cell.integer<Int>()), fp.encode(cell.integer<Int>(Int::kBytes))};
 }
 
 // The point of a single operand, read on the host; infinity if there is none or it is bad.
