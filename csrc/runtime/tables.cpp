@@ -34,7 +34,9 @@ TableMemory TableCache::find(const std::string& key) {
 bool TableCache::tally(const TableRequest& request, u64 rows) {
   constexpr std::size_t kMostTallies = 1024;
   if (tallies_.size() >= kMostTallies) tallies_.clear();
-  if ((tallies_[request.key] += rows) < request.worth_rows) return false;
+  u64& total = tallies_[request.key];
+  total += rows;
+  if (total < request.worth_rows) return false;
   tallies_.erase(request.key);
   return true;
 }
