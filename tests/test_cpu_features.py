@@ -71,6 +71,7 @@ def test_arithmetic(back_end):
         *("-k", "[cpu or -cpu- or -cpu]", "-p", "no:cacheprovider"),
         *(f"{Path(__file__).parent}/{test}" for test in ARITHMETIC),
         ECBATCH_CPU_FEATURES=",".join(names) or "none",
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
     )
     assert process.returncode == 0, process.stdout + process.stderr
     assert process.stdout.splitlines()[0].split() == names
