@@ -10,6 +10,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(CMAKE_UNITY_BUILD "Compile the bindings as one unit" ON)
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
@@ -47,9 +48,13 @@ add_curve(secp256k1 Secp256k1Parameters Ecdsa)
 add_suite(hash hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
 add_suite(probe probe_suite.hpp "ProbeSuite<Runner>" "")
 
-target_sources(_native PRIVATE csrc/cpu/cpu.cpp csrc/cpu/features.cpp csrc/runtime/tables.cpp
-                               csrc/runtime/team.cpp src/module.cpp src/columns.cpp src/dlpack.cpp
-                               src/gpu_arrays.cpp src/packing.cpp src/unpacking.cpp)
+set(bindings src/columns.cpp src/dlpack.cpp src/gpu_arrays.cpp src/module.cpp src/packing.cpp
+             src/unpacking.cpp)
+target_sources(_native PRIVATE ${bindings} csrc/cpu/cpu.cpp csrc/cpu/features.cpp
+                               csrc/runtime/tables.cpp csrc/runtime/team.cpp)
+# pybind11's headers take longer to compile than any of these files, so they share one unit.
+set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
+set_target_properties(_native PROPERTIES UNITY_BUILD_MODE GROUP)
 if(ECBATCH_CUDA_BUILD)
   target_sources(_native PRIVATE csrc/cuda/array_pool.cpp csrc/cuda/arrays.cpp csrc/cuda/device.cpp
                                  csrc/cuda/pipeline.cpp csrc/cuda/resources.cpp csrc/cuda/runner.cu
@@ -67,7 +72,8 @@ target_link_libraries(_native PRIVATE pybind11::headers Threads::Threads ${CMAKE
 # Vectorized copies of words that were just stored one by one stall the CPU.
 target_compile_options(_native PRIVATE
                        "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-tree-slp-vectorize;-Wall;-Wextra>")
-set_source_files_properties(src/module.cpp PROPERTIES COMPILE_DEFINITIONS
-                            "ECBATCH_CUDA_BUILD=\"${ECBATCH_CUDA_BUILD}\"")
+string(REPLACE "," "$<COMMA>" targets_text "${ECBATCH_CUDA_BUILD}")
+target_compile_definitions(_native PRIVATE
+                           "$<$<COMPILE_LANGUAGE:CXX>:ECBATCH_CUDA_BUILD=\"${targets_text}\">")
 
 install(TARGETS _native DESTINATION ecbatch)
