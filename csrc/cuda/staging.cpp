@@ -1,6 +1,7 @@
 #include "cuda/staging.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "cuda/device.hpp"
@@ -132,24 +133,33 @@ u32 ChunkPlan::useful_threads() const {
   return u32(std::min<u64>({chunks, bytes / kBytesWorthAThread + 1, job_.threads, kLanes}));
 }
 
+// The other threads wait for this, so it searches by halves where it can.
+u64 ChunkPlan::rows_that_fit(u64 first, u64 most) const {
+  const auto overflows = [&](u64 rows) {
+    u64 bytes = rows * fixed_row_bytes_;
+    for (const Column& column : job_.batch.in) {
+      if (column.offsets != nullptr) bytes += column.offsets[first + rows] - column.offsets[first];
+    }
+    return bytes > room_;
+  };
+  u64 rows = 0;
+  for (u64 step = std::bit_floor(most); step != 0; step /= 2) {
+    if (rows + step <= most && !overflows(rows + step)) rows += step;
+  }
+  const auto is_long = [](i64 start, i64 end) { return u64(end - start) > kPieceBytes; };
+  for (const Column& column : job_.batch.in) {
+    if (column.offsets == nullptr) continue;
+    const std::span offsets(column.offsets + first, rows + 1);
+    rows = std::min<u64>(rows, std::ranges::adjacent_find(offsets, is_long) - offsets.begin());
+  }
+  return rows;
+}
+
 RowRange ChunkPlan::next() {
   const std::scoped_lock lock(mutex_);
   const u64 first = planned_;
   u64 count = std::min(rows_a_chunk_, job_.rows - first);
-  const auto varies = [](const Column& column) { return column.offsets != nullptr; };
-  if (std::ranges::any_of(job_.batch.in, varies)) {
-    u64 bytes = 0;
-    for (u64 row = 0; row < count; ++row) {
-      bool has_long_cell = false;
-      bytes += fixed_row_bytes_;
-      for (const Column& column : job_.batch.in) {
-        const u64 size = varies(column) ? column[first + row].size : 0;
-        bytes += size;
-        has_long_cell |= size > kPieceBytes;
-      }
-      if (has_long_cell || bytes > room_) count = std::max<u64>(row, 1);
-    }
-  }
+  if (count > 1) count = std::max<u64>(rows_that_fit(first, count), 1);
   planned_ += count;
   return {first, u32(count)};
 }

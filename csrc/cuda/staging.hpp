@@ -27,6 +27,9 @@ class ChunkPlan {
   u32 useful_threads() const;
 
  private:
+  // Up to the first that has a long cell.
+  u64 rows_that_fit(u64 first, u64 most) const;
+
   const Job& job_;
   u64 fixed_row_bytes_ = 1;
   u64 room_;

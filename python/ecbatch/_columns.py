@@ -11,6 +11,8 @@ from ._gpu_view import GpuView
 from ._native import Reading
 from ._rows import take_rows
 
+_ROWS_IN_CACHE = 1 << 13
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -59,7 +61,12 @@ class Column:
         return np.diff(self.offsets)
 
     def longest(self) -> int:
-        return int((self.lengths()[:1] if self.offsets is None else self.lengths()).max(initial=0))
+        if self.offsets is None:
+            return self.data[:1].nbytes
+        # The lengths of all rows at once would be a new array of many pages.
+        starts = range(0, len(self), _ROWS_IN_CACHE)
+        parts = (self.offsets[start : start + _ROWS_IN_CACHE + 1] for start in starts)
+        return max((int((part[1:] - part[:-1]).max()) for part in parts), default=0)
 
     def on_host(self) -> "Column":
         return self
