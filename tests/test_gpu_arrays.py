@@ -137,6 +137,19 @@ def test_no_rows(gpu):
     assert (fetched(points).shape, fetched(sm2.is_valid_point(points)).shape) == ((0, 64), (0,))
 
 
+@pytest.mark.parametrize("rows", [1, 15, 16, 17, 2047, 2048, 2049])
+def test_a_bad_row_at_either_end_is_reported_and_then_forgotten(gpu, rows):
+    keys = sm2.generate_keys(rows)
+    for row in (0, rows - 1):
+        spoilt = keys.copy()
+        spoilt[row] = 0
+        with pytest.raises(InvalidRowError) as caught:
+            sm2.public_keys(to_device(spoilt))
+        assert caught.value.rows == [row]
+        found = fetched(sm2.public_keys(to_device(keys)))
+        assert np.array_equal(found, sm2.public_keys(keys, device="cpu"))
+
+
 def test_bad_rows(gpu):
     keys = sm2.generate_keys(900_000)
     keys[[5, 899_999]] = 0

@@ -11,6 +11,13 @@ __global__ void summary_kernel(u8* status, u8* good, u32 rows) {
   if (good != nullptr) good[row] = bad ? 0 : 1;
 }
 
+// A thread takes 16 bytes. The one that has the byte after the statuses always sends them.
+__global__ void send_statuses_kernel(const u8* status, u8* pinned, u32 rows) {
+  const u32 part = thread_index(), last = rows / sizeof(uint4);
+  if (part > last || (part != last && status[rows] == 0)) return;
+  reinterpret_cast<uint4*>(pinned)[part] = reinterpret_cast<const uint4*>(status)[part];
+}
+
 }  // namespace
 
 void check_kernels_load() {
@@ -24,6 +31,10 @@ void Runner::perform(Operation<Runner> operation, const Batch& batch) {
 
 void Runner::summarize(u8* status, u8* good) {
   launch(summary_kernel, rows(), kBlock, 0, status, good, rows());
+}
+
+void Runner::send_statuses(const u8* status, u8* pinned) {
+  launch(send_statuses_kernel, rows() / sizeof(uint4) + 1, kBlock, 0, status, pinned, rows());
 }
 
 TableMemory Runner::build_table(const TableRequest& request,

@@ -59,6 +59,10 @@ class Runner : public Chunk {
   // Sets the byte after the statuses if any row is bad, and fills `good` unless it is null.
   void summarize(u8* status, u8* good);
 
+  // Copies that byte to the host, and the statuses too if it is set. Both buffers are aligned to 16
+  // bytes and padded to as many.
+  void send_statuses(const u8* status, u8* pinned);
+
   template <class Stage>
   void each(const Stage& stage);
 

@@ -73,7 +73,8 @@ class StagedChunk {
   // The batch, once that has been copied to its statuses.
   Batch batch_at(u8* gpu) const;
 
-  // Takes the results and statuses from a copy of the first down_bytes() on the GPU.
+  // Takes the results and statuses from a copy of the first down_bytes() on the GPU. The statuses
+  // are read only if the byte after them is set.
   void unpack(u8* pinned, Statuses& statuses) const;
 
   // Whether an operand is a long cell that goes on at byte `start`.

@@ -51,6 +51,8 @@ void Trip::queue(u8* workspace, Runner& runner) {
                         cudaMemcpyHostToDevice, stream_));
   runner.perform(call_.operation, batch);
   runner.summarize(status, call_.job.good == nullptr ? nullptr : call_.job.good + range_.first);
+  // Copying the statuses of good rows would slow the lightest calls.
+  if (batch.out.on_gpu) return runner.send_statuses(status, pinned_);
   check(cudaMemcpyAsync(pinned_, workspace, staged_.down_bytes(), cudaMemcpyDeviceToHost, stream_));
 }
 
