@@ -76,6 +76,19 @@ def test_auto_learns_which_is_faster_near_the_crossing(backends, monkeypatch, cp
     assert set(backends[4:]) == {"cpu" if cpu_ms < gpu_ms else "cuda"}
 
 
+def test_auto_carries_what_it_learnt_to_another_size(backends, monkeypatch):
+    def clock():
+        return (backends.count("cpu") * 3 + backends.count("cuda") * 0.8) / 1e3
+
+    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    _automatic.choice.note_started()
+    for rows in [31] * 4 + [48] * 4:
+        multiply(rows)
+    assert sorted(backends[:4]) == ["cpu", "cpu", "cuda", "cuda"]
+    assert backends[4:] == ["cuda"] * 4
+
+
 def test_auto_goes_back_to_a_gpu_that_was_busy(backends, monkeypatch):
     def clock():
         gpu_calls = backends.count("cuda")
@@ -98,10 +111,11 @@ def test_auto_leaves_a_gpu_that_had_started(backends, monkeypatch):
     assert backends == ["cpu"]
 
 
-def test_auto_keeps_one_long_message_on_the_cpu(backends, monkeypatch):
+@pytest.mark.parametrize("before", [0, 8191, 8192, 20_000])
+def test_auto_keeps_one_long_message_on_the_cpu(backends, monkeypatch, before):
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
     _automatic.choice.note_started()
-    ecbatch.hash("sm3", bytes(50 * 2**20))
+    ecbatch.hash("sm3", [b"short"] * before + [bytes(50 * 2**20)])
     assert backends == ["cpu"]
 
 

@@ -1,8 +1,8 @@
 """The choice behind device="auto", for operands on the host."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from . import _devices, _native
@@ -12,30 +12,47 @@ from ._errors import DeviceError, warn
 
 # An estimate may be this far off on another machine, so a device that loses by less is tried.
 _DOUBT = 2.5
+# And this far, once it has been corrected by the same operation's time at another size.
+_CORRECTED_DOUBT = 1.4
 # A device's first call of a kind pays for tables and buffers, and says little.
 _CALLS_TO_TRUST = 2
 _CALLS_KEPT = 4
+_LOSSES_TO_DOUBT = 8
 _MOST_KINDS = 4096
 
 
-class _Record:
-    """One device's latest times on one kind of job, for each second of work on a core."""
+@dataclass(slots=True)
+class _Prospect:
+    """The least that a device should take on an operation, as a multiple of the estimate."""
 
-    def __init__(self) -> None:
+    factor: float = 1 / _DOUBT
+
+
+class _Record:
+    """One device's latest times on one kind of job, as multiples of the estimates."""
+
+    def __init__(self, prospect: _Prospect) -> None:
+        self._prospect = prospect
         self._ratios: tuple[float, ...] = ()
         self._losses = 0
 
-    def seconds(self, estimate: float, work: float) -> float:
+    def seconds(self, estimate: float) -> float:
         ratios = self._ratios
-        return min(ratios) * work if len(ratios) >= _CALLS_TO_TRUST else estimate / _DOUBT
+        if len(ratios) >= _CALLS_TO_TRUST:
+            return estimate * min(ratios)
+        if self._losses < _LOSSES_TO_DOUBT:
+            return estimate * self._prospect.factor
+        return estimate / _DOUBT
 
-    def observe(self, work: float, seconds: float) -> None:
-        self._ratios = (seconds / work, *self._ratios)[:_CALLS_KEPT]
+    def observe(self, estimate: float, seconds: float) -> None:
+        ratios = self._ratios = (seconds / estimate, *self._ratios)[:_CALLS_KEPT]
+        if len(ratios) >= _CALLS_TO_TRUST:
+            self._prospect.factor = min(*ratios, _DOUBT) / _CORRECTED_DOUBT
 
     def lose(self) -> None:
         """The device may have been busy when it was timed, so it is doubted ever more seldom."""
-        self._losses += 1
-        if self._losses >= 8 and (self._losses.bit_count() == 1 or self._losses % 1024 == 0):
+        losses = self._losses = self._losses + 1
+        if losses >= _LOSSES_TO_DOUBT and (losses.bit_count() == 1 or losses % 1024 == 0):
             self._ratios = self._ratios[: _CALLS_TO_TRUST - 1]
 
 
@@ -47,9 +64,9 @@ class Choice:
         self._refused = False
         self._forgone_seconds = 0.0
         self._first_refusal = threading.Lock()
-        self._records: defaultdict[tuple[object, ...], tuple[_Record, _Record]] = defaultdict(
-            lambda: (_Record(), _Record())
-        )
+        # Each pair is the CPU's and the GPU's.
+        self._prospects: dict[object, tuple[_Prospect, _Prospect]] = {}
+        self._records: dict[object, tuple[_Record, _Record]] = {}
 
     def note_started(self) -> None:
         self._started = True
@@ -66,16 +83,26 @@ class Choice:
             worth_it = on_cpu > on_gpu and self._forgone_seconds >= GPU_START_SECONDS
             return self._start() if worth_it else CPU, None
 
-        if len(self._records) >= _MOST_KINDS:
-            self._records.clear()
-        cpu, gpu = self._records[_kind(estimate)]
-        work = estimate.core_seconds
-        if cpu.seconds(on_cpu, work) <= gpu.seconds(on_gpu, work):
+        cpu, gpu = self._records_for(estimate)
+        if cpu.seconds(on_cpu) <= gpu.seconds(on_gpu):
             gpu.lose()
-            return CPU, partial(cpu.observe, work)
+            return CPU, partial(cpu.observe, on_cpu)
         cpu.lose()
         # A GPU that has started may be unusable by now, as it is after a fork.
-        return self._start(), partial(gpu.observe, work)
+        return self._start(), partial(gpu.observe, on_gpu)
+
+    def _records_for(self, estimate: Estimate) -> tuple[_Record, _Record]:
+        job = estimate.job
+        singles = [len(column) == 1 for column in job.columns]
+        operation = job.suite, job.operation, job.options, estimate.threads, *singles
+        kind = operation, job.rows.bit_length(), int(estimate.core_seconds * 1e6).bit_length()
+        if (records := self._records.get(kind)) is None:
+            if len(self._records) >= _MOST_KINDS:
+                self._records.clear()
+                self._prospects.clear()
+            cpu, gpu = self._prospects.setdefault(operation, (_Prospect(), _Prospect()))
+            records = self._records[kind] = _Record(cpu), _Record(gpu)
+        return records
 
     def _start(self) -> Device:
         try:
@@ -87,14 +114,6 @@ class Choice:
             return CPU
         self._started = True
         return GPU
-
-
-def _kind(estimate: Estimate) -> tuple[object, ...]:
-    """What jobs share whose times are in proportion to their work."""
-    job = estimate.job
-    sizes = job.rows.bit_length(), int(estimate.core_seconds * 1e6).bit_length()
-    singles = [len(column) == 1 for column in job.columns]
-    return job.suite, job.operation, job.options, estimate.threads, *sizes, *singles
 
 
 choice = Choice()

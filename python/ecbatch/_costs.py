@@ -62,8 +62,11 @@ class Estimate:
     def gpu_seconds(self) -> float:
         """For operands on the host, once CUDA has started."""
         job = self.job
-        moved = sum(column.total_bytes for column in job.columns) + job.rows * job.width
-        longest = max((column.longest() for column in self._messages), default=0)
+        moved, longest = job.rows * job.width, 0
+        for column in job.columns:
+            moved += column.total_bytes
+        for column in self._messages:
+            longest = max(longest, column.longest())
         # A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
         hashing = longest / _GPU_THREAD_BYTES_A_SECOND * max(1, moved / _GPU_BYTES_IN_FLIGHT)
         copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
