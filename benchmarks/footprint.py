@@ -15,10 +15,12 @@ from .run import Run
 _IMPORT = """
 import time
 start = time.perf_counter()
+import numpy
+in_numpy = time.perf_counter() - start
 import ecbatch
 seconds = time.perf_counter() - start
 import json
-print(json.dumps([seconds, "/libcuda.so" in open("/proc/self/maps").read()]))
+print(json.dumps([seconds, in_numpy, "/libcuda.so" in open("/proc/self/maps").read()]))
 """
 
 
@@ -51,10 +53,13 @@ def _fresh(run: Run, probe: str, *numbers: int) -> None:
 def measure(run: Run) -> None:
     with run.guard("import"):
         imports = [line for _ in range(1 + REPEATS) for line in _python("-c", _IMPORT)]
-        if any(loaded for _, loaded in imports):
+        if any(loaded for *_, loaded in imports):
             raise WrongResult("import ecbatch loaded libcuda")
-        seconds = statistics.median(seconds for seconds, _ in imports[1:])
-        run.add({"call": "import", "seconds": seconds}, f"{seconds:.3f} s, without libcuda")
+        seconds, in_numpy = (statistics.median(line[i] for line in imports[1:]) for i in (0, 1))
+        run.add(
+            {"call": "import", "seconds": seconds, "numpy_seconds": in_numpy},
+            f"{seconds:.3f} s, of which NumPy {in_numpy:.3f} s, without libcuda",
+        )
     if run.gpu_for("starting CUDA, first calls and memory"):
         _fresh(run, "start-and-memory", run.rows)
     if run.mapped_rows and run.gpu_for("mapped files"):

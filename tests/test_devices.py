@@ -164,6 +164,16 @@ def test_a_hidden_gpu_is_refused_by_name_and_passed_over_by_auto():
     assert "ecbatch.DeviceError" in done.stderr
 
 
+def test_importing_leaves_out_slow_modules():
+    code = """if True:
+        import sys, numpy
+        before = set(sys.modules)
+        import ecbatch
+        print(sorted({"hashlib", "pathlib", "random", "tqdm"} & sys.modules.keys() - before))
+    """
+    assert run_python(code).stdout == "[]\n"
+
+
 def test_importing_and_small_calls_load_no_driver():
     code = (
         "import ecbatch; ecbatch.sm2.fpmul(5); print('libcuda' in open('/proc/self/maps').read())"

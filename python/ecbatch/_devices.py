@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,8 @@ def usable_cores() -> int:
 
 def gpu_is_present() -> bool:
     """Whether the machine has an NVIDIA GPU that the user has not hidden, usable or not."""
+    from pathlib import Path  # seldom needed, and slow to import
+
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return False
     if any(Path("/dev").glob("nvidia[0-9]*")):

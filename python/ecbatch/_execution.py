@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _automatic, _devices, _native, _reference_device
+from . import _automatic, _devices, _native
 from ._costs import Estimate
 from ._device_array import placed
 from ._devices import Device
@@ -109,6 +109,8 @@ class Execution:
     ) -> _Outcome:
         job = estimate.job
         if device.backend == "reference":
+            from . import _reference_device  # seldom used, and slow to import
+
             result, status = job.new_result(), _first_status(job)
             _reference_device.run(job, result, status, progress)
             return _Outcome(result, status if status.any() else None)

@@ -1,6 +1,5 @@
 """SHA-2 from hashlib, SM3 (GB/T 32905), which hashlib may lack, and HMAC (RFC 2104)."""
 
-import hashlib
 import struct
 
 __all__ = ["digest", "hmac"]
@@ -12,6 +11,8 @@ _SM3_IV = "7380166f 4914b2b9 172442d7 da8a0600 a96f30bc 163138aa e38dee4d b0fb0e
 
 def digest(name: str, data: bytes) -> bytes:
     """Hash with sha224, sha256, sha384, sha512 or sm3. Raises ValueError for another name."""
+    import hashlib  # loads OpenSSL, which `import ecbatch` should not wait for
+
     _check_name(name)
     return _sm3(data) if name == "sm3" else hashlib.new(name, data).digest()
 
