@@ -13,7 +13,7 @@ namespace {
 // The rows that a multiprocessor has in flight in the heaviest kernel.
 constexpr u32 kRowsInFlight = 3 * kBlock;
 // Keeps the chunks that are under way, which Ctrl-C has to wait for, to a fraction of a second.
-constexpr u32 kMostWaves = 16;
+constexpr u32 kMostWaves = 32;
 // One for each engine, and one to take the place of the first that ends.
 constexpr u32 kMostTripsAThread = kEngines + 1;
 // Each takes a quarter of the rows a chunk and half of the lanes, down to a block or two in one.
