@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ecbatch import reference
+from ecbatch._status import Cause
 
 DEFAULT_USER_ID = b"1234567812345678"
 HASHES = ["sha224", "sha256", "sha384", "sha512", "sm3"]
@@ -29,6 +30,18 @@ def run_python(code, *arguments, **environment):
         text=True,
         timeout=120,
     )
+
+
+def requesting_retries(run, requests):
+    """Wraps `_native.run`, so that each call asks to retry the next list of rows in `requests`."""
+
+    def run_and_request(*arguments, **options):
+        assert not run(*arguments, **options)
+        arguments[6][:] = 0
+        arguments[6][requests.pop(0)] = Cause.RETRY
+        return True
+
+    return run_and_request
 
 
 # Encodings

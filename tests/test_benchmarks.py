@@ -63,7 +63,6 @@ def stand_in(monkeypatch, no_gpu):
             assert not resident or options["device"] == "cuda"
             if options.get("device") in ("cuda", "auto"):
                 options["device"] = "cpu"
-            options.pop("method", None)
             operands = [x.numpy() if isinstance(x, StandIn) else x for x in operands]
             result = function(*operands, **options)
             return StandIn(result) if resident else result
@@ -76,7 +75,6 @@ def stand_in(monkeypatch, no_gpu):
             monkeypatch.setattr(kind, name, redirected(getattr(kind, name)))
     monkeypatch.setattr(ecbatch, "hash", redirected(ecbatch.hash))
     monkeypatch.setattr(ecbatch, "to_device", StandIn)
-    monkeypatch.setattr(ecbatch, "clear_caches", lambda: None)
     monkeypatch.setattr(_native, "held_bytes", lambda _: {"gpu": 2, "pinned": 1})
 
 

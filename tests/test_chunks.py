@@ -8,7 +8,6 @@ import pytest
 
 import ecbatch
 from ecbatch import _native, reference
-from ecbatch._status import Cause
 from support import (
     CALLS,
     EXAMPLE_ROWS,
@@ -19,6 +18,7 @@ from support import (
     oracle,
     pack,
     peer_digest,
+    requesting_retries,
     rows,
     to_der,
 )
@@ -103,15 +103,8 @@ def test_a_huge_cell_in_every_operand_is_only_a_bad_row(native_device):
 def test_a_retry_takes_the_next_nonce(curve, native_device, monkeypatch, encoding):
     # No input is known that gives r = 0 or s = 0, so the request for a retry is planted: rows 1 and
     # 3 make it at first, and row 3 once more.
-    requests, run = [[1, 3], [1], []], _native.run
-
-    def run_and_request(*arguments, **options):
-        assert not run(*arguments, **options)
-        arguments[6][:] = 0
-        arguments[6][requests.pop(0)] = Cause.RETRY
-        return True
-
-    monkeypatch.setattr(_native, "run", run_and_request)
+    requests = [[1, 3], [1], []]
+    monkeypatch.setattr(_native, "run", requesting_retries(_native.run, requests))
     expect = oracle(curve.name)
     keys, messages = [11, 12, 13, 14], [b"a", b"bb", b"", b"dddd"]
     found = curve.sign(

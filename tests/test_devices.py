@@ -61,6 +61,12 @@ def test_auto_starts_cuda_for_many_middling_calls(backends, monkeypatch):
     assert (backends[0], backends[-1]) == ("cpu", "cuda")
 
 
+def start_timed_gpu(monkeypatch, clock):
+    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    _automatic.choice.note_started()
+
+
 @pytest.mark.parametrize(("cpu_ms", "gpu_ms"), [(0.5, 2.0), (2.0, 0.5)])
 def test_auto_learns_which_is_faster_near_the_crossing(backends, monkeypatch, cpu_ms, gpu_ms):
     def clock():
@@ -68,9 +74,7 @@ def test_auto_learns_which_is_faster_near_the_crossing(backends, monkeypatch, cp
         gpu_calls = backends.count("cuda")
         return (backends.count("cpu") * cpu_ms + gpu_calls * gpu_ms + 50 * (gpu_calls > 0)) / 1e3
 
-    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
-    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _automatic.choice.note_started()
+    start_timed_gpu(monkeypatch, clock)
     for _ in range(8):
         multiply(32)
     assert set(backends[4:]) == {"cpu" if cpu_ms < gpu_ms else "cuda"}
@@ -80,9 +84,7 @@ def test_auto_carries_what_it_learnt_to_another_size(backends, monkeypatch):
     def clock():
         return (backends.count("cpu") * 3 + backends.count("cuda") * 0.8) / 1e3
 
-    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
-    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _automatic.choice.note_started()
+    start_timed_gpu(monkeypatch, clock)
     for rows in [31] * 4 + [48] * 4:
         multiply(rows)
     assert sorted(backends[:4]) == ["cpu", "cpu", "cuda", "cuda"]
@@ -94,9 +96,7 @@ def test_auto_goes_back_to_a_gpu_that_was_busy(backends, monkeypatch):
         gpu_calls = backends.count("cuda")
         return backends.count("cpu") * 0.05 + min(gpu_calls, 2) * 0.5 + gpu_calls * 0.001
 
-    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
-    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _automatic.choice.note_started()
+    start_timed_gpu(monkeypatch, clock)
     for _ in range(20):
         multiply(2000)
     assert (backends[:3], backends[-8:]) == (["cuda", "cuda", "cpu"], ["cuda"] * 8)

@@ -16,7 +16,6 @@ from ecbatch import (
     sm2,
     to_device,
 )
-from ecbatch._status import Cause
 from support import (
     CALLS,
     EXAMPLE_ROWS,
@@ -27,6 +26,7 @@ from support import (
     oracle,
     pack,
     peer_digest,
+    requesting_retries,
     rows,
     run_python,
 )
@@ -187,17 +187,10 @@ def test_long_messages(gpu):
 
 
 def test_a_retry_keeps_the_result_on_the_gpu(gpu, monkeypatch):
-    requests, run = [[1], [], []], _native.run
-
-    def run_and_request(*arguments, **options):
-        assert not run(*arguments, **options)
-        arguments[6][:] = 0
-        arguments[6][requests.pop(0)] = Cause.RETRY
-        return True
-
+    requests = [[1], [], []]
     keys = to_device(byte_form([pack(5), pack(6)]))
     with monkeypatch.context() as patch:
-        patch.setattr(_native, "run", run_and_request)
+        patch.setattr(_native, "run", requesting_retries(_native.run, requests))
         signatures, ok = sm2.sign(keys, b"m", errors="mask")
     assert len(requests) == 1
     assert fetched(ok).all()
