@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "columns.hpp"
+#include "core/secrecy.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
 #include "cuda/cuda.hpp"
@@ -26,6 +27,7 @@ SecretBytes draw_seed(Job& job) {
   if (getentropy(seed.data(), seed.size()) != 0) {
     throw std::system_error(errno, std::generic_category(), "no randomness from the system");
   }
+  classify(seed.data(), seed.size());
   job.batch.in[Batch::kSeed] = {
       .data = seed.data(), .width = seed.size(), .present = true, .position = Batch::kSeed};
   return seed;

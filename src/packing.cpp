@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "hex.hpp"
 #include "runtime/memory.hpp"
 
 namespace ecbatch::python {
@@ -16,60 +17,6 @@ namespace {
 
 // These go on from Cause, in core/op/column.hpp.
 enum class Fault : u8 { kNone = 0, kNull = 16, kNotHex, kNegative, kTooLarge, kNotUnicode };
-
-// Reads hex digits from the end of a text, 16 at a time. The text may be a key, so neither a branch
-// nor a table sees a character; nor does a comparison, which is a branch where there are no
-// vectors.
-class HexReader {
- public:
-  explicit HexReader(std::string_view text) : text_(text) {}
-
-  bool done() const { return text_.empty(); }
-
-  bool all_were_digits() const {
-    const auto halves = Halves(refused_ & 0x80);
-    return (halves[0] | halves[1]) == 0;
-  }
-
-  // The eight bytes of the last digits, in the order of memory. Zeros precede the text.
-  u64 take() {
-    const Characters characters = take_characters();
-    const Characters letters = within(characters | 0x20, 'a', 'f');
-    refused_ |= ~(letters | within(characters, '0', '9'));
-    const Characters ones = letters >> 7;
-    const auto pairs = Pairs((characters & 0x0f) + ones) + (Pairs(ones) << 3);
-    return u64(__builtin_convertvector(pairs << 4 | pairs >> 8, Bytes));
-  }
-
- private:
-  using Characters = u8 __attribute__((vector_size(16)));
-  using Pairs = std::uint16_t __attribute__((vector_size(16)));
-  using Halves = u64 __attribute__((vector_size(16)));
-  using Bytes = u8 __attribute__((vector_size(8)));
-
-  // The top bit of each lane tells.
-  static Characters within(Characters characters, u8 first, u8 last) {
-    return ~(characters - first) & (characters - u8(last + 1));
-  }
-
-  Characters take_characters() {
-    Characters characters;
-    if (text_.size() >= sizeof characters) {
-      std::memcpy(&characters, text_.data() + text_.size() - sizeof characters, sizeof characters);
-      text_.remove_suffix(sizeof characters);
-    } else {
-      char padded[sizeof characters];
-      std::ranges::fill(padded, '0');
-      std::ranges::copy_backward(std::exchange(text_, {}), std::end(padded));
-      std::memcpy(&characters, padded, sizeof characters);
-      wipe(padded, sizeof padded);
-    }
-    return characters;
-  }
-
-  std::string_view text_;
-  Characters refused_{};  // in the top bits
-};
 
 // Faulting a large buffer in by small pages takes longer than filling it. This is only advice, so a
 // refusal does no harm.
@@ -150,25 +97,13 @@ class Packer {
   }
 
   Fault read_hex(std::string_view text) {
-    // No hex digit is an x, so this test says nothing about a key.
-    const bool prefixed = text.size() >= 2 && (text[1] | 0x20) == 'x' && text[0] == '0';
-    if (prefixed) text.remove_prefix(2);
-    const bool is_number = prefixed && reading_ == Reading::kInteger;
+    const bool is_number = hex::take_prefix(text) && reading_ == Reading::kInteger;
     if (is_number ? text.empty() : text.size() % 2 != 0) return Fault::kNotHex;
 
     const u64 bytes = is_number ? width_ : text.size() / 2;
-    u8* out = extend(bytes);
-    HexReader reader(text);
-    u64 left = bytes;
-    for (; left >= 8; left -= 8) {
-      const u64 eight = reader.take();
-      std::memcpy(out + left - 8, &eight, 8);
-    }
-    u64 excess = reader.done() ? 0 : reader.take();
-    for (; left != 0; excess <<= 8) out[--left] = u8(excess >> 56);
-    while (!reader.done()) excess |= reader.take();
-    if (!reader.all_were_digits()) return Fault::kNotHex;
-    return excess == 0 ? Fault::kNone : Fault::kTooLarge;
+    const hex::Verdict verdict = hex::read(text, {extend(bytes), bytes});
+    if (verdict == hex::Verdict::kRead) return Fault::kNone;
+    return verdict == hex::Verdict::kNotHex ? Fault::kNotHex : Fault::kTooLarge;
   }
 
   Fault read_int(PyObject* item) {

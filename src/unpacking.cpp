@@ -1,6 +1,6 @@
 #include "unpacking.hpp"
 
-#include "core/field/mask.hpp"
+#include "hex.hpp"
 
 namespace ecbatch::python {
 namespace {
@@ -22,11 +22,6 @@ py::list convert_rows(const Storage& storage, Convert convert) {
   return values;
 }
 
-// The row may be a key, so neither a branch nor a table sees the nibble.
-u8 hex_digit(u32 nibble) {
-  return u8(nibble + Mask::from_bit((9 - nibble) >> 31).select<u32>('a' - 10, '0'));
-}
-
 }  // namespace
 
 py::list to_bytes(const Storage& rows) {
@@ -39,8 +34,8 @@ py::list to_hex(const Storage& rows) {
   return convert_rows(rows, [](const u8* data, py::ssize_t size) {
     PyObject* text = PyUnicode_New(2 * size, 127);
     for (py::ssize_t i = 0; text != nullptr && i < size; ++i) {
-      PyUnicode_1BYTE_DATA(text)[2 * i] = hex_digit(data[i] >> 4U);
-      PyUnicode_1BYTE_DATA(text)[2 * i + 1] = hex_digit(data[i] & 15U);
+      PyUnicode_1BYTE_DATA(text)[2 * i] = hex::digit(data[i] >> 4U);
+      PyUnicode_1BYTE_DATA(text)[2 * i + 1] = hex::digit(data[i] & 15U);
     }
     return text;
   });

@@ -14,12 +14,12 @@
 
 namespace ecbatch::cpu {
 
-template <class W, int kSecretBits, bool kLikeGpu>
+template <class W, int kSecretBits, int kPublicBits, bool kLikeGpu>
 class HostRunner : public Chunk {
  public:
   using Word = W;
   static constexpr int kSecretWindow = kSecretBits;
-  static constexpr int kPublicWindow = 12;
+  static constexpr int kPublicWindow = kPublicBits;
   static constexpr bool kInLockstep = kLikeGpu;
 
   // An entry takes about as long to build as a row without the table takes for two bits.
@@ -118,10 +118,10 @@ class HostRunner : public Chunk {
   Team& team_;
 };
 
-using Runner = HostRunner<u64, 6, false>;
+using Runner = HostRunner<u64, 6, 12, false>;
 
 // The GPU's words, methods, strided groups and window for secrets, for testing its arithmetic where
 // there is no GPU.
-using ModelRunner = HostRunner<u32, 10, true>;
+using ModelRunner = HostRunner<u32, 10, 12, true>;
 
 }  // namespace ecbatch::cpu

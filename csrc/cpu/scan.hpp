@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "core/assertion.hpp"
 #include "core/base.hpp"
 #include "core/features.hpp"
 
@@ -46,6 +47,7 @@ __attribute__((target("avx2"))) T scan_avx2(const T* entries, u32 index) {
 // Reads all `kCount` entries, so that the addresses do not depend on `index`.
 template <u32 kCount, class T>
 T scan(const T* entries, u32 index) {
+  EC_ASSERT(index < kCount);
 #ifdef EC_X86_64
   if constexpr (sizeof(T) % 32 == 0) {
     if (cpu_features.avx2) return scan_avx2<kCount>(entries, index);

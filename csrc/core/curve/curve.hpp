@@ -63,9 +63,9 @@ struct Curve {
   // Whether p is finite and its x is `residue` mod n, without an inversion. As p < 2 n, x is
   // either the residue or that plus n.
   EC_INLINE bool has_x_mod_n_vartime(const Sum& p, Int residue) const {
-    if (p.is_infinity().declassify()) return false;
-    while (is_below(residue, fp.modulus()).declassify()) {
-      if (is_equal(fp.mul(fp.encode(residue), p.zz), p.x).declassify()) return true;
+    if (p.is_infinity().vartime()) return false;
+    while (is_below(residue, fp.modulus()).vartime()) {
+      if (is_equal(fp.mul(fp.encode(residue), p.zz), p.x).vartime()) return true;
       if (add_to(residue, order()) != 0) break;
     }
     return false;

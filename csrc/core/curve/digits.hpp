@@ -28,16 +28,18 @@ struct OddScalar {
 
   // Takes k < n for an odd n. Gives k or k - n, whichever is odd; zero becomes -n.
   EC_INLINE static OddScalar congruent_to(Int k, const Int& n) {
+    EC_ASSERT((is_below(k, n) & is_odd(n)).vartime());
     const Mask negative = subtract_from(k, n & ~is_odd(k));
     return {shift_right<1>(k, negative.as<typename Int::Word>())};
   }
 
   // Takes an odd k in two's complement.
   EC_INLINE static OddScalar from_signed(const Int& k) {
-    return {shift_right<1>(k, k[Int::kWords - 1] >> (Int::kWordBits - 1))};
+    EC_ASSERT(is_odd(k).vartime());
+    return {shift_right<1>(k, typename Int::Word(top_bits<1>(k)))};
   }
 
-  EC_INLINE Mask is_negative() const { return Mask::from_bit(half.limb(Int::kLimbs - 1) >> 31); }
+  EC_INLINE Mask is_negative() const { return Mask::from_bit(top_bits<1>(half)); }
 
   // Removes the lowest window. `last` says that it is the one with bit L - 1.
   template <int kWindow>
@@ -72,7 +74,7 @@ struct DigitStream {
   }
 
   EC_INLINE Digit take_highest() {
-    const u32 window = bits.limb(Int::kLimbs - 1) >> (32 - kWindow);
+    const u32 window = top_bits<kWindow>(bits);
     bits = shift_left<kWindow>(bits);
     return Digit::from_bits<kWindow>(window);
   }

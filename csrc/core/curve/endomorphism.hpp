@@ -43,11 +43,18 @@ struct Endomorphism<P, Fp> {
     constexpr Int t_over_n = Int::from_hex(Lattice::kTOverN);
     const Int c1 = round_to_parity(k, s_over_n, ~is_odd(k));
     const Int c2 = round_to_parity(k, t_over_n, is_odd(k));
-    return {k - times(c1, s) - times(c2, s + t), times(c1, t) - times(c2, s)};
+    const Halves halves{k - times(c1, s) - times(c2, s + t), times(c1, t) - times(c2, s)};
+    EC_ASSERT(is_within(halves.u, s + s + t + Int{{2}}) &&
+              is_within(halves.v, s + s + t + Int{{2}}));
+    return halves;
   }
 
  private:
   EC_CALLED static typename Int::Wide wide_product(In<Int> a, In<Int> b) { return product(a, b); }
+
+  EC_INLINE static bool is_within(const Int& value, const Int& bound) {
+    return (is_below(value, bound) | is_below(Int{} - value, bound)).vartime();
+  }
 
   EC_INLINE static Int times(const Int& a, const Int& b) { return slice<Int>(wide_product(a, b)); }
 

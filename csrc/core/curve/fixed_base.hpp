@@ -56,6 +56,7 @@ EC_INLINE typename C::Sum multiply_fixed(const C& curve, Terms terms) {
   const auto first = terms.take();
   auto sum = curve.group().add_distinct(first, terms.take());
   EC_ROLLED while (terms.left() > 1) sum = curve.group_for_loops().add_distinct(sum, terms.take());
+  EC_ASSERT(!sum.is_infinity().vartime());
   return curve.group().add_complete(sum, terms.take());
 }
 
@@ -75,7 +76,7 @@ EC_INLINE typename C::Sum add_fixed_vartime(const C& curve, bool has_start, Star
     sum = curve.group().add_distinct(first, terms.take());
   }
   EC_ROLLED while (terms.left() > 0) sum = curve.group_for_loops().add_distinct(sum, terms.take());
-  if (!sum.is_infinity().declassify()) return sum;
+  if (!sum.is_infinity().vartime()) return sum;
 
   auto again = make_terms();
   if (has_start) sum = start();
@@ -88,6 +89,7 @@ template <class C>
 EC_INLINE typename C::Projective multiply_small_vartime(const C& curve, const typename C::Point& p,
                                                         u32 odd, int bits) {
   const auto group = curve.group();
+  EC_ASSERT(odd % 2 == 1 && odd >> bits == 0);
   auto sum = group.to_jacobian(p);
   while (odd >> (bits - 1) == 0) --bits;
   EC_ROLLED for (int bit = bits - 2; bit >= 0; --bit) {

@@ -18,8 +18,12 @@ class Group {
 
   EC_INLINE explicit Group(const F& field) : f(field) {}
 
-  // `p` must be finite.
-  EC_INLINE J to_jacobian(const A& p) const { return {p.x, p.y, f.one()}; }
+  // Both are right only if `p` is finite.
+  EC_INLINE J to_jacobian(const A& p) const {
+    EC_ASSERT(!p.is_infinity().vartime());
+    return {p.x, p.y, f.one()};
+  }
+
   EC_INLINE X to_xyzz(const A& p) const { return {p.x, p.y, f.one(), f.one()}; }
 
   EC_INLINE X to_xyzz(const J& p) const {
@@ -29,6 +33,7 @@ class Group {
 
   // Takes 1 / zzz, or zero for infinity.
   EC_INLINE A to_affine(const X& p, const Element& inverse) const {
+    EC_ASSERT(p.is_infinity().vartime() ? is_zero(inverse).vartime() : inverts(inverse, p.zzz));
     return {f.mul(p.x, f.sqr(f.mul(p.zz, inverse))), f.mul(p.y, inverse)};
   }
 
@@ -54,8 +59,9 @@ class Group {
     return {x, f.mul_sub_sqr(slope, f.sub(xyy, x), yy), z};
   }
 
-  // Finite points with p != q; p = -q gives infinity. 8M + 3S.
+  // Finite points. 8M + 3S. If p is q or -q, the result is infinity.
   EC_INLINE J add_distinct(const J& p, const A& q) const {
+    EC_ASSERT(!(p.is_infinity() | q.is_infinity()).vartime());
     const Element zz = f.sqr(p.z);
     const Element dx = f.sub(f.mul(q.x, zz), p.x);
     const Element dy = f.sub(f.mul(q.y, f.mul(p.z, zz)), p.y);
@@ -67,18 +73,21 @@ class Group {
 
   // A finite q. 8M + 2S. If p is infinity, q or -q, the result is infinity.
   EC_INLINE X add_distinct(const X& p, const A& q) const {
+    EC_ASSERT(!q.is_infinity().vartime());
     const Powers run = powers(f.sub(f.mul(q.x, p.zz), p.x));
     return line(p, f.sub(f.mul(q.y, p.zzz), p.y), run, run.cube);
   }
 
   // Finite points with p != q. 4M + 2S.
   EC_INLINE X add_distinct(const A& p, const A& q) const {
+    EC_ASSERT(
+        !(p.is_infinity() | q.is_infinity() | (is_equal(p.x, q.x) & is_equal(p.y, q.y))).vartime());
     const Powers run = powers(f.sub(q.x, p.x));
     const A sum = line(p, f.sub(q.y, p.y), run, run.cube);
     return {sum.x, sum.y, run.square, run.cube};
   }
 
-  // Any p, and a finite q. 8M + 3S: where p = q, the line is the tangent at q.
+  // Any p; right only if q is finite. 8M + 3S: where p = q, the line is the tangent at q.
   EC_INLINE X add_complete(const X& p, const A& q) const {
     const Element dx = f.sub(f.mul(q.x, p.zz), p.x);
     const Element dy = f.sub(f.mul(q.y, p.zzz), p.y);
@@ -91,10 +100,10 @@ class Group {
 
   // Any points. Where dx = 0 the x of add_distinct() is dy^2, so it tells p = q from p = -q.
   EC_INLINE J add_vartime(const J& p, const A& q) const {
-    if (q.is_infinity().declassify()) return p;
-    if (p.is_infinity().declassify()) return to_jacobian(q);
+    if (q.is_infinity().vartime()) return p;
+    if (p.is_infinity().vartime()) return to_jacobian(q);
     J sum = add_distinct(p, q);
-    if (sum.is_infinity().declassify() && is_zero(sum.x).declassify()) sum = twice(p);
+    if (sum.is_infinity().vartime() && is_zero(sum.x).vartime()) sum = twice(p);
     return sum;
   }
 
@@ -102,6 +111,7 @@ class Group {
   // p + q and rescales p to match it; returns the factor by which z grew. 4M + 2S (Meloni, "New
   // point addition formulae for ECC applications", 2007).
   EC_INLINE Element add_same_z(A& p, A& q) const {
+    EC_ASSERT(!is_equal(p.x, q.x).vartime());
     const Element dx = f.sub(q.x, p.x);
     const Element dy = f.sub(q.y, p.y);
     const Element dx2 = f.sqr(dx);
@@ -117,11 +127,13 @@ class Group {
 
   // Finite points with p != q and p != -q, and 1 / (q.x - p.x). 2M + 1S.
   EC_INLINE A add_distinct(const A& p, const A& q, const Element& inverse) const {
+    EC_ASSERT(!(p.is_infinity() | q.is_infinity()).vartime() && inverts(inverse, f.sub(q.x, p.x)));
     return along(p, q.x, f.mul(f.sub(q.y, p.y), inverse));
   }
 
   // A finite point, and 1 / p.y. 2M + 2S.
   EC_INLINE A twice(const A& p, const Element& inverse) const {
+    EC_ASSERT(inverts(inverse, p.y));
     return along(p, p.x, f.mul(three_halves(tangent_third(p.x)), inverse));
   }
 
@@ -133,6 +145,7 @@ class Group {
 
   // Any points, and the inverse of their slope_denominator(). 2M + 2S.
   EC_INLINE A add_complete(const A& p, const A& q, const Element& inverse) const {
+    EC_ASSERT(inverts(inverse, slope_denominator(p, q)));
     const Mask vertical = is_equal(p.x, q.x);
     const Element rise = select(vertical, three_halves(tangent_third(p.x)), f.sub(q.y, p.y));
     const A sum = select(vertical & ~is_equal(p.y, q.y), A{}, along(p, q.x, f.mul(rise, inverse)));
@@ -143,6 +156,10 @@ class Group {
   struct Powers {
     Element square, cube;
   };
+
+  EC_INLINE bool inverts(const Element& inverse, const Element& a) const {
+    return is_equal(f.mul(inverse, a), f.one()).vartime();
+  }
 
   EC_INLINE Powers powers(const Element& run) const {
     const Element square = f.sqr(run);

@@ -30,16 +30,18 @@ class SparseDigits {
       const u32 odd = bits % (1U << kWidth) + carry;
       carry = odd >> (kWidth - 1);
       const int digit = int(odd) - int(carry << kWidth);
+      EC_ASSERT(at <= Int::kBits && digit % 2 != 0 && std::abs(digit) < 1 << (kWidth - 1));
       digits.digit_[at] = std::int16_t(negated ? -digit : digit);
       digits.length_ = at + 1;
       at += kWidth;
     }
+    EC_ASSERT(carry == 0);
     return digits;
   }
 
   // Takes two's complement.
   static SparseDigits of_signed_vartime(const Int& k) {
-    const bool negative = k.limb(Int::kLimbs - 1) >> 31 != 0;
+    const bool negative = top_bits<1>(k) != 0;
     return of_vartime(negative ? Int{} - k : k, negative);
   }
 

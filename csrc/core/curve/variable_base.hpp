@@ -94,6 +94,7 @@ EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::In
     if (done == kTerms - kTermsAWindow) break;
     sum = curve.group_for_loops().add_distinct(sum, term(digits.take_highest(), done % 2 != 0));
   }
+  EC_ASSERT(!sum.is_infinity().vartime());
   auto total = group.to_xyzz(sum);
   EC_ROLLED for (; done < kTerms; ++done) {
     total = group.add_complete(total, term(digits.take_highest(), done % 2 != 0));

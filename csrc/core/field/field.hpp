@@ -61,7 +61,7 @@ class Field {
   // Takes any Int.
   EC_INLINE Element encode(const Int& a) const {
     if constexpr (Prime::kMontgomery) {
-      return mul({a}, r_squared_);
+      return run<Mul>(Element{a}, r_squared_);
     } else {
       return {reduce_once(a, typename Int::Word{0}, modulus())};
     }
@@ -69,6 +69,7 @@ class Field {
 
   // Gives an integer in [0, p).
   EC_INLINE Int decode(const Element& a) const {
+    EC_ASSERT(are_reduced(a));
     if constexpr (Prime::kMontgomery) {
       return run<Decode>(a).value;
     } else {
@@ -77,11 +78,13 @@ class Field {
   }
 
   EC_INLINE Element add(Element a, const Element& b) const {
+    EC_ASSERT(are_reduced(a, b));
     const auto carry = add_to(a.value, b.value);
     return {reduce_once(a.value, carry, modulus())};
   }
 
   EC_INLINE Element sub(Element a, const Element& b) const {
+    EC_ASSERT(are_reduced(a, b));
     const Mask borrow = subtract_from(a.value, b.value);
     return {a.value + (modulus() & borrow)};
   }
@@ -90,23 +93,34 @@ class Field {
 
   // `a` must not be zero.
   EC_INLINE Element negate_nonzero_if(Mask mask, const Element& a) const {
+    EC_ASSERT(are_reduced(a) && !is_zero(a).vartime());
     return {select(mask, modulus() - a.value, a.value)};
   }
 
   EC_INLINE Element half(Element a) const {
+    EC_ASSERT(are_reduced(a));
     const auto carry = add_to(a.value, modulus() & is_odd(a.value));
     return {shift_right<1>(a.value, carry)};
   }
 
-  EC_INLINE Element mul(const Element& a, const Element& b) const { return run<Mul>(a, b); }
-  EC_INLINE Element sqr(const Element& a) const { return run<Sqr>(a); }
+  EC_INLINE Element mul(const Element& a, const Element& b) const {
+    EC_ASSERT(are_reduced(a, b));
+    return run<Mul>(a, b);
+  }
+
+  EC_INLINE Element sqr(const Element& a) const {
+    EC_ASSERT(are_reduced(a));
+    return run<Sqr>(a);
+  }
 
   // a b - c d and a b - c^2, each with one reduction.
   EC_INLINE Element mul_sub(const Element& a, const Element& b, const Element& c,
                             const Element& d) const {
+    EC_ASSERT(are_reduced(a, b, c, d));
     return run<MulSub>(a, b, c, d);
   }
   EC_INLINE Element mul_sub_sqr(const Element& a, const Element& b, const Element& c) const {
+    EC_ASSERT(are_reduced(a, b, c));
     return run<MulSubSqr>(a, b, c);
   }
 
@@ -118,6 +132,7 @@ class Field {
 
   // A square root of `a`, if it has one, for p = 3 mod 4. The caller checks by squaring.
   EC_INLINE Element sqrt_candidate(const Element& a) const {
+    EC_ASSERT(modulus().limb(0) % 4 == 3);
     return pow_public_exponent(a, shift_right<2>(modulus()) + Int{{1}});
   }
 
@@ -125,6 +140,11 @@ class Field {
   template <class, bool>
   friend class Field;
   using Wide = typename Int::Wide;
+
+  template <class... Elements>
+  EC_CALLED bool are_reduced(const Elements&... elements) const {
+    return (is_below(elements.value, modulus()).vartime() && ...);
+  }
 
   // A formula is the integer to be reduced. M is the multiplier that makes its products.
   struct Mul {
@@ -170,7 +190,11 @@ class Field {
 
   template <class Formula, class M, class... Elements>
   EC_INLINE static Element evaluate(const Prime& prime, const Elements&... operands) {
-    return {M::reduce(prime, Formula::template wide<M>(prime, operands...))};
+    const Wide wide = Formula::template wide<M>(prime, operands...);
+    EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
+    const Int reduced = M::reduce(prime, wide);
+    EC_ASSERT(is_below(reduced, prime.modulus()).vartime());
+    return {reduced};
   }
 
   template <class Formula, class... Elements>
@@ -209,7 +233,7 @@ class Field {
     EC_ROLLED for (int i = 0; i < 7; ++i) a255 = mul(sqr(a255), a);
     Element result = one();
     EC_ROLLED for (int left = Int::kBits; left > 0;) {
-      const u32 top = exponent.limb(Int::kLimbs - 1) >> 24;
+      const u32 top = top_bits<8>(exponent);
       EC_ROLLED for (int i = top == 255 ? 8 : 1; i > 0; --i, --left) {
         result = sqr(result);
         exponent = shift_left<1>(exponent);

@@ -1,15 +1,17 @@
 // Truth values that may depend on a secret.
 #pragma once
 
-#include "core/base.hpp"
+#include "core/assertion.hpp"
+#include "core/secrecy.hpp"
 
 namespace ecbatch {
 
-// All ones or all zeros. It has no conversion to bool, so a branch on one has to say declassify().
+// All ones or all zeros. It has no conversion to bool, so a branch on one has to say why.
 class Mask {
  public:
   // `bits` is 0 or 2^32 - 1.
   EC_INLINE explicit Mask(u32 bits) : bits_(bits) {
+    EC_ASSERT(bits == 0 || bits == ~0U);
     // A compiler that knew there are just two values could turn a selection into a branch.
     asm("" : "+r"(bits_));
   }
@@ -33,7 +35,12 @@ class Mask {
     return if_clear ^ (as<Word>() & (if_set ^ if_clear));
   }
 
-  EC_INLINE bool declassify() const { return bits_ != 0; }
+  // For a mask that depends on public data alone.
+  EC_INLINE bool vartime() const { return bits_ != 0; }
+
+  EC_INLINE bool declassify(Disclosure reason) const {
+    return ecbatch::declassify(reason, bits_) != 0;
+  }
 
  private:
   u32 bits_;

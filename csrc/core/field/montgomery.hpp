@@ -22,6 +22,7 @@ EC_INLINE Uint<u32, N> montgomery_reduce(const Uint<u32, 2 * N>& t, const Uint<u
   Uint<u32, N> result;
   EC_UNROLL for (int i = 0; i < N; ++i) result[i] =
       merge.add(sum.word[0][N + i], sum.word[1][N + i]);
+  EC_ASSERT(merge.bit() == 0 && !is_below(modulus, result).vartime());
   const u32 carry = add_to(result, slice<Uint<u32, N>>(t, N));
   return reduce_once(result, carry, modulus);
 }
@@ -54,6 +55,7 @@ EC_INLINE Uint<u64, N> montgomery_rounds(const Uint<u64, 2 * N>& t, const Uint<u
                                          Round round) {
   auto x = slice<Uint<u64, N>>(t);
   EC_UNROLL for (int i = 0; i < N; ++i) x = round(x);
+  EC_ASSERT(!is_below(modulus, x).vartime());
   const u64 carry = add_to(x, slice<Uint<u64, N>>(t, N));
   return reduce_once(x, carry, modulus);
 }

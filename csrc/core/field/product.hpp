@@ -27,6 +27,7 @@ struct RowSum {
     // The last product went into an empty pair, so its high word is at most 2^32 - 2 and has room
     // for the other chain's carry.
     if (first < N - 1) of_odd[N] = even.add(of_odd[N], 0);
+    EC_ASSERT(even.bit() == 0 && odd.bit() == 0);
   }
 
   // As add_row(0, ...) on an empty sum, where nothing can carry.
@@ -45,7 +46,9 @@ struct RowSum {
     EC_UNROLL for (int i = 0; i < 2 * N; ++i) {
       const bool overlap = i > 0 && i >= first_even;
       total[i] = overlap ? carry.add(word[0][i], word[1][i]) : word[0][i] | word[1][i];
+      EC_ASSERT(overlap || word[0][i] == 0 || word[1][i] == 0);
     }
+    EC_ASSERT(carry.bit() == 0);
     return total;
   }
 };
@@ -69,6 +72,7 @@ EC_INLINE Uint<u32, 2 * N> square(const Uint<u32, N>& a) {
   EC_UNROLL for (int i = 0; i < N; ++i) {
     carry.multiply_add(total[2 * i], total[2 * i + 1], a[i], a[i]);
   }
+  EC_ASSERT(carry.bit() == 0);
   return total;
 }
 

@@ -13,12 +13,24 @@ constexpr u32 kDigitMask = (1U << kSteps) - 1;
 // are at most 2^30.
 struct Matrix {
   i32 u, v, q, r;
+
+  EC_INLINE bool is_bounded() const {
+    const auto size = [](i64 x) { return x < 0 ? -x : x; };
+    return size(u) + size(v) <= 1 << kSteps && size(q) + size(r) <= 1 << kSteps;
+  }
 };
 
 // All digits but the last are in [0, 2^30); the last has the sign.
 template <int N>
 struct Signed {
   i32 digit[N];
+
+  EC_INLINE bool is_vartime(i32 small) const {
+    for (int i = 0; i < N - 1; ++i, small >>= kSteps) {
+      if (u32(digit[i]) != (u32(small) & kDigitMask)) return false;
+    }
+    return digit[N - 1] == small;
+  }
 };
 
 // Only the low 30 bits of f and g decide a round. `delta` is kept doubled, so that it is whole.
@@ -97,9 +109,11 @@ EC_INLINE Signed<N> combine(i32 a, const Signed<N>& x, i32 b, const Signed<N>& y
   i64 sum = 0;
   EC_UNROLL for (int i = 0; i < N; ++i) {
     sum += i64(a) * x.digit[i] + i64(b) * y.digit[i] + i64(c) * z.digit[i];
+    EC_ASSERT(i > 0 || (u32(sum) & kDigitMask) == 0);
     if (i > 0) result.digit[i - 1] = i32(u32(sum) & kDigitMask);
     sum >>= kSteps;
   }
+  EC_ASSERT(sum == i32(sum));
   result.digit[N - 1] = i32(sum);
   return result;
 }
@@ -127,6 +141,8 @@ EC_CALLED typename Int::Wide invert(In<Int> a, In<Int> p) {
   constexpr i32 kOffset = 64;
   static_assert(kRounds < 2 * kOffset - 2);
 
+  EC_ASSERT(is_below(a, p).vartime());
+
   // Throughout, d a = f and e a = g mod p.
   const auto modulus = to_signed<kDigits>(p);
   Signed<kDigits> f = modulus, g = to_signed<kDigits>(a), d{}, e{{1}};
@@ -140,6 +156,7 @@ EC_CALLED typename Int::Wide invert(In<Int> a, In<Int> p) {
   u32 delta = 1;
   EC_ROLLED for (int round = 0; round < kRounds; ++round) {
     const Matrix m = divide(delta, Word(f.digit[0]), Word(g.digit[0]));
+    EC_ASSERT(m.is_bounded());
     const auto next_f = combine(m.u, f, m.v, g, 0, modulus);
     g = combine(m.q, f, m.r, g, 0, modulus);
     f = next_f;
@@ -149,6 +166,7 @@ EC_CALLED typename Int::Wide invert(In<Int> a, In<Int> p) {
   }
 
   // Now f is 1 or -1, and the answer is f d.
+  EC_ASSERT(g.is_vartime(0) && (f.is_vartime(1) || f.is_vartime(-1) || is_zero(a).vartime()));
   const i32 sign = f.digit[kDigits - 1] >> 31 | 1;
   typename Int::Wide result{};
   i64 sum = 0;
@@ -159,6 +177,7 @@ EC_CALLED typename Int::Wide invert(In<Int> a, In<Int> p) {
     result.set_limb(kSteps * i / 32 + 1, u32(bits >> 32));
     sum >>= kSteps;
   }
+  EC_ASSERT(sum == 0);
   return result;
 }
 

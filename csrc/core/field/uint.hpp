@@ -1,6 +1,8 @@
 // Unsigned integers of a fixed number of words. Everything here runs in constant time.
 #pragma once
 
+#include <type_traits>
+
 #include "core/field/words.hpp"
 #include "core/field/x86/chains.hpp"
 
@@ -14,7 +16,7 @@ struct Uint {
   static constexpr int kWordBits = 8 * int(sizeof(W));
   static constexpr int kBits = N * kWordBits;
   static constexpr int kBytes = kBits / 8;
-  static constexpr int kLimbs = kBits / 32;
+  static constexpr int kLimbs = (kBits + 31) / 32;
 
   W word[N];  // least significant first
 
@@ -106,7 +108,7 @@ EC_INLINE Uint<W, N> select(Mask mask, const Uint<W, N>& if_set, Uint<W, N> if_c
 
 template <class W, int N>
 EC_INLINE Mask is_zero(const Uint<W, N>& a) {
-  W any = 0;
+  std::common_type_t<W, u32> any = 0;
   EC_UNROLL for (int i = 0; i < N; ++i) any |= a[i];
   return Mask::if_zero(any);
 }
@@ -131,6 +133,12 @@ EC_INLINE Mask is_positive_below(const Uint<W, N>& a, const Uint<W, N>& bound) {
 template <class W, int N>
 EC_INLINE Mask is_odd(const Uint<W, N>& a) {
   return Mask::from_bit(u32(a[0]) & 1);
+}
+
+// 0 < kCount <= the bits of a word, and of a limb.
+template <int kCount, class W, int N>
+EC_INLINE u32 top_bits(const Uint<W, N>& a) {
+  return u32(a[N - 1] >> (a.kWordBits - kCount));
 }
 
 // `above` is the word that would follow the last. 0 < kCount < the bits of a word.
@@ -163,6 +171,10 @@ EC_INLINE To slice(const Uint<W, N>& a, int first = 0) {
 // Takes a + carry * 2^kBits in [0, 2 * modulus); gives it in [0, modulus).
 template <class W, int N>
 EC_INLINE Uint<W, N> reduce_once(const Uint<W, N>& a, W carry, const Uint<W, N>& modulus) {
+  EC_ASSERT(carry <= 1);
+  EC_ASSERT(carry == 0 || is_below(a, modulus).vartime());
+  EC_ASSERT((carry == 0 && is_below(a, modulus).vartime()) ||
+            is_below(a - modulus, modulus).vartime());
 #ifdef EC_X86_64
   if constexpr (sizeof(W) == 8 && N == 4) {
     Uint<W, N> reduced = a;
@@ -180,6 +192,7 @@ EC_INLINE Uint<W, N> reduce_once(const Uint<W, N>& a, W carry, const Uint<W, N>&
 // The inverse of an odd word modulo the word size. Each Newton step doubles the 3 correct bits.
 template <class W>
 EC_INLINE W invert_word(W odd) {
+  EC_ASSERT(odd % 2 == 1);
   W inverse = odd;
   EC_UNROLL for (int i = 0; i < 5; ++i) inverse *= 2 - odd * inverse;
   return inverse;

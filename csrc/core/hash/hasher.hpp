@@ -19,6 +19,7 @@ class alignas(16) Hasher {
 
   // Appends a big-endian value of 1 to 4 bytes.
   EC_INLINE void put(u32 value, u32 bytes) {
+    EC_ASSERT(bytes >= 1 && bytes <= 4 && u64(value) >> 8 * bytes == 0);
     const u32 held = u32(length_ % 4) + bytes;
     const u32 slot = u32(length_ / 4 % kBlock);
     const u64 bits = u64(pending_) << 8 * bytes | value;

@@ -1,6 +1,7 @@
 // Operands and results as operations see them: a pointer and strides, and a status for each row.
 #pragma once
 
+#include "core/assertion.hpp"
 #include "core/base.hpp"
 
 namespace ecbatch {
@@ -30,10 +31,18 @@ struct Cell {
   u64 size;  // in bytes
   bool limbs;
 
-  EC_INLINE u8 byte(u64 i) const { return data[i64(i) * step]; }
-  EC_INLINE void set_byte(u64 i, u8 value) const { data[i64(i) * step] = value; }
+  EC_INLINE u8 byte(u64 i) const {
+    EC_ASSERT(i < size);
+    return data[i64(i) * step];
+  }
+
+  EC_INLINE void set_byte(u64 i, u8 value) const {
+    EC_ASSERT(i < size);
+    data[i64(i) * step] = value;
+  }
 
   EC_INLINE u32 word(u64 i) const {
+    EC_ASSERT(i + 4 <= size);
     if (step == 1 && is_addressable(data + i)) return swap_bytes(load(data + i));
     return u32(byte(i)) << 24 | u32(byte(i + 1)) << 16 | u32(byte(i + 2)) << 8 | byte(i + 3);
   }
@@ -48,6 +57,7 @@ struct Cell {
   // leading part.
   template <class Int>
   EC_INLINE Int integer(u32 start = 0, u32 length = Int::kBytes) const {
+    EC_ASSERT(start + length <= size);
 #ifdef __CUDA_ARCH__
     if (length == Int::kBytes && limbs) {
       Int value;
@@ -68,6 +78,7 @@ struct Cell {
 
   template <class Int>
   EC_INLINE void set_integer(u32 start, const Int& value) const {
+    EC_ASSERT(start + Int::kBytes <= size);
 #ifdef __CUDA_ARCH__
     if (has_quads<Int>(start)) {
       const Int stored = reversed(value);

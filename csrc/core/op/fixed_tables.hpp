@@ -89,7 +89,7 @@ const typename C::Point* table_of(R& run, const C& curve, const typename C::Poin
   constexpr int kHalf = kWindow / 2;
   constexpr u32 kBases = 2 * Shape::kWindows;
   constexpr u32 kRows = Shape::kWindows * Shape::kEntries;
-  if (base.is_infinity().declassify()) return nullptr;
+  if (base.is_infinity().vartime()) return nullptr;
 
   std::string key(reinterpret_cast<const char*>(&base), sizeof base);
   key += char(kWindow);
@@ -119,7 +119,7 @@ const typename C::Point* table_if_worthwhile(R& run, const C& curve,
       is_equal(base.x, curve.generator.x) & is_equal(base.y, curve.generator.y);
   using Shape = TableShape<C::Int::kBits, kWindow>;
   const u64 worth = R::rows_worth_table(Shape::kWindows * Shape::kEntries);
-  return table_of<kWindow>(run, curve, base, is_generator.declassify() ? 0 : worth);
+  return table_of<kWindow>(run, curve, base, is_generator.vartime() ? 0 : worth);
 }
 
 }  // namespace ecbatch

@@ -6,10 +6,13 @@
 
 namespace ecbatch {
 
+// Made when the library is loaded. A fork could inherit the lock around a local static.
+template <class C>
+inline const C loaded_curve;
+
 template <class C>
 const C& the_curve() {
-  static const C curve;
-  return curve;
+  return loaded_curve<C>;
 }
 
 template <class R, class C>

@@ -23,6 +23,7 @@ class SharedInversion {
     Element running{};
     group.each([&](u32 row) {
       const Element value = denominator(row);
+      EC_ASSERT(!is_zero(value).vartime());
       if (row != group.first) before_.put(row, running);
       running = row == group.first ? value : field.mul(running, value);
     });

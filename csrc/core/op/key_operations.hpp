@@ -43,7 +43,7 @@ struct KeyOperations {
     const Int n = the_curve<C>().order();
     const bool one_key = batch.in[0].single;
     const auto keys = read_secrets(run, key_bound(), batch.in[0]);
-    const auto digests = digests_of(run, batch, kSigned, [&] {
+    const auto digests = digests_of<kSigned>(run, batch, [&] {
       if (!one_key) return times_generator(run, batch.options, keys);
       return run.with_rows(1, [&] { return times_generator(run, {}, keys); });
     });
@@ -65,9 +65,8 @@ struct KeyOperations {
     const Point one_key = read_single_point(curve, batch.singles[0]);
     const Point* key_table = table_if_worthwhile<R::kPublicWindow>(run, curve, one_key);
     const auto read_keys = [&] { return read_points(run, curve, batch.in[0], Infinity::kRefused); };
-    const auto keys =
-        one_key.is_infinity().declassify() ? read_keys() : run.with_rows(1, read_keys);
-    const auto digests = digests_of(run, batch, kSigned, [&] { return keys; });
+    const auto keys = one_key.is_infinity().vartime() ? read_keys() : run.with_rows(1, read_keys);
+    const auto digests = digests_of<kSigned>(run, batch, [&] { return keys; });
     const Equations equations = equations_of(run, batch, digests, signatures);
 
     const auto sums = key_table != nullptr
@@ -103,11 +102,12 @@ struct KeyOperations {
     return points;
   }
 
-  template <class PublicKeys>
-  static Scratch<Int> digests_of(R& run, const Batch& batch, Signed what, PublicKeys public_keys) {
+  template <Signed kSigned, class PublicKeys>
+  static Scratch<Int> digests_of(R& run, const Batch& batch, PublicKeys public_keys) {
     const HashName hash = batch.options.hash;
-    if (what == Signed::kDigests) return read_integers<Int>(run, digest_bytes(hash), batch.in[1]);
-    if constexpr (S::kHashesIdentity) {
+    if constexpr (kSigned == Signed::kDigests) {
+      return read_integers<Int>(run, digest_bytes(hash), batch.in[1]);
+    } else if constexpr (S::kHashesIdentity) {
       return identity_digests(run, batch, public_keys());
     } else {
       return Hashing<R>::digests(run, hash, batch.in[1]);
@@ -147,7 +147,8 @@ struct KeyOperations {
       const Int x = curve.fp.decode(commitments.get(row).x);
       auto [signature, usable] =
           S::sign(curve.fn, keys.get(row), nonces.get(row), digests.get(row), x, inverses.get(row));
-      blamed.require(usable.declassify(), row, given ? Cause::kUnusableNonce : Cause::kRetry);
+      blamed.require(usable.declassify(Disclosure::kRejection), row,
+                     given ? Cause::kUnusableNonce : Cause::kRetry);
       const Int n = curve.order();
       if (low_s) signature.s = select(signature.has_high_s(n), n - signature.s, signature.s);
       signatures.put(row, signature);
@@ -175,11 +176,10 @@ struct KeyOperations {
                         run.template scratch<Int>()};
     run.each(EC_STAGE(u32 row) {
       const Signature<Int> signature = signatures.get(row);
-      column.require(!low_s || !signature.has_high_s(fn.modulus()).declassify(), row,
-                     Cause::kHighS);
+      column.require(!low_s || !signature.has_high_s(fn.modulus()).vartime(), row, Cause::kHighS);
       const auto equation = S::equation(fn, signature, digests.get(row),
                                         S::kVerifierInvertsS ? s_inverses.get(row) : Scalar{});
-      column.require(S::admits(equation).declassify(), row, Cause::kMismatch);
+      column.require(S::admits(equation).vartime(), row, Cause::kMismatch);
       all.of_generator.put(row, equation.of_generator);
       all.of_key.put(row, equation.of_key);
       all.x_mod_n.put(row, equation.x_mod_n);

@@ -41,7 +41,7 @@ Scratch<Int> read_secrets(R& run, Int bound, Column column) {
   run.each(EC_STAGE(u32 row) {
     const Int value = read_integer<Int>(column, row);
     const Mask in_range = is_positive_below(value, bound);
-    column.require(in_range.declassify(), row, Cause::kRange);
+    column.require(in_range.declassify(Disclosure::kValidity), row, Cause::kRange);
     secrets.put(row, select(in_range, value, Int{{1}}));
   });
   return secrets;
@@ -59,7 +59,7 @@ Scratch<Signature<Int>> read_signatures(R& run, Int n, bool is_der, Column colum
     } else if (column.require(cell.size == 2 * Int::kBytes, row, Cause::kLength)) {
       signature = {cell.integer<Int>(), cell.integer<Int>(Int::kBytes)};
     }
-    const bool in_range = column.require(signature.in_range(n).declassify(), row, Cause::kRange);
+    const bool in_range = column.require(signature.in_range(n).vartime(), row, Cause::kRange);
     signatures.put(row, in_range ? signature : Signature<Int>{{{1}}, {{1}}});
   });
   return signatures;
@@ -82,19 +82,21 @@ EC_INLINE typename C::Point read_point(const C& curve, const Column& column, u32
   }
 
   const u32 start = bare ? 0 : 1;
-  const u8 prefix = bare ? 0 : cell.byte(0);
+  const u32 prefix = bare ? 0 : cell.byte(0);
   Coordinates<Int> xy{cell.integer<Int>(start),
                       compressed ? Int{} : cell.integer<Int>(start + kBytes)};
-  if (prefix == 0 && (is_zero(xy.x) & is_zero(xy.y)).declassify()) {
+  if ((Mask::if_zero(prefix) & is_zero(xy.x) & is_zero(xy.y)).declassify(Disclosure::kInfinity)) {
     column.require(infinity == Infinity::kAllowed, row, Cause::kInfinity);
     return {};
   }
-  const bool known = bare || (compressed ? prefix == 2 || prefix == 3 : prefix == 4);
+  // The low bit of 02 and 03 is part of the point, which may be secret.
+  const u32 stray = compressed ? (prefix | 1) ^ 3 : prefix ^ 4;
+  const bool known = bare || Mask::if_zero(stray).declassify(Disclosure::kValidity);
   if (!column.require(known, row, Cause::kEncoding)) return {};
 
   if (compressed) xy.y = curve.solve_y(xy.x, Mask::from_bit(prefix & 1U));
   typename C::Point point;
-  const bool on_curve = curve.from_coordinates(xy, point).declassify();
+  const bool on_curve = curve.from_coordinates(xy, point).declassify(Disclosure::kValidity);
   return column.require(on_curve, row, Cause::kNotOnCurve) ? point : typename C::Point{};
 }
 

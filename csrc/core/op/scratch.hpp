@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "core/assertion.hpp"
 #include "core/base.hpp"
 
 namespace ecbatch {
@@ -44,10 +45,12 @@ class Scratch {
   }
 #else
   EC_INLINE const T& get(u32 row, u32 item = 0) const {
+    EC_ASSERT((row & row_mask_) < capacity_);
     return static_cast<const T*>(data_)[item * capacity_ + (row & row_mask_)];
   }
 
   EC_INLINE void put(u32 row, const T& value, u32 item = 0) const {
+    EC_ASSERT(row < capacity_);
     static_cast<T*>(data_)[item * capacity_ + row] = value;
   }
 #endif

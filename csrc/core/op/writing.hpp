@@ -41,8 +41,9 @@ void write_signatures(R& run, Scratch<Signature<Int>> signatures, bool as_der, C
     const Signature<Int> signature = signatures.get(row);
     const Cell cell = out[row];
     if (as_der) {
+      const auto published = declassify(Disclosure::kSignature, signature);
       cell.fill(0);
-      cell.set_byte(der::kLongest<Int>, u8(der::write_vartime(cell, signature)));
+      cell.set_byte(der::kLongest<Int>, u8(der::write_vartime(cell, published)));
     } else {
       cell.set_integer(0, signature.r);
       cell.set_integer(Int::kBytes, signature.s);

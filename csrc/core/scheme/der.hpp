@@ -40,7 +40,7 @@ EC_INLINE bool read_vartime(const Bytes& bytes, Signature<Int>& signature) {
 // Returns the position after the integer.
 template <class Int, class Bytes>
 EC_INLINE u32 write_integer_vartime(const Bytes& bytes, u32 at, Int value) {
-  const auto top_byte = [&] { return u8(value.limb(Int::kLimbs - 1) >> 24); };
+  const auto top_byte = [&] { return u8(top_bits<8>(value)); };
   u32 left = Int::kBytes;
   for (; left > 1 && top_byte() == 0; --left) value = shift_left<8>(value);
   const bool padded = top_byte() >= 0x80;

@@ -33,6 +33,7 @@ struct Ecdsa {
   template <class Fn, class Int>
   EC_INLINE static Equation<Int> equation(const Fn& fn, const Signature<Int>& signature,
                                           const Int& e, const typename Fn::Element& s_inverse) {
+    EC_ASSERT(signature.in_range(fn.modulus()).vartime());
     return {fn.mul(unscaled(fn, e), s_inverse).value, fn.mul({signature.r}, s_inverse).value,
             signature.r};
   }

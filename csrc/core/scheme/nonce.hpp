@@ -20,7 +20,7 @@ EC_INLINE Int draw_scalar(const Int& seed, u64 position, const Int& bound,
     const Words<4> unique{{u32(position >> 32), u32(position), counter, bound.limb(0)}};
     const auto input = joined(words_of(seed), unique, words_of(context)...);
     const Int candidate = leading_integer<Int>(hash_words(Sha2<u32>::hash<8>(), input));
-    if (is_positive_below(candidate, bound).declassify()) return candidate;
+    if (is_positive_below(candidate, bound).declassify(Disclosure::kRejection)) return candidate;
   }
 }
 
@@ -30,6 +30,7 @@ template <class Family, u32 kWords, class Int>
 EC_INLINE Int rfc6979_nonce(const Hash<Family, kWords>& hash, const Int& n, const Int& key,
                             const Int& digest, u32 unusable) {
   static_assert(2 * kWords >= Int::kLimbs);
+  EC_ASSERT(is_below(digest, n).vartime());
   Hmac hmac(hash, Words<kWords>{});
   auto v = repeated<kWords>(0x01010101);
   const auto rekey = [&](const auto& separator_and_more) {
@@ -44,7 +45,8 @@ EC_INLINE Int rfc6979_nonce(const Hash<Family, kWords>& hash, const Int& n, cons
     const auto first = v = hmac.of(v);
     if (kWords < Int::kLimbs) v = hmac.of(v);
     const Int candidate = leading_integer<Int>(joined(first, v));
-    if (is_positive_below(candidate, n).declassify() && unusable-- == 0) return candidate;
+    const bool in_range = is_positive_below(candidate, n).declassify(Disclosure::kRejection);
+    if (in_range && unusable-- == 0) return candidate;
   }
 }
 

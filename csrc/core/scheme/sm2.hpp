@@ -61,6 +61,7 @@ struct Sm2 {
   template <class Fn, class Int>
   EC_INLINE static Equation<Int> equation(const Fn& fn, const Signature<Int>& signature,
                                           const Int& e, const typename Fn::Element& /*s*/) {
+    EC_ASSERT(signature.in_range(fn.modulus()).vartime());
     return {signature.s, fn.add({signature.r}, {signature.s}).value,
             fn.sub({signature.r}, unscaled(fn, e)).value};
   }

@@ -1,0 +1,99 @@
+// Reading and writing hex. The text may be a key, so neither a branch nor a table sees a character.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "core/field/mask.hpp"
+#include "runtime/memory.hpp"
+
+namespace ecbatch::hex {
+
+// Takes digits from the end of a text, 16 at a time. It does not compare characters either, since
+// that is a branch where there are no vectors.
+class Reader {
+ public:
+  explicit Reader(std::string_view text) : text_(text) {}
+
+  bool done() const { return text_.empty(); }
+
+  Mask all_were_digits() const {
+    const auto halves = Halves(refused_ & 0x80);
+    return Mask::if_zero(halves[0] | halves[1]);
+  }
+
+  // The eight bytes of the last digits, in the order of memory. Zeros precede the text.
+  u64 take() {
+    const Characters characters = take_characters();
+    const Characters letters = within(characters | 0x20, 'a', 'f');
+    refused_ |= ~(letters | within(characters, '0', '9'));
+    const Characters ones = letters >> 7;
+    const auto pairs = Pairs((characters & 0x0f) + ones) + (Pairs(ones) << 3);
+    return u64(__builtin_convertvector(pairs << 4 | pairs >> 8, Bytes));
+  }
+
+ private:
+  using Characters = u8 __attribute__((vector_size(16)));
+  using Pairs = std::uint16_t __attribute__((vector_size(16)));
+  using Halves = u64 __attribute__((vector_size(16)));
+  using Bytes = u8 __attribute__((vector_size(8)));
+
+  // The top bit of each lane tells.
+  static Characters within(Characters characters, u8 first, u8 last) {
+    return ~(characters - first) & (characters - u8(last + 1));
+  }
+
+  Characters take_characters() {
+    Characters characters;
+    if (text_.size() >= sizeof characters) {
+      std::memcpy(&characters, text_.data() + text_.size() - sizeof characters, sizeof characters);
+      text_.remove_suffix(sizeof characters);
+    } else {
+      char padded[sizeof characters];
+      std::ranges::fill(padded, '0');
+      std::ranges::copy_backward(std::exchange(text_, {}), std::end(padded));
+      std::memcpy(&characters, padded, sizeof characters);
+      wipe(padded, sizeof padded);
+    }
+    return characters;
+  }
+
+  std::string_view text_;
+  Characters refused_{};  // in the top bits
+};
+
+// Removes 0x or 0X, and tells whether it was there.
+inline bool take_prefix(std::string_view& text) {
+  if (text.size() < 2) return false;
+  const Mask prefixed = Mask::if_zero(u32(u8(text[0]) ^ '0') | u32((u8(text[1]) | 0x20) ^ 'x'));
+  if (!prefixed.declassify(Disclosure::kHexPrefix)) return false;
+  text.remove_prefix(2);
+  return true;
+}
+
+enum class Verdict : u8 { kRead, kNotHex, kTooLarge };
+
+// Any number of digits, as a big-endian integer that fills `out`.
+inline Verdict read(std::string_view digits, std::span<u8> out) {
+  Reader reader(digits);
+  std::size_t left = out.size();
+  for (; left >= 8; left -= 8) {
+    const u64 eight = reader.take();
+    std::memcpy(&out[left - 8], &eight, 8);
+  }
+  u64 excess = reader.done() ? 0 : reader.take();
+  for (; left != 0; excess <<= 8) out[--left] = u8(excess >> 56);
+  while (!reader.done()) excess |= reader.take();
+  if (!reader.all_were_digits().declassify(Disclosure::kValidity)) return Verdict::kNotHex;
+  const bool fits = Mask::if_zero(excess).declassify(Disclosure::kValidity);
+  return fits ? Verdict::kRead : Verdict::kTooLarge;
+}
+
+// In lower case.
+inline u8 digit(u32 nibble) {
+  return u8(nibble + Mask::from_bit((9 - nibble) >> 31).select<u32>('a' - 10, '0'));
+}
+
+}  // namespace ecbatch::hex
