@@ -1,0 +1,69 @@
+"""Where the targets start: good inputs, and near misses that mutation would be slow to make."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+
+from ecbatch.reference import P256, SECP256K1, SM2, Curve
+
+# The first byte of a point's input picks from these, here and in targets/points.cpp.
+CURVES = SM2, P256, SECP256K1
+
+
+def noise() -> Iterator[bytes]:
+    generator = random.Random(0)
+    return (generator.randbytes(length) for length in range(0, 400, 4))
+
+
+def der() -> Iterator[bytes]:
+    def element(tag: int, content: bytes, long_form: bool = False) -> bytes:
+        return bytes([tag, *[0x81] * (long_form or len(content) > 127), len(content)]) + content
+
+    values = [0, 1, 0x7F, 0x80, 2**64, 2**248 - 1, 2**255 - 1, 2**255, 2**256 - 1, 2**256, 2**1020]
+    values += [curve.n - less for curve in CURVES for less in (0, 1)]
+    for value in values:
+        content = value.to_bytes(value.bit_length() // 8 + 1, "big")
+        good, one = element(2, content), element(2, b"\1")
+        padded, unpadded = element(2, b"\0" + content), element(2, content.removeprefix(b"\0"))
+        for integer in good, padded, unpadded, element(2, content, long_form=True), good + b"\0":
+            yield element(0x30, integer + one)
+            yield element(0x30, one + integer)
+        yield element(0x30, good + one, long_form=True)
+        yield b"\xff" + content + b"\1"
+        yield element(0x30, good + one) + b"\0"
+        if value < 2**256:
+            yield element(0x30, good + good)
+
+
+def points() -> Iterator[bytes]:
+    for number, curve in enumerate(CURVES):
+        # Only a small coordinate still fits once p is added to it.
+        x, y = next(filter(None, (curve.lift_x(x, odd=True) for x in range(100))))
+        u, v = _with_small_y(curve)
+        yield from (bytes([0x81 + number, 2]) + bytes([fill]) * 32 for fill in range(0, 256, 15))
+        pairs = [curve.generator, (x, y), (x + curve.p, y), (u, v), (u, v + curve.p)]
+        for pair in [*pairs, (0, 0), (0, 1), (1, 0), (curve.p, curve.p)]:
+            bare = b"".join(value.to_bytes(32, "big") for value in pair)
+            yield bytes([number]) + bare
+            for prefix, body in itertools.product(range(8), (bare, bare[:32])):
+                yield bytes([number, prefix]) + body
+
+
+def _with_small_y(curve: Curve) -> tuple[int, int]:
+    """By Cardano's formula. The roots are powers where p = 3 mod 4, and p is not 1 mod 9."""
+    p, a = curve.p, curve.a
+    third = pow(3, -1, (p - 1) // math.gcd(3, p - 1))
+    for y in range(1, 1000):
+        half = (y * y - curve.b) * pow(2, -1, p)
+        root = pow(half + pow(half**2 + a**3 * pow(27, -1, p), (p + 1) // 4, p), third, p)
+        if root and curve.contains(point := ((root - a * pow(3 * root, -1, p)) % p, y)):
+            return point
+    raise ValueError(f"found no point of {curve.name} with a small y")
+
+
+def hex() -> Iterator[bytes]:
+    digits = b"0123456789abcdefABCDEF" * 4
+    for width, prefix in itertools.product((0, 1, 7, 8, 9, 32, 33), (b"", b"0x", b"0X")):
+        for text in digits[1 : 2 * width], digits[1 : 2 * width + 2], b"0" * 40 + digits[:width]:
+            yield bytes([width]) + prefix + text

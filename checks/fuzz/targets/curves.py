@@ -1,0 +1,27 @@
+"""The names of curves against a pattern for each, which allows separators anywhere."""
+
+import re
+
+import ecbatch
+
+from ..choices import Choices
+
+_NAMES = {
+    **dict.fromkeys(("sm2", "sm2p256v1", "curvesm2"), ecbatch.sm2),
+    **dict.fromkeys(("p256", "secp256r1", "prime256v1", "nistp256"), ecbatch.p256),
+    **dict.fromkeys(("secp256k1", "k256"), ecbatch.secp256k1),
+}
+_PATTERNS = {re.compile("[-_ ]*".join(["", *name, ""])): curve for name, curve in _NAMES.items()}
+
+
+def check(data: bytes) -> bool:
+    choices = Choices(data)
+    letters = choices.one_of([*_NAMES, "p384", "secp256", "sm3"])
+    name = choices.edited("".join(choices.one_of([c, c.upper(), c + "-"]) for c in letters))
+    expected = [curve for pattern, curve in _PATTERNS.items() if pattern.fullmatch(name.lower())]
+    try:
+        found = [ecbatch.curve(name)]
+    except ValueError:
+        found = []
+    assert found == expected, name
+    return bool(found)

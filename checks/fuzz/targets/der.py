@@ -1,0 +1,42 @@
+"""The reference's DER, and the package's calls for it, against cryptography."""
+
+from collections.abc import Callable
+
+from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
+
+import ecbatch
+from ecbatch.reference import der
+
+
+def _decoded(decode: Callable[[bytes], tuple[int, int]], data: bytes) -> tuple[int, int] | None:
+    try:
+        return decode(data)
+    except ValueError:
+        return None
+
+
+def _framed(data: bytes) -> bytes:
+    """As in der.cpp."""
+    if not data or data[0] < 0x80:
+        return data
+    cut = 1 + data[0] % len(data)
+    body = b"".join(bytes([2, len(part) % 256]) + part for part in (data[1:cut], data[cut:]))
+    return bytes([0x30, len(body) % 256]) + body
+
+
+def check(data: bytes) -> bool:
+    data = _framed(data)
+    pair = _decoded(decode_dss_signature, data)
+    assert _decoded(der.decode_signature, data) == pair
+    if pair is not None:
+        assert der.encode_signature(*pair) == data
+
+    for curve in ecbatch.sm2, ecbatch.p256, ecbatch.secp256k1:
+        good = pair is not None and all(0 < value < curve.n for value in pair)
+        # A row of another length follows, which a read past the first would reach.
+        raw, ok = curve.signatures_from_der([data, b"\1"], errors="mask", device="cpu")
+        assert ok.tolist() == [good, False]
+        if good:
+            assert tuple(int.from_bytes(half, "big") for half in raw[0].reshape(2, 32)) == pair
+            assert curve.signatures_to_der(raw[0], device="cpu") == [data]
+    return pair is not None
