@@ -1,0 +1,37 @@
+// The checks. Each prints its lines of the report, and throws at the first wrong result.
+#pragma once
+
+#include "trial.hpp"
+
+namespace exhaustive {
+
+using Subjects = std::vector<Subject>;
+
+void check_encodings(const Subjects& subjects);
+void check_addition(const Subjects& subjects);
+void check_multiplication(const Subjects& subjects);
+void check_signing(const Subjects& subjects, bool full);
+void check_verifying(const Subjects& subjects, bool full);
+
+// One line of the report, from check(subject, tally) for each subject.
+template <class Check>
+void check_each(const Subjects& subjects, std::string name, Check check) {
+  Tally tally(std::move(name));
+  for (const Subject& subject : subjects) check(subject, tally);
+  tally.report();
+}
+
+// Whether there is time for all pairs of its points.
+inline bool is_small(const Textbook& curve) { return curve.n < 256; }
+
+// The curve of each size that gets the longest checks. It has the smallest n.
+inline bool is_favoured(const Textbook& curve) { return curve.a == -3 && curve.p > curve.n; }
+
+// The numbers in [first, end).
+inline std::vector<Number> all_from(Number first, Number end) {
+  std::vector<Number> numbers;
+  for (Number i = first; i < end; ++i) numbers.push_back(i);
+  return numbers;
+}
+
+}  // namespace exhaustive
