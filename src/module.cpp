@@ -112,9 +112,30 @@ void clear_caches() {
   cuda::clear_caches();
 }
 
+// Each buffer as an address and a size.
+auto held_buffers(int ordinal) {
+  const cuda::Held held = cuda::held(ordinal);
+  std::map<std::string, std::vector<std::pair<std::uintptr_t, std::size_t>>> buffers;
+  for (const auto& [kind, spans] : {std::pair{"workspaces", &held.workspaces},
+                                    {"pinned", &held.pinned},
+                                    {"arrays", &held.arrays}}) {
+    auto& list = buffers[kind];
+    for (const auto span : *spans)
+      list.emplace_back(reinterpret_cast<std::uintptr_t>(span.data()), span.size());
+  }
+  return buffers;
+}
+
 std::map<std::string, std::size_t> held_bytes(int ordinal) {
-  const cuda::Held held = cuda::held_bytes(ordinal);
-  return {{"gpu", held.gpu}, {"pinned", held.pinned}, {"tables", held.tables}};
+  const cuda::Held held = cuda::held(ordinal);
+  const auto total = [](const auto& spans) {
+    std::size_t bytes = 0;
+    for (const auto span : spans) bytes += span.size();
+    return bytes;
+  };
+  return {{"gpu", total(held.workspaces) + total(held.arrays) + held.table_bytes},
+          {"pinned", total(held.pinned)},
+          {"tables", held.table_bytes}};
 }
 
 }  // namespace
@@ -151,6 +172,8 @@ PYBIND11_MODULE(_native, module) {
   module.def("open_gpu", cuda::open, NoGil());
   module.def("clear_caches", clear_caches, NoGil());
   module.def("held_bytes", held_bytes, NoGil());
+  module.def("held_buffers", held_buffers, NoGil());
+  module.def("cap_shared_memory", cuda::cap_shared_memory, NoGil());
   module.def("cpu_table_bytes", cpu::table_bytes);
   define_gpu_arrays(module);
   module.def("pack", pack);

@@ -1,5 +1,7 @@
 #include "cpu/cpu.hpp"
 
+#include <pthread.h>
+
 #include "cpu/runner.hpp"
 #include "runtime/registry.hpp"
 
@@ -12,15 +14,20 @@ constexpr u64 kTileRows = 512;
 constexpr std::size_t kTableBytes = std::size_t{64} << 20;
 
 // Never destroyed: a daemon thread may still be in a call when the process exits.
-template <class R>
-TableCache& cache() {
-  static TableCache& tables = *new TableCache(kTableBytes);
-  return tables;
+TableCache& native_tables = *new TableCache(kTableBytes);
+TableCache& model_tables = *new TableCache(kTableBytes);
+
+// A child must not inherit a lock from a thread that it does not have.
+void lock_caches() { std::lock(native_tables.mutex(), model_tables.mutex()); }
+void unlock_caches() {
+  native_tables.mutex().unlock();
+  model_tables.mutex().unlock();
 }
+[[maybe_unused]] const int at_fork = pthread_atfork(lock_caches, unlock_caches, unlock_caches);
 
 template <class R>
-void run_tiles(const Job& job) {
-  const Operation<R> operation = Registry<R>::find(job);
+void run_tiles(const Job& job, TableCache& cache) {
+  const Operation<R> operation = Registry<R>::find(job.suite, job.operation);
   if (job.rows == 0) return;
 
   // The tiles are equal, and as many for each thread.
@@ -29,7 +36,7 @@ void run_tiles(const Job& job) {
   const u64 rounds = (share + limit - 1) / limit;
   const u64 tile = (share + rounds - 1) / rounds;
 
-  CallTables tables(cache<R>(), job.rows);
+  CallTables tables(cache, job.rows);
   Team team(job.poll);
   R dry(Chunk::measuring(u32(tile)), tables, team);
   perform(dry, operation, job.batch);
@@ -49,15 +56,15 @@ void run_tiles(const Job& job) {
 
 }  // namespace
 
-void run(const Job& job) { run_tiles<Runner>(job); }
+void run(const Job& job) { run_tiles<Runner>(job, native_tables); }
 
-void run_model(const Job& job) { run_tiles<ModelRunner>(job); }
+void run_model(const Job& job) { run_tiles<ModelRunner>(job, model_tables); }
 
 void clear_caches() {
-  cache<Runner>().clear();
-  cache<ModelRunner>().clear();
+  native_tables.clear();
+  model_tables.clear();
 }
 
-std::size_t table_bytes() { return cache<Runner>().bytes() + cache<ModelRunner>().bytes(); }
+std::size_t table_bytes() { return native_tables.bytes() + model_tables.bytes(); }
 
 }  // namespace ecbatch::cpu

@@ -17,7 +17,8 @@ int owner_of(const void*) { refuse(); }
 std::uintptr_t intake_stream(int) { refuse(); }
 void wait_for_stream(int, std::uintptr_t, const Poll&) { refuse(); }
 void wait_for_all_streams(int) { refuse(); }
-Held held_bytes(int) { refuse(); }
+Held held(int) { refuse(); }
+u32 cap_shared_memory(int, std::size_t) { refuse(); }
 void clear_caches() {}
 
 }  // namespace ecbatch::cuda

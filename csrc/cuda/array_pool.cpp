@@ -26,14 +26,15 @@ std::shared_ptr<Allocation> ArrayPool::allocate(std::size_t bytes) {
       lent->splice(lent->end(), idle_, found);
     }
   }
-  if (lent->empty()) {
+  if (!lent->empty()) {
+    check(lent->front().shared ? cudaDeviceSynchronize() : cudaStreamSynchronize(wiping_.get()));
+  } else {
     Blocks fresh(1);
     fresh.front().data = fresh.front().buffer.reserve(size, kGrain);
     fresh.front().size = size;
     lent->swap(fresh);
   }
   Block& block = lent->front();
-  if (block.shared) check(cudaDeviceSynchronize());
   block.shared = false;
   return {lent, &block};
 }
@@ -42,25 +43,27 @@ void ArrayPool::take_back(Blocks& block) noexcept {
   if (block.empty()) return;
   // The child of a fork can neither free the memory nor trust the lock.
   if (is_forked_child()) return block.front().buffer.abandon();
-  Blocks dropped;
-  if (block.front().size > kMostIdleBytes) {
-    dropped.swap(block);
-  } else {
-    const std::scoped_lock lock(mutex_);
-    idle_bytes_ += block.front().size;
-    idle_.splice(idle_.begin(), block);
-    while (idle_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBlocks) {
-      idle_bytes_ -= idle_.back().size;
-      dropped.splice(dropped.end(), idle_, std::prev(idle_.end()));
-    }
-  }
-  if (dropped.empty()) return;
   try {
-    const CurrentDevice current(ordinal_);
-    dropped.clear();
+    const CurrentDevice current(context_);
+    if (block.front().size <= kMostIdleBytes) keep(block);
+    block.clear();
   } catch (const DeviceError&) {
     // The context is lost, and the memory with it.
-    for (Block& lost : dropped) lost.buffer.abandon();
+    block.front().buffer.abandon();
+  }
+}
+
+// Leaves in `block` those that have to go to make room for it.
+void ArrayPool::keep(Blocks& block) {
+  const Block& kept = block.front();
+  // Another library may still be reading it, and only a wait for all of the GPU's work would tell.
+  if (!kept.shared) check(cudaMemsetAsync(kept.data, 0, kept.size, wiping_.get()));
+  const std::scoped_lock lock(mutex_);
+  idle_bytes_ += kept.size;
+  idle_.splice(idle_.begin(), block);
+  while (idle_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBlocks) {
+    idle_bytes_ -= idle_.back().size;
+    block.splice(block.end(), idle_, std::prev(idle_.end()));
   }
 }
 
@@ -71,9 +74,11 @@ void ArrayPool::clear() {
   idle_bytes_ = 0;
 }
 
-std::size_t ArrayPool::idle_bytes() {
+std::vector<std::span<u8>> ArrayPool::idle_memory() {
   const std::scoped_lock lock(mutex_);
-  return idle_bytes_;
+  std::vector<std::span<u8>> all;
+  for (const Block& block : idle_) all.push_back(block.buffer.memory());
+  return all;
 }
 
 }  // namespace ecbatch::cuda

@@ -1,9 +1,10 @@
 // The memory of arrays on one GPU. cudaMalloc and cudaFree take as long as a light call, and the
-// second waits for all of the GPU's work, so freed blocks are kept for the next results.
+// second waits for all of the GPU's work, so freed blocks are wiped and kept for the next results.
 #pragma once
 
 #include <list>
 #include <mutex>
+#include <vector>
 
 #include "cuda/cuda.hpp"
 #include "cuda/resources.hpp"
@@ -14,13 +15,13 @@ class ArrayPool {
  public:
   static constexpr std::size_t kMostIdleBytes = std::size_t{384} << 20;
 
-  explicit ArrayPool(int ordinal) : ordinal_(ordinal) {}
+  explicit ArrayPool(const Context& context) : context_(context) {}
 
   // The GPU must be current. The pool must outlive the allocation.
   std::shared_ptr<Allocation> allocate(std::size_t bytes);
 
   void clear();
-  std::size_t idle_bytes();
+  std::vector<std::span<u8>> idle_memory();
 
  private:
   struct Block : Allocation {
@@ -29,8 +30,10 @@ class ArrayPool {
   using Blocks = std::list<Block>;
 
   void take_back(Blocks& block) noexcept;
+  void keep(Blocks& block);
 
-  int ordinal_;
+  Context context_;
+  Stream wiping_ = make_stream();
   std::mutex mutex_;
   Blocks idle_;  // the most recent first
   std::size_t idle_bytes_ = 0;

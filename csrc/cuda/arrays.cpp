@@ -17,7 +17,7 @@ void copy_piece(Lane& lane, cudaStream_t stream, Direction direction, u8* to, co
   const cudaError_t queued =
       cudaMemcpyAsync(up ? to : pinned, up ? pinned : from, bytes, cudaMemcpyDefault, stream);
   const cudaError_t done = cudaStreamSynchronize(stream);
-  if (!up) std::memcpy(to, pinned, bytes);
+  if (!up && queued == cudaSuccess && done == cudaSuccess) std::memcpy(to, pinned, bytes);
   wipe(pinned, bytes);
   check(queued);
   check(done);
@@ -27,7 +27,7 @@ void copy_piece(Lane& lane, cudaStream_t stream, Direction direction, u8* to, co
 
 std::shared_ptr<Allocation> allocate(int ordinal, std::size_t bytes) {
   Device& gpu = device(ordinal);
-  const CurrentDevice current(ordinal);
+  const CurrentDevice current(gpu.context);
   try {
     return gpu.arrays.allocate(bytes);
   } catch (const OutOfMemory&) {
@@ -41,7 +41,7 @@ void copy(int ordinal, Direction direction, u8* to, const u8* from, std::size_t 
   // Small enough to be still in the core's cache when it is wiped.
   constexpr std::size_t kPiece = std::size_t{2} << 20;
   Device& gpu = device(ordinal);
-  const CurrentDevice current(ordinal);
+  const CurrentDevice current(gpu.context);
   std::atomic<std::size_t> next = 0;
   Team team(poll);
   team.run(u32(std::min<std::size_t>({threads, kLanes, bytes / kPiece + 1})), [&] {
@@ -68,12 +68,13 @@ int owner_of(const void* address) {
 }
 
 std::uintptr_t intake_stream(int ordinal) {
-  return reinterpret_cast<std::uintptr_t>(device(ordinal).intake.get());
+  const Device& gpu = device(ordinal);
+  const CurrentDevice still_alive(gpu.context);
+  return reinterpret_cast<std::uintptr_t>(gpu.intake.get());
 }
 
 void wait_for_stream(int ordinal, std::uintptr_t stream, const Poll& poll) {
-  device(ordinal);
-  const CurrentDevice current(ordinal);
+  const CurrentDevice current(device(ordinal).context);
   const Event event = make_event();
   // NOLINTNEXTLINE(performance-no-int-to-ptr): both protocols pass a stream as an integer.
   check(cudaEventRecord(event.get(), reinterpret_cast<cudaStream_t>(stream)));
@@ -84,8 +85,7 @@ void wait_for_stream(int ordinal, std::uintptr_t stream, const Poll& poll) {
 }
 
 void wait_for_all_streams(int ordinal) {
-  device(ordinal);
-  const CurrentDevice current(ordinal);
+  const CurrentDevice current(device(ordinal).context);
   check(cudaDeviceSynchronize());
 }
 

@@ -4,6 +4,8 @@
 
 #include <atomic>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "runtime/job.hpp"
 
@@ -12,7 +14,7 @@ namespace ecbatch::cuda {
 // At least one.
 int device_count();
 
-// Starts the GPU if need be, and returns its name.
+// Starts the GPU if need be, and returns its name. Throws if its context has been lost.
 std::string open(int ordinal);
 
 // Returns whether any row is bad. If none is, the statuses are left as they were.
@@ -47,10 +49,17 @@ void wait_for_all_streams(int ordinal);
 // On every GPU that has been started. It starts none, and leaves what running calls are using.
 void clear_caches();
 
-// What is kept between calls, in bytes.
+// The rest is for tests and benchmarks, which call it while no job is running.
+
+// What is kept between calls.
 struct Held {
-  std::size_t gpu, pinned, tables;
+  std::vector<std::span<u8>> workspaces{}, pinned{}, arrays{};
+  std::size_t table_bytes = 0;
 };
-Held held_bytes(int ordinal);
+Held held(int ordinal);
+
+// Sizes blocks as for a card whose multiprocessors have no more shared memory than this. Returns
+// how many of the largest blocks one of them then takes.
+u32 cap_shared_memory(int ordinal, std::size_t bytes);
 
 }  // namespace ecbatch::cuda

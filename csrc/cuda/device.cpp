@@ -18,27 +18,38 @@ void refuse_forked_child() {
   }
 }
 
+cudaDeviceProp properties_of(int ordinal) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal));
+  return properties;
+}
+
+GpuSize size_of(const cudaDeviceProp& properties) {
+  const std::size_t full_block = kMostSharedBytes + properties.reservedSharedMemPerBlock;
+  return {u32(properties.multiProcessorCount),
+          std::clamp(u32(properties.sharedMemPerMultiprocessor / full_block), 1U, 3U)};
+}
+
 std::unique_ptr<Device> start(int ordinal) {
   const int count = device_count();
   if (ordinal < 0 || ordinal >= count) {
     throw DeviceError("there is no GPU " + std::to_string(ordinal) + ": CUDA sees " +
                       std::to_string(count));
   }
-  const CurrentDevice current(ordinal);
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, ordinal));
+  const CurrentDevice current({ordinal});
+  const cudaDeviceProp properties = properties_of(ordinal);
   try {
     check_kernels_load();
+  } catch (const OutOfMemory&) {
+    throw;
   } catch (const DeviceError& error) {
     throw DeviceError(std::string("this build cannot run on the ") + properties.name + " (sm_" +
                       std::to_string(10 * properties.major + properties.minor) +
                       "); reinstall ecbatch on this machine. " + error.what());
   }
-  auto gpu = std::make_unique<Device>(ordinal);
+  auto gpu = std::make_unique<Device>(current.context());
   gpu->name = properties.name;
-  const std::size_t full_block = kMostSharedBytes + properties.reservedSharedMemPerBlock;
-  gpu->size = {u32(properties.multiProcessorCount),
-               std::clamp(u32(properties.sharedMemPerMultiprocessor / full_block), 1U, 3U)};
+  gpu->size = size_of(properties);
   return gpu;
 }
 
@@ -83,27 +94,46 @@ Device& device(int ordinal) {
   return *known->second;
 }
 
-std::string open(int ordinal) { return device(ordinal).name; }
+std::string open(int ordinal) {
+  const Device& gpu = device(ordinal);
+  const CurrentDevice current(gpu.context);
+  // An error that kills the context comes back from every later question.
+  const cudaError_t state = cudaStreamQuery(gpu.intake.get());
+  if (state != cudaErrorNotReady) check(state);
+  return gpu.name;
+}
 
 void clear_caches() {
   if (!any_started || is_forked_child()) return;
   const std::scoped_lock lock(started.mutex);
   for (const auto& [ordinal, gpu] : started.devices) {
-    const CurrentDevice current(ordinal);
-    gpu->tables.clear();
-    gpu->release_idle();
-    gpu->lanes.each_idle([](Lane& lane) { lane.pinned.release(); });
-    gpu->shrinks = 0;
+    try {
+      const CurrentDevice current(gpu->context);
+      gpu->tables.clear();
+      gpu->release_idle();
+      gpu->lanes.each_idle([](Lane& lane) { lane.pinned.release(); });
+      gpu->shrinks = 0;
+    } catch (const DeviceError&) {
+      continue;  // The context is lost, and the memory with it.
+    }
   }
 }
 
-Held held_bytes(int ordinal) {
+Held held(int ordinal) {
   Device& gpu = device(ordinal);
-  const std::size_t tables = gpu.tables.bytes();
-  Held held{tables + gpu.arrays.idle_bytes(), 0, tables};
-  gpu.engines.each_idle([&](const Engine& engine) { held.gpu += engine.workspace.size(); });
-  gpu.lanes.each_idle([&](const Lane& lane) { held.pinned += lane.pinned.size(); });
-  return held;
+  Held all{.arrays = gpu.arrays.idle_memory(), .table_bytes = gpu.tables.bytes()};
+  gpu.engines.each_idle(
+      [&](Engine& engine) { all.workspaces.push_back(engine.workspace.memory()); });
+  gpu.lanes.each_idle([&](Lane& lane) { all.pinned.push_back(lane.pinned.memory()); });
+  return all;
+}
+
+u32 cap_shared_memory(int ordinal, std::size_t bytes) {
+  Device& gpu = device(ordinal);
+  cudaDeviceProp properties = properties_of(ordinal);
+  properties.sharedMemPerMultiprocessor = std::min(properties.sharedMemPerMultiprocessor, bytes);
+  gpu.size = size_of(properties);
+  return gpu.size.full_blocks;
 }
 
 }  // namespace ecbatch::cuda

@@ -36,11 +36,12 @@ struct Engine {
 };
 
 struct Device {
-  explicit Device(int ordinal) : arrays(ordinal) {}
+  explicit Device(const Context& its_context) : context(its_context), arrays(its_context) {}
 
   // Frees the buffers that no call is using. The GPU must be current.
   void release_idle();
 
+  Context context;
   std::string name;
   GpuSize size{};
   TableCache tables{kTableBytes};

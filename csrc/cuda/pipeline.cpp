@@ -41,9 +41,8 @@ void carry(Call& call, ChunkPlan& plan, u32 most_trips) {
   while (!trips.empty()) finish_oldest();
 }
 
-void attempt(int ordinal, const Job& job, u32 shrinks, Statuses& statuses) {
-  Device& gpu = device(ordinal);
-  const Operation<Runner> operation = Registry<Runner>::find(job);
+void attempt(Device& gpu, const Job& job, u32 shrinks, Statuses& statuses) {
+  const Operation<Runner> operation = Registry<Runner>::find(job.suite, job.operation);
   // With memory short, no rows count towards a table that the call can do without.
   CallTables tables(gpu.tables, shrinks == 0 ? job.rows : 0);
   Runner dry(Chunk::measuring(kBlock), tables, nullptr, gpu.size);
@@ -63,7 +62,7 @@ void attempt(int ordinal, const Job& job, u32 shrinks, Statuses& statuses) {
   Call call{job,          operation, gpu, tables, Team(job.poll), dry.scratch_bytes(),
             threads == 1, statuses};
   call.team.run(threads, [&] {
-    check(cudaSetDevice(ordinal));
+    check(cudaSetDevice(gpu.context.ordinal));
     carry(call, plan, std::min(lanes / threads, kMostTripsAThread));
   });
 }
@@ -81,13 +80,13 @@ bool has_room_again() {
 // again. Operands have not changed, and the rows that were done get the same results.
 bool run(int ordinal, const Job& job) {
   Device& gpu = device(ordinal);
+  const CurrentDevice current(gpu.context);
   if (job.rows == 0) return false;
-  const CurrentDevice current(ordinal);
   if (gpu.shrinks != 0 && has_room_again()) gpu.shrinks = 0;
   Statuses statuses(job);
   for (u32 shrinks = gpu.shrinks, failures = 0;; ++failures) {
     try {
-      attempt(ordinal, job, shrinks, statuses);
+      attempt(gpu, job, shrinks, statuses);
       return statuses.any_bad();
     } catch (const OutOfMemory&) {
       if (shrinks == kMostShrinks && failures != 0) throw;

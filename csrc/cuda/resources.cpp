@@ -68,14 +68,25 @@ void release_pinned_memory(void* data, std::size_t bytes) {
   cudaFreeHost(data);
 }
 
-CurrentDevice::CurrentDevice(int ordinal) {
-  static auto* const get_context = driver_function<int(void**)>("cuCtxGetCurrent");
-  static auto* const set_context = driver_function<int(void*)>("cuCtxSetCurrent");
-  set_context_ = set_context;
-  get_context(&previous_);
-  check(cudaSetDevice(ordinal));
+CurrentDevice::Previous::Previous() {
+  static auto* const get_current = driver_function<int(void**)>("cuCtxGetCurrent");
+  static auto* const set_current = driver_function<int(void*)>("cuCtxSetCurrent");
+  set_current_ = set_current;
+  get_current(&context_);
 }
 
-CurrentDevice::~CurrentDevice() { set_context_(previous_); }
+CurrentDevice::Previous::~Previous() { set_current_(context_); }
+
+CurrentDevice::CurrentDevice(const Context& context) : context_{context.ordinal} {
+  static auto* const get_id = driver_function<int(void*, u64*)>("cuCtxGetId");
+  check(cudaSetDevice(context.ordinal));
+  const auto result = get_id(nullptr, &context_.id);
+  constexpr int kDestroyed = 709;  // CUDA_ERROR_CONTEXT_IS_DESTROYED
+  if (result == kDestroyed || (result == 0 && context.id != 0 && context.id != context_.id)) {
+    throw DeviceError("another library has destroyed the CUDA context: restart the process");
+  }
+  // The runtime numbers its errors as the driver does.
+  check(cudaError_t(result));
+}
 
 }  // namespace ecbatch::cuda

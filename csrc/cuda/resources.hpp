@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <memory>
+#include <span>
 
 #include "runtime/job.hpp"
 
@@ -80,6 +81,7 @@ class Buffer {
     size_ = 0;
   }
 
+  std::span<u8> memory() const { return {static_cast<u8*>(data_), size_}; }
   std::size_t size() const { return size_; }
 
  private:
@@ -94,18 +96,37 @@ void release_pinned_memory(void* data, std::size_t bytes);
 using DeviceBuffer = Buffer<cudaMalloc, release_gpu_memory>;
 using PinnedBuffer = Buffer<cudaMallocHost, release_pinned_memory>;
 
-// Makes a GPU current on this thread, and then puts back what was. cudaSetDevice alone could not:
-// to go back to "none" it would start device 0.
+// A GPU's primary context, which every library in the process shares.
+struct Context {
+  int ordinal;
+  u64 id = 0;  // zero until it is known
+};
+
+// Makes it current on this thread, and then puts back what was. cudaSetDevice alone could not: to
+// go back to "none" it would start device 0.
 class CurrentDevice {
  public:
-  explicit CurrentDevice(int ordinal);
-  ~CurrentDevice();
-  CurrentDevice(const CurrentDevice&) = delete;
-  CurrentDevice& operator=(const CurrentDevice&) = delete;
+  // Throws if another library has destroyed the context. Our streams and pinned memory have then
+  // gone with it, and to touch them would crash.
+  explicit CurrentDevice(const Context& context);
+
+  Context context() const { return context_; }
 
  private:
-  void* previous_ = nullptr;
-  int (*set_context_)(void*) = nullptr;
+  class Previous {
+   public:
+    Previous();
+    ~Previous();
+    Previous(const Previous&) = delete;
+    Previous& operator=(const Previous&) = delete;
+
+   private:
+    void* context_ = nullptr;
+    int (*set_current_)(void*) = nullptr;
+  };
+
+  Previous previous_;
+  Context context_;
 };
 
 }  // namespace ecbatch::cuda

@@ -16,18 +16,19 @@ class Registry {
     return suites().emplace(Suite::kName, Suite::find).second;
   }
 
-  static Operation<R> find(const Job& job) {
-    const auto suite = suites().find(job.suite);
-    const Operation<R> operation = suite == suites().end() ? nullptr : suite->second(job.operation);
+  static Operation<R> find(std::string_view suite, std::string_view name) {
+    const auto found = suites().find(suite);
+    const Operation<R> operation = found == suites().end() ? nullptr : found->second(name);
     if (operation == nullptr) {
-      throw std::invalid_argument("no operation " + job.operation + " in " + job.suite);
+      throw std::invalid_argument("no operation " + std::string(name) + " in " +
+                                  std::string(suite));
     }
     return operation;
   }
 
  private:
   static auto& suites() {
-    static std::map<std::string, Operation<R> (*)(std::string_view)> all;
+    static std::map<std::string_view, Operation<R> (*)(std::string_view)> all;
     return all;
   }
 };

@@ -26,6 +26,9 @@ class TableCache {
   void clear();
   std::size_t bytes();
 
+  // For holding across a fork.
+  std::mutex& mutex() { return mutex_; }
+
  private:
   struct Table {
     std::string key;

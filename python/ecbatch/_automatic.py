@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from . import _devices, _native
+from . import _devices, _self_test
 from ._costs import GPU_START_SECONDS, Estimate
 from ._devices import CPU, GPU, Device
 from ._errors import DeviceError, warn
@@ -71,6 +71,14 @@ class Choice:
     def note_started(self) -> None:
         self._started = True
 
+    def note_failure(self, error: DeviceError) -> None:
+        """Of a call that was given to the GPU, and now goes to the CPU."""
+        # A GPU that still opens was only short of memory, and may take the next call.
+        if self._start() == GPU:
+            warn(
+                f"ecbatch runs a call on the CPU, as it failed on the GPU: {error}", RuntimeWarning
+            )
+
     def choose(self, estimate: Estimate) -> tuple[Device, Callable[[float], None] | None]:
         """The device, and whom to tell the seconds that it takes."""
         on_cpu = estimate.cpu_seconds()
@@ -88,8 +96,7 @@ class Choice:
             gpu.lose()
             return CPU, partial(cpu.observe, on_cpu)
         cpu.lose()
-        # A GPU that has started may be unusable by now, as it is after a fork.
-        return self._start(), partial(gpu.observe, on_gpu)
+        return GPU, partial(gpu.observe, on_gpu)
 
     def _records_for(self, estimate: Estimate) -> tuple[_Record, _Record]:
         job = estimate.job
@@ -106,10 +113,12 @@ class Choice:
 
     def _start(self) -> Device:
         try:
-            _native.open_gpu(GPU.ordinal)
+            _self_test.open_gpu(GPU.ordinal)
         except DeviceError as error:
             self._refused = True
-            if self._first_refusal.acquire(blocking=False) and _devices.gpu_is_present():
+            if self._first_refusal.acquire(blocking=False) and (
+                self._started or _devices.gpu_is_present()
+            ):
                 warn(f"ecbatch cannot use the GPU, and runs on the CPU: {error}", RuntimeWarning)
             return CPU
         self._started = True

@@ -1,4 +1,4 @@
-"""Timing and checking, for `ecbatch bench` and benchmarks/; and the self-test of `ecbatch info`."""
+"""Timing and checking, for `ecbatch bench` and benchmarks/, and the test of `ecbatch info`."""
 
 import random
 import statistics
@@ -246,8 +246,8 @@ def measure(curve: Any, rows: int, device: str) -> Iterator[Rate]:
         yield Rate(curve.name, call, device, rows, seconds, rows / seconds)
 
 
-def self_test(device: str) -> None:
-    """Compares every hash and curve with the reference. Raises WrongResult."""
+def compare_with_reference(device: str) -> None:
+    """Every hash and curve, on fresh keys. Raises WrongResult."""
     messages = [b"", b"ecbatch" * 20]
     for name in HASHES:
         expect(name, hash(name, messages, device=device), hash(name, messages, device="reference"))

@@ -23,6 +23,7 @@ class Kind:
     widths: tuple[int, ...] = ()  # the lengths in bytes that a row may have; if none, any
     integer_width: int = 0  # of each integer of a row, if there is a limb form, which is widths[0]
     advice: str = ""  # for an array of the wrong width
+    longest: int | None = None  # the most bytes of a row that may have any length
 
     @property
     def lengths(self) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from . import _devices
-from ._bench import WrongResult, measure, self_test
+from ._bench import WrongResult, compare_with_reference, measure
 from ._curves import CURVES, curve
 from ._errors import DeviceError
 from ._info import info
@@ -26,7 +26,7 @@ def _info(_: argparse.Namespace) -> int:
     failed = False
     for device in facts["devices"]:
         try:
-            self_test(device)
+            compare_with_reference(device)
             print(f"self-test on {device}: passed")
         except (WrongResult, DeviceError) as error:
             print(f"self-test on {device}: FAILED: {error}")

@@ -97,8 +97,9 @@ def to_hex(rows: object) -> list[str]:
 
 
 def _checked_width(width: int) -> int:
-    if operator.index(width) < 1:
-        raise ValueError(f"width must be at least 1, not {width}")
+    # Beyond what the native module can take, its error would show all arguments, keys among them.
+    if not 1 <= operator.index(width) < 2**31:
+        raise ValueError(f"width must be at least 1 and below 2^31, not {width}")
     return operator.index(width)
 
 

@@ -2,13 +2,15 @@
 
 import os
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Device:
+class Device(NamedTuple):
     backend: str
     ordinal: int = 0
+
+    def __str__(self) -> str:
+        return f"cuda:{self.ordinal}" if self.backend == "cuda" else self.backend
 
 
 CPU = Device("cpu")

@@ -8,7 +8,8 @@ from ._job import Job, Options, digest_width
 from ._native import Reading
 from ._operands import read
 
-MESSAGE = Kind("message", Reading.TEXT)
+# SHA-256 and SM3 count its bits in a 64-bit word.
+MESSAGE = Kind("message", Reading.TEXT, longest=2**61 - 1)
 
 
 def hash(

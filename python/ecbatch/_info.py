@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _automatic, _devices, _native
+from . import _automatic, _devices, _native, _self_test
 from ._errors import DeviceError
 
 
@@ -23,7 +23,7 @@ def info() -> dict[str, Any]:
         problems.append(str(error))
     for ordinal in range(count):
         try:
-            gpus[f"cuda:{ordinal}"] = _native.open_gpu(ordinal)
+            gpus[f"cuda:{ordinal}"] = _self_test.open_gpu(ordinal)
         except DeviceError as error:
             problems.append(f"cuda:{ordinal}: {error}")
     if "cuda:0" in gpus:

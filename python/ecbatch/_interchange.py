@@ -6,6 +6,7 @@ host for what we take, and what we give needs no waiting.
 """
 
 import operator
+import re
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ _KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
 _CODES = {kind: code for code, kind in _KINDS.items()}
 
 _LEGACY_STREAM, _NO_WAITING = 1, -1
+# NumPy takes much else for a dtype, such as None and the syntax of records.
+_TYPESTR = re.compile(r"[<>|=]?[a-zA-Z][0-9]+")
 
 
 def host_array(value: Any, name: str, expected: str = "an array") -> NDArray[Any]:
@@ -79,10 +82,16 @@ def _from_dlpack(value: Any, ordinal: int) -> GpuView:
 def _from_array_interface(value: object, interface: dict[str, Any]) -> GpuView:
     if interface.get("mask") is not None:
         raise TypeError("the mask of a masked array would be lost; fill or drop rows")
-    dtype, shape = np.dtype(interface["typestr"]), tuple(map(operator.index, interface["shape"]))
+    if missing := {"typestr", "shape", "data"} - interface.keys():
+        raise TypeError(f"the array's interface lacks {' and '.join(sorted(missing))}")
+    typestr = interface["typestr"]
+    if not isinstance(typestr, str) or not _TYPESTR.fullmatch(typestr):
+        raise TypeError(f"an array of {typestr!r} on a GPU is not supported")
+    dtype, shape = np.dtype(typestr), tuple(map(operator.index, interface["shape"]))
     if dtype.kind not in _CODES or not dtype.isnative:
         raise TypeError(f"an array of {dtype} on a GPU is not supported")
-    strides = tuple(interface.get("strides") or packed_strides(shape, dtype.itemsize))
+    steps = interface.get("strides") or packed_strides(shape, dtype.itemsize)
+    strides = tuple(map(operator.index, steps))
     if len(strides) != len(shape) or min(shape, default=0) < 0:
         raise ValueError(f"no array has the shape {shape} and the strides {strides}")
     stream = interface.get("stream")

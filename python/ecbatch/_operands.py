@@ -18,6 +18,17 @@ from ._status import Cause
 
 
 def read(value: object, kind: Kind) -> Operand:
+    column = _from_any(value, kind)
+    limit = kind.longest
+    if limit is None or column.total_bytes <= limit or column.longest() <= limit:
+        return column
+    causes = (column.lengths() > limit) * np.uint8(Cause.TOO_LONG)
+    if isinstance(column, GpuColumn) or column.offsets is None:
+        return Column(kind, np.empty((len(column), 0), np.uint8), None, causes, column.gpu)
+    return replace(column, causes=causes if column.causes is None else causes | column.causes)
+
+
+def _from_any(value: object, kind: Kind) -> Operand:
     if isinstance(value, ByteRows):
         return _from_rows(value, kind)
     if isinstance(value, list | tuple):

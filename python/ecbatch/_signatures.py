@@ -21,7 +21,7 @@ from ._weierstrass import (
 
 DEFAULT_USER_ID = b"1234567812345678"
 NONCE = Kind("nonce", Reading.INTEGER, (WIDTH,), WIDTH)
-USER_ID = Kind("user ID", Reading.TEXT)
+USER_ID = Kind("user ID", Reading.TEXT, longest=8191)  # Z counts its bits in two bytes
 
 
 class SigningCurve(WeierstrassCurve):

@@ -29,6 +29,8 @@ class Cause(IntEnum):
     NEGATIVE = 18
     TOO_LARGE = 19
     NOT_UNICODE = 20
+    # From _operands.py.
+    TOO_LONG = 21
 
 
 _TEXTS = {
@@ -46,6 +48,7 @@ _TEXTS = {
     Cause.NEGATIVE: "is negative",
     Cause.TOO_LARGE: "is too large for its width",
     Cause.NOT_UNICODE: "cannot be encoded as UTF-8",
+    Cause.TOO_LONG: "is too long (a user ID may have 8,191 bytes, and a message 2^61 - 1)",
 }
 
 

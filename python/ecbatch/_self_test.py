@@ -1,0 +1,59 @@
+"""The known-answer test that a device takes at its first use of each curve, and of the hashes.
+
+There is no lock, which a fork could inherit. Threads that come together each run the test.
+"""
+
+import numpy as np
+
+from . import _native
+from ._columns import Column, Kind
+from ._costs import Estimate
+from ._devices import Device
+from ._errors import DeviceError
+from ._job import Job
+from ._known_answers import KnownAnswer, known_answers
+from ._running import run_once
+
+_OPERAND = Kind("operand", _native.Reading.HEX)
+
+_passed: set[tuple[Device, str]] = set()
+_refused: dict[Device, str] = {}
+
+
+def require_passed(device: Device, suite: str) -> None:
+    """A device that has failed once is refused for every suite from then on."""
+    _require_not_refused(device)
+    if (device, suite) in _passed or device.backend == "reference":
+        return
+    for case in known_answers(suite):
+        if not is_answered(device, suite, case):
+            what = f"{suite}, {case.operation}"
+            _refused[device] = f"{device} is refused: its self-test gave a wrong result ({what})"
+            _require_not_refused(device)
+    _passed.add((device, suite))
+
+
+def open_gpu(ordinal: int) -> str:
+    """Starts it, and gives its name. Raises DeviceError unless it is usable."""
+    _require_not_refused(Device("cuda", ordinal))
+    return _native.open_gpu(ordinal)
+
+
+def is_answered(device: Device, suite: str, case: KnownAnswer) -> bool:
+    operands = tuple(None if rows is None else _column(rows) for rows in case.operands)
+    expected = bytes.fromhex(case.result)
+    job = Job(suite, case.operation, operands, len(case.good), len(expected), options=case.options)
+    # No retries: a faulty device could ask for them without end.
+    outcome = run_once(device, Estimate(job, 1))
+    good = [True] * job.rows if outcome.status is None else (outcome.status == 0).tolist()
+    found = outcome.result.tobytes() if isinstance(outcome.result, np.ndarray) else b""
+    return (found, tuple(good)) == (expected, case.good)
+
+
+def _column(rows: list[str]) -> Column:
+    return Column(_OPERAND, *_native.pack(rows, _OPERAND.reading, 0))
+
+
+def _require_not_refused(device: Device) -> None:
+    if _refused and device in _refused:
+        raise DeviceError(_refused[device])
