@@ -39,14 +39,14 @@ function(add_suite name suite_header suite instances)
 endfunction()
 
 function(add_curve name parameters scheme)
-  add_suite(${name} curve_suite.hpp "CurveSuite<Runner, ${parameters}, ${scheme}>" "")
+  add_suite(${name} core/op/curve_suite.hpp "CurveSuite<Runner, ${parameters}, ${scheme}>" "")
 endfunction()
 
 add_curve(sm2 Sm2Parameters Sm2)
 add_curve(p256 P256Parameters Ecdsa)
 add_curve(secp256k1 Secp256k1Parameters Ecdsa)
-add_suite(hash hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
-add_suite(probe probe_suite.hpp "ProbeSuite<Runner>" "")
+add_suite(hash core/op/hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
+add_suite(probe core/op/probe_suite.hpp "ProbeSuite<Runner>" "")
 
 set(bindings src/columns.cpp src/dlpack.cpp src/gpu_arrays.cpp src/module.cpp src/packing.cpp
              src/unpacking.cpp)
@@ -75,5 +75,9 @@ target_compile_options(_native PRIVATE
 string(REPLACE "," "$<COMMA>" targets_text "${ECBATCH_CUDA_BUILD}")
 target_compile_definitions(_native PRIVATE
                            "$<$<COMPILE_LANGUAGE:CXX>:ECBATCH_CUDA_BUILD=\"${targets_text}\">")
+
+if(ECBATCH_CHECKS)
+  include(cmake/checks.cmake)
+endif()
 
 install(TARGETS _native DESTINATION ecbatch)

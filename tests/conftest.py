@@ -3,12 +3,16 @@
 import functools
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import ecbatch
-from ecbatch import reference
+from ecbatch import _self_test, reference
+from ecbatch._curves import CURVES
+from ecbatch._devices import Device
 
 pytest.register_assert_rewrite("support")
 
@@ -23,7 +27,22 @@ reference.Curve.multiply = functools.cache(reference.Curve.multiply)
 @functools.cache
 def cuda_problem():
     info = ecbatch.info()
-    return None if "cuda" in info["devices"] else f"no usable GPU: {info['cuda_error']}"
+    if "cuda" not in info["devices"]:
+        return f"no usable GPU: {info['cuda_error']}"
+    pass_self_tests("cuda")
+    return None
+
+
+def pass_self_tests(device):
+    """Up front, so that their calls do not turn up among those of whichever test is first."""
+    for suite in ("hash", *(curve.name for curve in CURVES)):
+        _self_test.require_passed(Device(device), suite)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def host_devices_are_tested():
+    pass_self_tests("cpu")
+    pass_self_tests("_model")
 
 
 def usable(device):
@@ -50,7 +69,7 @@ def gpu(request):
     return usable(request.param)
 
 
-@pytest.fixture(params=["sm2", "p256", "secp256k1"])
+@pytest.fixture(params=[curve.name for curve in CURVES])
 def curve(request):
     return getattr(ecbatch, request.param)
 
@@ -58,6 +77,20 @@ def curve(request):
 @pytest.fixture(params=["p256", "secp256k1"])
 def ecdsa_curve(request):
     return getattr(ecbatch, request.param)
+
+
+@pytest.fixture
+def shared_library(tmp_path):
+    """Compiles C++ source into a library of that name, and gives its path."""
+    if not shutil.which("c++"):
+        pytest.skip("there is no C++ compiler")
+
+    def build(name, source):
+        command = ["c++", "-shared", "-fPIC", "-x", "c++", "-", "-o", tmp_path / name]
+        subprocess.run(command, input=source, text=True, check=True)
+        return tmp_path / name
+
+    return build
 
 
 @pytest.fixture

@@ -236,23 +236,6 @@ def test_error_text_has_the_first_cause(device):
     assert text([0, 2], [good, bad]) != text([2, 0], [bad, good])
 
 
-def test_errors_never_show_a_secret(device):
-    secret = p256.n + 0x1234_5678_9ABC_DEF0_1234_5678_9ABC_DEF0_1234_5678
-    digits, ascii_key = pack(secret).hex(), b"correct horse battery staple"
-    giveaways = [digits[-24:-8], str(secret)[-24:-8], repr(pack(secret)[-12:-4])[2:-1], "horse"]
-    for value in (secret, -secret, pack(secret), digits, digits[:-1] + "g", ascii_key):
-        for call in (
-            lambda value=value: p256.public_keys([value], device=device),
-            lambda value=value: p256.sign(value, b"m", device=device),
-            lambda value=value: p256.sign(2, b"m", unsafe_nonces=[value], device=device),
-        ):
-            with pytest.raises(InvalidRowError) as caught:
-                call()
-            error = caught.value
-            shown = f"{error} {error!r} {error.__cause__!r} {error.__context__!r}".lower()
-            assert not [piece for piece in giveaways if piece.lower() in shown]
-
-
 @pytest.mark.parametrize("call", ["verify", "verify_digest"])
 def test_der_given_as_raw_is_named_in_a_warning(curve, device, call):
     example = examples(curve.name)[call]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import DeviceError, _automatic, _devices, _native, sm2
+from ecbatch import DeviceError, _automatic, _devices, _native, _self_test, sm2
 from support import CALLS, assert_rows, examples, oracle, run_python
 
 
@@ -20,6 +20,7 @@ def backends(monkeypatch):
     asked = []
     monkeypatch.delenv("ECBATCH_DEVICE", raising=False)
     monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
+    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)
     monkeypatch.setattr(_native, "run", lambda backend, *_, **__: asked.append(backend))
     return asked
 
@@ -102,13 +103,39 @@ def test_auto_goes_back_to_a_gpu_that_was_busy(backends, monkeypatch):
     assert (backends[:3], backends[-8:]) == (["cuda", "cuda", "cpu"], ["cuda"] * 8)
 
 
-def test_auto_leaves_a_gpu_that_had_started(backends, monkeypatch):
-    monkeypatch.setattr(_native, "open_gpu", refuse)
-    monkeypatch.setattr(_devices, "gpu_is_present", lambda: True)
+def fail_on_the_gpu(backends, monkeypatch, times):
+    def run(backend, *_, **__):
+        backends.append(backend)
+        if backend == "cuda" and backends.count("cuda") <= times:
+            raise DeviceError("out of memory")
+
+    monkeypatch.setattr(_native, "run", run)
     _automatic.choice.note_started()
+
+
+def test_auto_leaves_a_gpu_that_is_lost(backends, monkeypatch):
+    fail_on_the_gpu(backends, monkeypatch, 2)
+    monkeypatch.setattr(_native, "open_gpu", refuse)
     with pytest.warns(RuntimeWarning, match="the driver is too old"):
         multiply(10**6)
-    assert backends == ["cpu"]
+    multiply(10**6)
+    assert backends == ["cuda", "cpu", "cpu"]
+
+
+def test_auto_gives_the_cpu_one_call_that_failed_on_a_sound_gpu(backends, monkeypatch):
+    fail_on_the_gpu(backends, monkeypatch, 1)
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    with pytest.warns(RuntimeWarning, match="out of memory"):
+        multiply(10**6)
+    multiply(10**6)
+    assert backends == ["cuda", "cpu", "cuda"]
+
+
+def test_a_gpu_that_was_asked_for_has_no_stand_in(backends, monkeypatch):
+    fail_on_the_gpu(backends, monkeypatch, 1)
+    with pytest.raises(DeviceError, match="out of memory"):
+        multiply(10**6, device="cuda")
+    assert backends == ["cuda"]
 
 
 @pytest.mark.parametrize("before", [0, 8191, 8192, 20_000])

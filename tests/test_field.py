@@ -107,6 +107,6 @@ def test_shared_inversion_leaves_zeros_alone(field):
 
 def test_single_inversions(field, monkeypatch):
     # Alone in its chunk, a value reaches the division steps as it is, apart from the encoding.
-    monkeypatch.setattr("ecbatch._execution.CHUNK_ROWS", 1)
+    monkeypatch.setattr("ecbatch._running.CHUNK_ROWS", 1)
     values = awkward(field.p, 8, 300) + extremes(field.p) + [2**i for i in range(0, 256, 5)]
     field.check("inv", [(value * field.r % field.p, 0, 0, 0) for value in values])

@@ -89,7 +89,7 @@ def test_what_to_device_refuses():
 @pytest.mark.parametrize("chunk_rows", [0, 7])
 @pytest.mark.parametrize("call", CALLS)
 def test_every_call(curve, gpu, monkeypatch, call, chunk_rows):
-    monkeypatch.setattr("ecbatch._execution.CHUNK_ROWS", chunk_rows)
+    monkeypatch.setattr("ecbatch._running.CHUNK_ROWS", chunk_rows)
     example = examples(curve.name)[call]
     columns, expected = example.take([i % EXAMPLE_ROWS for i in range(40)])
     # Every operand on the GPU, and then the first alone.

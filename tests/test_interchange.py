@@ -266,6 +266,9 @@ def test_interfaces_that_break_the_rules(gpu):
         ({"strides": (32,)}, ValueError),
         ({"data": (SCALARS.ctypes.data, False)}, ValueError),
         ({"mask": array}, TypeError),
+        ({"strides": (32.5, 1)}, TypeError),
+        ({"typestr": None}, TypeError),
+        ({"typestr": "(,)u1"}, TypeError),
         ({"typestr": ">u4", "shape": (40, 8)}, TypeError),
     ]:
         with pytest.raises(error):

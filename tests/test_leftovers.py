@@ -1,8 +1,20 @@
 """What a call leaves behind in the process."""
 
+import ctypes
+import gc
+import os
+
+import numpy as np
 import pytest
 
-from support import run_python
+import ecbatch
+from checks.calls import Operands, subjects
+from ecbatch import _native, _running, p256, to_device
+from ecbatch._status import Cause
+from support import oracle, run_python
+
+# That of a key which is out of range, and the flag that some row is bad.
+STATUSES = [Cause.RANGE, 1]
 
 # The secrets are kept with their bits inverted, so that the search cannot find its own copy. It
 # looks for the order of bytes in which the arithmetic holds an integer, as Python never does.
@@ -32,31 +44,99 @@ planted = keys[0, ::-1].copy()
 print(search(~keys[0]))
 """
 
-EXIT = """
-import sys, threading, time, numpy as np, ecbatch
 
-def work():
-    while True:
-        ecbatch.sm2.fpmul(np.arange(int(sys.argv[1])), device="cpu")
-
-threading.Thread(target=work, daemon=True).start()
-
-class Slow:
-    def __del__(self, sleep=time.sleep):
-        sleep(0.2)
-
-keeps_the_interpreter_shutting_down = Slow()
-time.sleep(0.2)
-"""
-
-
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="its shadow is terabytes")
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 def test_no_key_or_shared_secret_stays_on_a_stack_or_in_scratch(curve, host_device):
     done = run_python(SEARCH, curve.name, host_device)
     assert done.stdout == "False False True\n", done.stderr
 
 
-@pytest.mark.parametrize("rows", [16, 10**6])
-def test_python_exits_while_a_daemon_thread_is_in_a_call(rows):
-    done = run_python(EXIT, str(rows))
-    assert (done.returncode, done.stderr) == (0, "")
+def held(kind):
+    """A copy of each buffer of that kind which the GPU's runner is keeping."""
+    _native.wait_for_all_streams(0)
+    for address, size in _native.held_buffers(0)[kind]:
+        if kind == "pinned" and size:
+            yield ctypes.string_at(address, size)
+        elif size:
+            copy = np.empty(size, np.uint8)
+            _native.download(0, copy, address, 4)
+            yield copy.tobytes()
+
+
+def left_behind():
+    """The kinds of buffer that hold anything. Statuses are public, and stay in pinned memory."""
+    kinds = {"pinned": b"\0" + bytes(STATUSES), "workspaces": b"\0", "arrays": b"\0"}
+    buffers = {kind: list(held(kind)) for kind in kinds}
+    assert buffers["pinned"]
+    assert buffers["workspaces"]
+    return {
+        kind for kind in kinds if any(each.translate(None, kinds[kind]) for each in buffers[kind])
+    }
+
+
+@pytest.fixture
+def clean_gpu(gpu):
+    gc.collect()
+    ecbatch.clear_caches()
+    return gpu
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
+def test_every_call_wipes_its_buffers(clean_gpu, subject):
+    operands = Operands(subject.curve, subject.random_secrets(300), "cpu")
+    for call in subject.calls:
+        if call.on_device:
+            call.bind(subject.owner, operands, clean_gpu)()
+            assert left_behind() == set(), call
+
+
+@pytest.mark.unsanitized
+def test_the_search_finds_what_is_not_wiped(clean_gpu, monkeypatch):
+    monkeypatch.setattr(_running, "_is_public", lambda job: True)
+    keys = p256.generate_keys(300, device="cpu")
+    p256.sign_digest(keys, keys[::-1], device=clean_gpu)
+    assert left_behind() == {"pinned", "workspaces"}
+    assert any(keys[-1].tobytes() in each for each in held("workspaces"))
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("place", [np.asarray, to_device])
+def test_a_call_that_raises_for_a_bad_row_wipes_too(clean_gpu, place):
+    keys = p256.generate_keys(200_000, device="cpu")
+    keys[77] = 0
+    with pytest.raises(ecbatch.InvalidRowError):
+        p256.ecdh(place(keys), oracle("p256").point(5), device=clean_gpu)
+    gc.collect()
+    assert left_behind() == set()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("stop_in", ["chunks", "a long message"])
+def test_a_call_that_is_stopped_wipes_too(clean_gpu, monkeypatch, stop_in):
+    def stop(_):
+        raise KeyboardInterrupt
+
+    keys, run = p256.generate_keys(2**22, device=clean_gpu), _native.run
+    monkeypatch.setattr(_native, "run", lambda *a, **k: run(*a, **k | {"progress": stop}))
+    with pytest.raises(KeyboardInterrupt):
+        if stop_in == "chunks":
+            p256.upmul(keys, oracle("p256").point(5), method="affine", device=clean_gpu)
+        else:
+            p256.sign(keys[0], keys.reshape(-1), device=clean_gpu)
+    assert left_behind() == set()
+
+
+@pytest.mark.unsanitized
+def test_a_dropped_array_is_wiped_unless_another_library_may_be_reading_it(clean_gpu):
+    keys = to_device(p256.generate_keys(300, device="cpu"))
+    shared = p256.ecdh(keys, oracle("p256").point(5))
+    del shared
+    assert _native.held_buffers(0)["arrays"]
+    assert left_behind() == set()
+    assert keys.__cuda_array_interface__
+    del keys
+    assert left_behind() == {"arrays"}
+    ecbatch.clear_caches()
+    assert not _native.held_buffers(0)["arrays"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ecbatch import _execution, _native
+from ecbatch import _native, _running
 from support import INFINITY, assert_rows, byte_form, edge_scalars, limb_form, oracle, pack
 
 METHODS = ["affine", "jacobian"]
@@ -67,7 +67,7 @@ def test_signing_by_either_method(curve, native_device, monkeypatch):
 def test_the_method_reaches_the_native_code(curve, monkeypatch, method, rows, affine):
     asked, options = [], _native.Options
     monkeypatch.setattr(_native, "Options", lambda **all: asked.append(all) or options(**all))
-    _execution._native_options.cache_clear()
+    _running._native_options.cache_clear()
     curve.fpmul([1] * rows, method=method, device="cpu", threads=1)
     assert [each["affine"] for each in asked] == [affine]
 

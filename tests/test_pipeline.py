@@ -11,7 +11,7 @@ MIB = 2**20
 
 # Takes all but a part of the card's memory, which would fail any test that ran beside it.
 BUSY = """
-import sys, numpy as np, ecbatch
+import subprocess, sys, warnings, numpy as np, ecbatch
 from ecbatch import DeviceError, _native, p256
 
 keys = p256.generate_keys(2**20, device="cpu")
@@ -38,12 +38,27 @@ try:
     verify()
 except DeviceError as error:
     print("out of memory" in str(error))
+with warnings.catch_warnings(record=True) as caught:
+    some = (column[:20_000] for column in (points, digests, signatures))
+    found = p256.verify_digest(*some, device="auto")
+print(np.array_equal(found, expected[:20_000]), "out of memory" in str(caught[0].message))
+sys.stdout.flush()
+subprocess.run([sys.executable, "-c", sys.argv[1]])
 del spare
 right, held = verify()
 print(right, held <= 104)
 del taken
 right, held = verify()
 print(right, held > 200)
+"""
+
+# Another process, which finds no room even for CUDA itself.
+LATECOMER = """
+import ecbatch
+try:
+    ecbatch.sm2.fpmul(1, device="cuda")
+except ecbatch.DeviceError as error:
+    print(ecbatch.info()["devices"], "memory" in str(error) or "busy" in str(error))
 """
 
 INTERRUPTED = """
@@ -102,8 +117,14 @@ def test_memory_stays_bounded(gpu, tmp_path):
 
 @pytest.mark.whole_gpu
 def test_a_busy_card(gpu):
-    done = run_python(BUSY)
-    assert done.stdout == "True\nTrue True\nTrue True\n", done.stderr
+    done = run_python(BUSY, LATECOMER)
+    assert done.stdout.splitlines() == [
+        "True",
+        "True True",
+        "['cpu', 'reference'] True",
+        "True True",
+        "True True",
+    ], done.stderr
 
 
 @pytest.mark.whole_gpu

@@ -79,7 +79,7 @@ def _read(description: dict[str, Any]) -> tuple[Any, ...] | None:
     try:
         with mock.patch.object(_interchange, "_native", native):
             view = _interchange.find(producer)
-    except (KeyError, TypeError, ValueError):
+    except (TypeError, ValueError):
         return None
     assert view is not None and view.owner is producer
     strides = None if 0 in view.shape else view.strides  # those of an empty array mean nothing

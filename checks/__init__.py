@@ -1,0 +1,1 @@
+"""The evidence behind docs/security.md. Run these from a checkout."""

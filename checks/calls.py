@@ -1,0 +1,194 @@
+"""Every call that takes a secret. All checks of constant time go through this table.
+
+A curve is covered once it is in ecbatch._curves.CURVES. A new call goes in one of the tables here,
+and tests/test_checks.py fails until it does.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import ecbatch
+from ecbatch._curves import CURVES
+from ecbatch._job import HASHES
+
+Rows = NDArray[np.uint8]
+
+
+class Operands:
+    """The secret ones are all made from `secrets`, which are valid private keys."""
+
+    PUBLIC = frozenset({"count", "width", "base", "peers", "digests"})
+
+    def __init__(self, curve: Any, secrets: Rows, device: str) -> None:
+        self._curve, self._device = curve, device
+        self.secrets = secrets
+        self.count, self.width = secrets.shape
+
+    @cached_property
+    def one_secret(self) -> Rows:
+        return self.secrets[:1].copy()
+
+    @cached_property
+    def other_secrets(self) -> Rows:
+        return self.secrets[::-1].copy()
+
+    @cached_property
+    def limbs(self) -> Any:
+        return ecbatch.to_limbs(self.secrets, self.width)
+
+    @cached_property
+    def as_bytes(self) -> list[bytes]:
+        return [row.tobytes() for row in self.secrets]
+
+    @cached_property
+    def as_hex(self) -> list[str]:
+        return ["0x" * (row % 2) + value.hex() for row, value in enumerate(self.as_bytes)]
+
+    @cached_property
+    def messages(self) -> Rows:
+        """More than a block of any hash, and no whole number of words."""
+        return np.tile(self.secrets, 5)[:, :-1].copy()
+
+    @cached_property
+    def points(self) -> Any:
+        return self._curve.public_keys(self.secrets, device=self._device)
+
+    @cached_property
+    def other_points(self) -> Any:
+        return self.points[::-1].copy()
+
+    @cached_property
+    def compressed(self) -> Any:
+        return self._curve.encode_points(self.points, compressed=True, device=self._device)
+
+    # The public operands are the same whatever the secrets.
+
+    @cached_property
+    def peers(self) -> Any:
+        return self._curve.public_keys(np.arange(self.count) + 1000, device=self._device)
+
+    @cached_property
+    def base(self) -> Any:
+        return self.peers[:1]
+
+    @cached_property
+    def digests(self) -> Rows:
+        return np.random.default_rng(0).integers(256, size=(self.count, 32), dtype=np.uint8)
+
+
+@dataclass(frozen=True)
+class Call:
+    """`operands` names attributes of Operands, each of which may follow "keyword="."""
+
+    name: str
+    operands: str
+    options: dict[str, Any] = field(default_factory=dict)
+    leading: tuple[object, ...] = ()  # arguments before the operands
+    # What the GPU's checks leave out: work that the host does alone, and writing DER, whose time
+    # depends on the published signature.
+    on_gpu: bool = True
+    on_device: bool = True
+
+    def __str__(self) -> str:
+        options = (f"{key}={value}" for key, value in self.options.items())
+        return (
+            f"{self.name}({', '.join([*map(str, self.leading), *self.operands.split(), *options])})"
+        )
+
+    def secrets(self, operands: Operands) -> list[Any]:
+        names = (word.rpartition("=")[2] for word in self.operands.split())
+        return [getattr(operands, name) for name in names if name not in Operands.PUBLIC]
+
+    def bind(self, owner: Any, operands: Operands, device: str) -> Callable[[], Any]:
+        arguments, options = list(self.leading), dict(self.options)
+        for word in self.operands.split():
+            keyword, _, name = word.rpartition("=")
+            if keyword:
+                options[keyword] = getattr(operands, name)
+            else:
+                arguments.append(getattr(operands, name))
+        if self.on_device:
+            options |= {"device": device, "threads": 1}
+        return partial(getattr(owner, self.name), *arguments, **options)
+
+
+def _both_methods(name: str, operands: str) -> list[Call]:
+    return [Call(name, operands, {"method": method}) for method in ("jacobian", "affine")]
+
+
+def _on_host(name: str, operands: str) -> Call:
+    return Call(name, operands, on_gpu=False, on_device=False)
+
+
+CURVE_CALLS = [
+    Call("generate_keys", "count", on_gpu=False),  # which has no operand to vary
+    Call("public_keys", "secrets"),
+    Call("public_keys", "limbs"),
+    Call("public_keys", "as_bytes", on_gpu=False),
+    Call("public_keys", "as_hex", on_gpu=False),
+    Call("ecdh", "secrets peers"),
+    *_both_methods("fpmul", "secrets"),
+    Call("fpmul", "secrets base"),
+    *_both_methods("upmul", "secrets other_points"),
+    *_both_methods("add", "points other_points"),
+    *_both_methods("double", "points"),
+    Call("negate", "compressed"),
+    Call("encode_points", "points", {"compressed": True}),
+    Call("sign_digest", "secrets digests"),
+    Call("sign_digest", "one_secret digests"),
+    Call("sign_digest", "secrets digests", {"deterministic": True}),
+    Call("sign_digest", "secrets digests unsafe_nonces=other_secrets"),
+    Call("sign", "secrets messages"),
+    Call("sign", "one_secret messages", {"deterministic": True}),
+    Call("sign", "secrets messages", {"encoding": "der"}, on_gpu=False),
+]
+ECDSA_CALLS = [
+    Call("sign", "secrets messages", {"hash": name, "deterministic": True, "low_s": True})
+    for name in HASHES
+]
+PACKAGE_CALLS = [
+    *(Call("hash", "messages", leading=(name,)) for name in HASHES),
+    _on_host("to_limbs", "secrets width"),
+    _on_host("from_limbs", "limbs width"),
+    _on_host("to_array", "as_bytes width"),
+    _on_host("to_array", "as_hex width"),
+    _on_host("from_ints", "as_hex width"),
+    _on_host("from_hex", "as_hex"),
+    _on_host("to_hex", "secrets"),
+]
+
+# The calls that are not checked, and why.
+UNCHECKED = {
+    **dict.fromkeys(
+        ["verify", "verify_digest", "is_valid_point", "signatures_to_der", "signatures_from_der"],
+        "its operands are public",
+    ),
+    **dict.fromkeys(["clear_caches", "curve", "info"], "it takes no rows"),
+    "to_device": "it only copies",
+    "to_ints": "Python's ints are not constant time",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A curve or the package, and its calls."""
+
+    name: str
+    owner: Any
+    curve: Any  # that the secrets are keys of
+    calls: list[Call]
+
+    def random_secrets(self, rows: int) -> Rows:
+        secrets: Rows = self.curve.generate_keys(rows, device="cpu")
+        return secrets
+
+
+def subjects() -> Iterator[Subject]:
+    for curve in CURVES:
+        yield Subject(curve.name, curve, curve, CURVE_CALLS + ECDSA_CALLS * (curve.name != "sm2"))
+    yield Subject("ecbatch", ecbatch, ecbatch.p256, PACKAGE_CALLS)

@@ -1,0 +1,105 @@
+"""No r repeats among signatures of one message under one key, and no generated key repeats.
+
+The rows come from many calls of many chunks, on several threads of several forked processes.
+"""
+
+import argparse
+import mmap
+import multiprocessing
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecbatch._curves import CURVES
+
+from .report import Report
+
+PROCESSES, THREADS, CALLS = 3, 4, 3
+# Processes that are forked once CUDA has started can use only the CPU, so they get fewer rows.
+LATE_SHARE = 100
+
+Draw = Callable[[int, str], NDArray[np.uint8]]  # so many rows, on that device
+Tags = NDArray[np.uint64]  # the first 16 bytes of each row
+
+
+def count_repeats(tags: Tags) -> int:
+    firsts = np.sort(tags[:, 0])
+    suspects = tags[np.isin(tags[:, 0], firsts[1:][firsts[1:] == firsts[:-1]])]
+    return len(suspects) - len(np.unique(suspects, axis=0))
+
+
+def _fill(tags: Tags, draw: Draw, device: str) -> None:
+    def call(part: Tags) -> None:
+        part.view(np.uint8)[:] = draw(len(part), device)[:, :16]
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(call, np.array_split(tags, THREADS * CALLS)))
+
+
+def _in_children(work: Callable[..., None], shares: list[tuple[Any, ...]]) -> None:
+    fork = multiprocessing.get_context("fork")
+    children = [fork.Process(target=work, args=share) for share in shares]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join()
+    if any(child.exitcode for child in children):
+        sys.exit("a child process failed")
+
+
+def _family(tags: Tags, draw: Draw, device: str) -> None:
+    """Draws, forks, and draws again, so that a child would repeat any state that it inherited."""
+    late = len(tags) // LATE_SHARE
+    before, after = np.array_split(tags[late:], 2)
+    _fill(before, draw, device)
+    _in_children(_fill, [(part, draw, "cpu") for part in np.array_split(tags[:late], 2)])
+    _fill(after, draw, device)
+
+
+def repeats_among(rows: int, draw: Draw, device: str) -> int:
+    """A row that nobody filled is zero, so two of those count as a repeat."""
+    tags = np.frombuffer(mmap.mmap(-1, 16 * rows), np.uint64).reshape(rows, 2)
+    draw(1, "cpu")
+    _in_children(_family, [(part, draw, device) for part in np.array_split(tags, PROCESSES)])
+    return count_repeats(tags)
+
+
+def signing(curve: Any, **options: Any) -> Draw:
+    key, message = curve.generate_keys(1, device="cpu"), np.frombuffer(b"one message", np.uint8)
+    public_key = curve.public_keys(key, device="cpu")
+
+    def draw(rows: int, device: str) -> Any:
+        messages = np.broadcast_to(message, (rows, len(message)))
+        signatures = curve.sign(key, messages, device=device, **options)
+        if not curve.verify(public_key, message, signatures, device=device).all():
+            raise RuntimeError("a signature is not valid")
+        return signatures
+
+    return draw
+
+
+def generating(curve: Any) -> Draw:
+    return lambda rows, device: curve.generate_keys(rows, device=device)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=10**8)
+    parser.add_argument("--device", default="cuda")
+    arguments = parser.parse_args()
+    rows, device, report = arguments.rows, arguments.device, Report()
+    for curve in CURVES:
+        for what, draw in (("r", signing(curve)), ("keys", generating(curve))):
+            repeats = repeats_among(rows, draw, device)
+            report.add(repeats == 0, f"{curve.name}: {repeats} repeats among {rows:,} {what}")
+    repeats = repeats_among(1000, signing(CURVES[0], deterministic=True), device)
+    report.add(repeats == 999, f"control, deterministic: {repeats} repeats among 1,000 r")
+    report.exit()
+
+
+if __name__ == "__main__":
+    main()

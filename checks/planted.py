@@ -1,0 +1,36 @@
+"""The faults of checks/native/planted_suite.hpp, as calls."""
+
+import ctypes
+import sys
+from typing import Any
+
+import ecbatch
+from ecbatch import _native
+from ecbatch._costs import Estimate
+from ecbatch._devices import CPU, parse
+from ecbatch._job import Job, Options
+from ecbatch._operands import read
+from ecbatch._running import run_once
+from ecbatch._weierstrass import SCALAR
+
+from .calls import Call, Subject
+
+
+class _Planted:
+    def multiply(self, fault: str, scalars: Any, *, device: str, threads: int) -> Any:
+        column = read(scalars, SCALAR)
+        job = Job("planted", fault, (column,), len(column), 64, options=Options(method="jacobian"))
+        return run_once(parse(device) or CPU, Estimate(job, threads)).result
+
+
+def planted(*faults: str) -> Subject:
+    calls = [Call("multiply", "secrets", leading=(fault,)) for fault in faults]
+    return Subject("planted", _Planted(), ecbatch.p256, calls)
+
+
+def instrumented(build: str, symbol: str) -> ctypes.CDLL:
+    """The native module, which must be of the build that has this symbol."""
+    library = ctypes.CDLL(_native.__file__)
+    if not hasattr(library, symbol):
+        sys.exit(f"This check needs its own build: put `checks/with-build {build}` before it.")
+    return library

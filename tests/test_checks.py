@@ -1,0 +1,111 @@
+"""That checks/ covers every call, and that its checks can fail."""
+
+import inspect
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ecbatch
+from checks import nonces, patterns, soak, timing
+from checks.calls import UNCHECKED, Operands, subjects
+from ecbatch import _native
+from support import run_python
+
+SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
+
+
+@SUBJECTS
+def test_every_call_is_checked_or_has_a_reason(subject):
+    names = ecbatch.__all__ if subject.owner is ecbatch else dir(subject.owner)
+    public = {n for n in names if n[0] != "_" and inspect.isroutine(getattr(subject.owner, n))}
+    assert public - UNCHECKED.keys() == {call.name for call in subject.calls}
+
+
+@SUBJECTS
+def test_each_call_takes_each_pattern_and_asks_for_wiping(subject, monkeypatch):
+    run, wiped = _native.run, []
+    for name in patterns.NAMES:
+        operands = Operands(subject.curve, patterns.secrets(name, subject.curve.n, 3), "cpu")
+        for call in subject.calls:
+            function = call.bind(subject.owner, operands, "cpu")
+            with monkeypatch.context() as patch:
+                patch.setattr(
+                    _native, "run", lambda *a, **k: wiped.append(k["secret"]) or run(*a, **k)
+                )
+                assert len(function()) == 3
+    assert set(wiped) == {True}
+
+
+def test_the_t_test_finds_a_small_difference_under_noise_and_no_other():
+    draw = np.random.default_rng(3)
+    is_fixed = draw.random(4000) < 0.5
+    cycles = draw.normal(10**6, 100, 4000) + np.arange(4000) % 4 * 5000
+    cycles[::97] += 10**6
+    assert timing.largest_t(cycles, is_fixed) < timing.LIMIT
+    assert timing.largest_t(cycles + 30 * is_fixed, is_fixed) > timing.LIMIT
+
+
+def test_repeats_are_counted_on_whole_tags():
+    tags = np.array([[1, 2], [1, 3], [4, 2], [1, 2], [5, 6], [1, 2]], np.uint64)
+    assert nonces.count_repeats(tags) == 2
+    assert nonces.count_repeats(tags[:3]) == 0
+
+
+def test_no_nonce_or_key_repeats_across_threads_and_forks():
+    command = [sys.executable, "-m", "checks.nonces", "--rows=6000", "--device=cpu"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
+    assert done.stdout.endswith("7 passed, 0 failed\n"), done.stdout + done.stderr
+
+
+def run_soak(device):
+    with pytest.raises(SystemExit) as caught:
+        soak.main(["--rows=96", "--seconds=0", f"--device={device}"])
+    return caught.value.code
+
+
+def test_a_short_soak(native_device, capsys):
+    assert run_soak(native_device) == 0
+    assert "90 accepted, 6 refused, 0 wrong" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("operation", ["verify_digest", "add"])
+def test_the_soak_finds_a_wrong_row(monkeypatch, operation):
+    run = _native.run
+
+    def spoiled(backend, ordinal, suite, name, operands, out, *rest, **options):
+        any_bad = run("cpu", ordinal, suite, name, operands, out, *rest, **options)
+        if (backend, name) != ("_model", operation):
+            return any_bad
+        if out is not None:
+            out[-1, -1] ^= 1
+        return any_bad and out is not None
+
+    monkeypatch.setattr(_native, "run", spoiled)
+    assert run_soak("_model") == 1
+
+
+@pytest.mark.skipif("asan" not in os.environ.get("LD_PRELOAD", ""), reason="for the checking build")
+@pytest.mark.parametrize(
+    ("fault", "report"),
+    [
+        ("Field(p256, 'p', 'cpu').check('add', [(p256.p, 0, 0, 0)])", "assertion failed: are_red"),
+        ("Field(p256, 'n', '_model').check('sqr', [(p256.n, 0, 0, 0)])", "assertion failed: are_"),
+        ("hash('sm3', as_strided(np.zeros(2000, np.uint8), (2010,)))", "heap-buffer-overflow"),
+    ],
+)
+def test_the_checking_build_stops_at_a_fault(fault, report):
+    code = f"""if True:
+        import sys, numpy as np
+        sys.path.append({str(Path(__file__).parent)!r})
+        from numpy.lib.stride_tricks import as_strided
+        from ecbatch import hash, p256
+        from test_field import Field
+        {fault}
+    """
+    done = run_python(code)
+    assert done.returncode != 0
+    assert report in done.stderr

@@ -1,0 +1,132 @@
+"""No exception, warning or repr shows a secret."""
+
+import inspect
+import itertools
+import traceback
+import warnings
+
+import numpy as np
+import pytest
+
+import ecbatch
+from checks.calls import Operands, subjects
+from ecbatch import InvalidRowError, p256
+
+# Any part of it gives the same text, however NumPy or Python cuts it short.
+SECRET = bytes([0xA7, 0xD3]) * 16
+GIVEAWAYS = [
+    "a7d3",
+    r"\xa7\xd3",
+    "167, 211",
+    "167 211",
+    str(0xA7D3A7D3),
+    str(int.from_bytes(SECRET, "big"))[:8],
+    "horse",
+]
+METHODS = [name for name, _ in inspect.getmembers(p256, inspect.ismethod) if name[0] != "_"]
+METHODS.remove("generate_keys")  # whose operand is a count
+
+
+def forms(secret):
+    """Right and wrong ones."""
+    array, number = np.frombuffer(secret, np.uint8), int.from_bytes(secret, "big")
+    singles = [secret, secret[:-1], secret.hex(), secret.hex()[:-1], secret.hex() + "zz"]
+    singles += [secret.hex().encode(), secret.hex() + "\ud800", b"correct horse battery staple"]
+    singles += [number, -number, number << 256, array.tolist(), {secret}, {"d": secret.hex()}]
+    arrays = [array[:-1], array[None, None], array.view(">u4")[None], array.astype(np.int32)[None]]
+    arrays += [np.array([secret]), np.array([secret.hex()]), np.ma.array(array[None])]
+    return [*singles, *([value] * 2 for value in singles), *arrays, memoryview(secret).cast("I")]
+
+
+def shown_by(call):
+    """All that the call would print, were it to fail with nobody to catch it."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            call()
+            texts = []
+        except Exception as error:
+            chain = (error, error.__cause__, error.__context__)
+            texts = [*traceback.format_exception(error), *map(repr, chain), repr(vars(error))]
+    return " ".join([*texts, *(str(warning.message) for warning in caught)]).lower()
+
+
+def assert_discreet(calls):
+    failures = 0
+    for call in calls:
+        shown = shown_by(call)
+        assert not [piece for piece in GIVEAWAYS if piece in shown], shown
+        failures += bool(shown)
+    assert failures
+
+
+def test_the_search_finds_a_secret_in_each_form():
+    def complain(value):
+        raise ValueError(f"{value!r}")
+
+    for value in forms(SECRET)[:8]:
+        with pytest.raises(AssertionError):
+            assert_discreet([lambda value=value: complain(value)])
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_secret_in_any_form_as_any_operand(name):
+    """Verification too: people pass a private key for a public one."""
+    method = getattr(p256, name)
+    count = sum(
+        p.kind == p.POSITIONAL_OR_KEYWORD for p in inspect.signature(method).parameters.values()
+    )
+    assert_discreet(
+        lambda value=value, at=at: method(
+            *(value if i == at else SECRET for i in range(count)), device="cpu"
+        )
+        for value, at in itertools.product(forms(SECRET), range(count))
+    )
+
+
+@pytest.mark.parametrize("name", ["to_limbs", "from_limbs", "from_ints", "to_array"])
+def test_conversions_with_any_width(name):
+    assert_discreet(
+        lambda value=value, width=width: getattr(ecbatch, name)(value, width)
+        for value, width in itertools.product(forms(SECRET), (0, 5, 32, 2**31, 2**64, 1.5, None))
+    )
+
+
+@pytest.mark.parametrize("name", ["from_hex", "to_hex", "to_ints", "to_device"])
+def test_other_conversions(name):
+    assert_discreet(lambda value=value: getattr(ecbatch, name)(value) for value in forms(SECRET))
+
+
+@pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
+def test_good_secrets_beside_a_wrong_option(subject):
+    operands = Operands(subject.curve, ecbatch.to_array([SECRET] * 2, 32), "cpu")
+    options = [{"threads": 2**70}, {"threads": "2"}, {"device": "cuda:999999"}, {"progress": 1}]
+    assert_discreet(
+        lambda call=call, option=option: call.bind(subject.owner, operands, "cpu")(**option)
+        for call, option in itertools.product(subject.calls, options)
+    )
+
+
+def test_a_bad_row_on_each_device(device):
+    too_large = b"\xff" * 8 + SECRET[:24]
+    for call in (
+        lambda: p256.public_keys([SECRET, too_large], device=device),
+        lambda: p256.sign(SECRET, b"m", unsafe_nonces=[too_large], device=device),
+        lambda: p256.ecdh(SECRET, SECRET * 2, device=device),
+    ):
+        with pytest.raises(InvalidRowError):
+            call()
+        assert_discreet([call])
+
+
+def test_reprs_of_rows():
+    rows = ecbatch.from_hex([SECRET.hex()] * 2)
+    assert (
+        f"{rows!r} {rows} {rows[:1]!r}"
+        == "<ByteRows: 2 rows, 64 bytes> " * 2 + "<ByteRows: 1 rows, 32 bytes>"
+    )
+
+
+def test_reprs_of_arrays_on_a_gpu(gpu):
+    array = ecbatch.to_device(np.frombuffer(SECRET, np.uint8))
+    assert f"{array!r}{array}" == "<DeviceArray uint8 (32,) on cuda:0>" * 2

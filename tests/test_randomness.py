@@ -1,0 +1,92 @@
+"""Hedged nonces and new keys, with the operating system's randomness replaced by a known seed."""
+
+import hashlib
+import os
+import struct
+
+import pytest
+
+from ecbatch import p256, sm2
+from support import oracle, pack, run_python
+
+pytestmark = pytest.mark.unsanitized
+
+# Gives the seed in $SEED, or fails if that is empty. Python takes its own by another function.
+GETENTROPY = """
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+extern "C" int getentropy(unsigned char* out, unsigned long size) {
+  const char* seed = std::getenv("SEED");
+  if (*seed == 0) return errno = ENOSYS, -1;
+  for (unsigned long i = 0; i < size; ++i) std::sscanf(seed + 2 * (i % 32), "%2hhx", out + i);
+  return 0;
+}
+"""
+
+# Found by a search of about 2^32 values each, for a first candidate in row 1 that is out of range.
+REJECTING_DIGEST = 0x4265A6AB3  # for P-256's key 7 and the seed 0
+REJECTING_SEED = 0x2F5D718FB  # for SM2's keys
+
+
+@pytest.fixture
+def with_seed(shared_library, native_device):
+    preload = f"{os.environ.get('LD_PRELOAD', '')} {shared_library('seed.so', GETENTROPY)}"
+
+    def evaluate(seed, expression):
+        code = f"from ecbatch import *; print(*to_hex({expression}))"
+        done = run_python(
+            code, LD_PRELOAD=preload, SEED=pack(seed).hex(), ECBATCH_DEVICE=native_device
+        )
+        assert done.returncode == 0, done.stderr
+        return [bytes.fromhex(row) for row in done.stdout.split()]
+
+    evaluate.preload = preload
+    return evaluate
+
+
+def drawn(seed, row, bound, *context):
+    """As docs/security.md has it: the scalar, and how many candidates came before it."""
+    for counter in range(9):
+        unique = struct.pack(">QII", row, counter, bound % 2**32)
+        value = int.from_bytes(hashlib.sha256(pack(seed) + unique + pack(*context)).digest(), "big")
+        if 0 < value < bound:
+            return value, counter
+    raise AssertionError("nine rejections in a row")
+
+
+def test_a_hedged_nonce_that_is_out_of_range_is_drawn_again(with_seed):
+    nonces, rejections = zip(
+        *(drawn(0, row, p256.n, 7, REJECTING_DIGEST) for row in range(3)), strict=True
+    )
+    assert rejections == (0, 1, 0)
+    digest = pack(REJECTING_DIGEST)
+    found = with_seed(0, f"p256.sign_digest(7, [{digest}] * 3)")
+    assert found == [oracle("p256").sign(7, digest, nonce) for nonce in nonces]
+
+
+def test_a_key_that_is_out_of_range_is_drawn_again(with_seed):
+    keys, rejections = zip(
+        *(drawn(REJECTING_SEED, row, sm2.n - 1) for row in range(3)), strict=True
+    )
+    assert rejections == (0, 1, 0)
+    assert with_seed(REJECTING_SEED, "sm2.generate_keys(3)") == list(map(pack, keys))
+
+
+def test_a_seed_that_repeats_gives_no_nonce_to_two_signatures(with_seed, curve):
+    pairs = [(7, 1), (7, 2), (8, 1)]
+    calls = ", ".join(f"{curve.name}.sign_digest({key}, {pack(e)})[0]" for key, e in pairs)
+    found = with_seed(5, f"[{calls}]")
+    nonces = [drawn(5, 0, curve.n, *pair)[0] for pair in pairs]
+    assert len(set(nonces)) == 3
+    assert found == [
+        oracle(curve.name).sign(d, pack(e), k) for (d, e), k in zip(pairs, nonces, strict=True)
+    ]
+
+
+def test_without_randomness_there_is_no_result(with_seed, native_device):
+    code = f"import ecbatch; print(ecbatch.sm2.generate_keys(1, device={native_device!r}))"
+    done = run_python(code, LD_PRELOAD=with_seed.preload, SEED="")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "no randomness from the system" in done.stderr

@@ -1,0 +1,99 @@
+"""The known-answer test at a device's first use of a curve."""
+
+import numpy as np
+import pytest
+
+import ecbatch
+from ecbatch import DeviceError, _automatic, _native, _self_test, p256, sm2
+from ecbatch._curves import CURVES
+from ecbatch._devices import Device
+from ecbatch._known_answers import known_answers
+from support import assert_rows, oracle
+
+SUITES = ["hash", *(curve.name for curve in CURVES)]
+
+
+@pytest.fixture
+def untested(monkeypatch):
+    """Gives a function that spoils one operation on one back end, and returns a log of all."""
+    monkeypatch.setattr(_self_test, "_passed", set())
+    monkeypatch.setattr(_self_test, "_refused", {})
+    run = _native.run
+
+    def install(faulty_backend=None, operation=None, gpu_is_cpu=False):
+        log = []
+
+        def spoiled(backend, ordinal, suite, name, operands, out, status, *rest, **options):
+            log.append((backend, suite, name))
+            really = "cpu" if gpu_is_cpu else backend
+            any_bad = run(really, ordinal, suite, name, operands, out, status, *rest, **options)
+            if (backend, name) != (faulty_backend, operation):
+                return any_bad
+            if out is not None:
+                out[-1, -1] ^= 1
+            return False
+
+        monkeypatch.setattr(_native, "run", spoiled)
+        return log
+
+    return install
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_answers_are_the_references(suite):
+    cases = list(known_answers(suite))
+    assert len(cases) >= 5
+    assert all(_self_test.is_answered(Device("reference"), suite, case) for case in cases)
+
+
+def test_it_runs_once_for_each_curve_and_before_the_call(native_device, untested):
+    log = untested()
+    for curve in (sm2, sm2, p256, sm2):
+        curve.negate(oracle(curve.name).point(1), device=native_device)
+    test = ["public_keys", "public_keys", "ecdh", "sign", "verify"]
+    assert [name for *_, name in log] == [*test, "negate", "negate", *test, "negate", "negate"]
+
+
+@pytest.mark.parametrize("operation", ["public_keys", "ecdh", "sign", "verify", "hash"])
+def test_a_device_that_fails_is_refused_for_everything(native_device, untested, operation):
+    log = untested(native_device, operation)
+    calls = [
+        lambda device: sm2.fpmul(1, device=device),
+        lambda device: ecbatch.hash("sm3", b"", device=device),
+    ]
+    for call in calls[::-1] if operation == "hash" else calls:
+        with pytest.raises(
+            DeviceError, match=rf"self-test gave a wrong result \(\w+, {operation}\)"
+        ):
+            call(native_device)
+    assert log[-1][2] == operation
+    assert "fpmul" not in [name for *_, name in log]
+    other = "_model" if native_device == "cpu" else "cpu"
+    assert_rows(sm2.fpmul(1, device=other), [oracle("sm2").point(1)])
+
+
+def test_auto_and_info_pass_over_a_gpu_that_failed(untested, monkeypatch):
+    log = untested("cuda", "verify", gpu_is_cpu=True)
+    monkeypatch.setattr(_native, "gpu_count", lambda: 1)
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
+    assert "cuda" in ecbatch.info()["devices"]
+    with pytest.warns(RuntimeWarning, match="cuda:0 is refused: its self-test"):
+        points = sm2.fpmul(np.full(5000, 3), device="auto", threads=1)
+    assert_rows(points, [oracle("sm2").point(3)] * 5000)
+    assert log[-1] == ("cpu", "sm2", "fpmul")
+    assert "cuda" not in ecbatch.info()["devices"]
+    assert "self-test" in ecbatch.info()["cuda_error"]
+
+
+def test_a_test_that_could_not_run_is_taken_again(untested, monkeypatch):
+    def no_memory(*_, **__):
+        raise DeviceError("out of memory")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_native, "run", no_memory)
+        with pytest.raises(DeviceError, match="out of memory"):
+            sm2.fpmul(1, device="cpu")
+    log = untested()
+    assert_rows(sm2.fpmul(1, device="cpu"), [oracle("sm2").point(1)])
+    assert ("cpu", "sm2", "verify") in log
