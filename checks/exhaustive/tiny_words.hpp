@@ -66,7 +66,7 @@ class AnyPrime<Uint<W, 1>> {
 // so a missing encode() or decode() shows.
 template <class Prime>
   requires TinyWord<typename Prime::Int::Word>
-class Field<Prime, false> {
+class Field<Prime, void> {
  public:
   using Int = typename Prime::Int;
   using Element = Residue<Prime>;
@@ -74,7 +74,10 @@ class Field<Prime, false> {
   explicit Field(const Prime& prime = {})
       : p_(prime.modulus()[0]), factor_(0 - invert_word(p_)), r_((u64{1} << 32) % p_) {}
 
-  Field for_loops() const { return *this; }
+  template <Loop = Loop::kPlain>
+  Field for_loops() const {
+    return *this;
+  }
 
   Int modulus() const { return element(p_).value; }
   Element zero() const { return {}; }

@@ -90,7 +90,7 @@ void Trial::finish() {
 
   ecbatch::Batch batch;
   batch.options = call_.options;
-  for (u8 position = 0; position < operands.size(); ++position) {
+  for (u8 position = 0; position < u8{ecbatch::Batch::kOperands}; ++position) {
     ecbatch::Column& column = batch.in[position] = pack(position, operands[position]);
     column.status = statuses.data();
     if (column.single) batch.singles[position] = column[0];

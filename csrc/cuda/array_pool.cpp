@@ -27,16 +27,20 @@ std::shared_ptr<Allocation> ArrayPool::allocate(std::size_t bytes) {
     }
   }
   if (!lent->empty()) {
-    check(lent->front().shared ? cudaDeviceSynchronize() : cudaStreamSynchronize(wiping_.get()));
+    Block& used = lent->front();
+    if (used.shared) {
+      check(cudaDeviceSynchronize());
+      check(cudaMemsetAsync(used.data, 0, used.size, wiping_.get()));
+      used.shared = false;
+    }
+    check(cudaStreamSynchronize(wiping_.get()));
   } else {
     Blocks fresh(1);
     fresh.front().data = fresh.front().buffer.reserve(size, kGrain);
     fresh.front().size = size;
     lent->swap(fresh);
   }
-  Block& block = lent->front();
-  block.shared = false;
-  return {lent, &block};
+  return {lent, &lent->front()};
 }
 
 void ArrayPool::take_back(Blocks& block) noexcept {
@@ -57,6 +61,7 @@ void ArrayPool::take_back(Blocks& block) noexcept {
 void ArrayPool::keep(Blocks& block) {
   const Block& kept = block.front();
   // Another library may still be reading it, and only a wait for all of the GPU's work would tell.
+  // Such a block is wiped when it is next lent, or freed.
   if (!kept.shared) check(cudaMemsetAsync(kept.data, 0, kept.size, wiping_.get()));
   const std::scoped_lock lock(mutex_);
   idle_bytes_ += kept.size;

@@ -1,5 +1,5 @@
 // The memory of arrays on one GPU. cudaMalloc and cudaFree take as long as a light call, and the
-// second waits for all of the GPU's work, so freed blocks are wiped and kept for the next results.
+// second waits for all of the GPU's work, so freed blocks are kept for the next results.
 #pragma once
 
 #include <list>

@@ -2,6 +2,7 @@
 // the thread alone, so that no index can cause a conflict and every one takes the same time.
 #pragma once
 
+#include "core/field/mask.hpp"
 #include "cuda/runner.hpp"
 
 namespace ecbatch::cuda {
@@ -45,12 +46,13 @@ class Runner::Window {
     uint4 quarters[4];
     EC_UNROLL for (u32 i = 0; i < 4; ++i) quarters[i] = slots()[8 * index + (threadIdx.x % 8 ^ i)];
     EC_UNROLL for (u32 bit = 1; bit < 4; bit *= 2) {
-      const bool swapped = (threadIdx.x & bit) != 0;
+      // A bool would hold a predicate through the whole loop, and the carries need them all.
+      const Mask swapped = Mask::from_bit(threadIdx.x / bit & 1);
       EC_UNROLL for (u32 i = 0; i < 4; ++i) {
         if ((i & bit) != 0) continue;
         const uint4 lower = quarters[i], upper = quarters[i + bit];
-        quarters[i] = swapped ? upper : lower;
-        quarters[i + bit] = swapped ? lower : upper;
+        quarters[i] = choose(swapped, upper, lower);
+        quarters[i + bit] = choose(swapped, lower, upper);
       }
     }
     memcpy(&entry, quarters, sizeof(T));
@@ -59,6 +61,11 @@ class Runner::Window {
   }
 
  private:
+  EC_INLINE static uint4 choose(Mask mask, uint4 a, uint4 b) {
+    return {mask.select(a.x, b.x), mask.select(a.y, b.y), mask.select(a.z, b.z),
+            mask.select(a.w, b.w)};
+  }
+
   __device__ static uint4* slots() {
     extern __shared__ uint4 shared[];
     return shared;

@@ -37,8 +37,10 @@ struct Curve {
   EC_INLINE Int order() const { return fn.modulus(); }
 
   EC_INLINE auto group() const { return Group<Fp, P::kA>(fp); }
+  template <Loop kLoop = Loop::kPlain>
   EC_INLINE auto group_for_loops() const {
-    return Group<decltype(fp.for_loops()), P::kA>(fp.for_loops());
+    const auto inlined = fp.template for_loops<kLoop>();
+    return Group<std::remove_const_t<decltype(inlined)>, P::kA>(inlined);
   }
 
   EC_INLINE Coordinates<Int> coordinates(const Point& p) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/curve/digits.hpp"
+#include "core/field/field.hpp"
 
 namespace ecbatch {
 
@@ -55,7 +56,8 @@ template <class C, class Terms>
 EC_INLINE typename C::Sum multiply_fixed(const C& curve, Terms terms) {
   const auto first = terms.take();
   auto sum = curve.group().add_distinct(first, terms.take());
-  EC_ROLLED while (terms.left() > 1) sum = curve.group_for_loops().add_distinct(sum, terms.take());
+  const auto in_loop = curve.template group_for_loops<Loop::kCrowded>();
+  EC_ROLLED while (terms.left() > 1) sum = in_loop.add_distinct(sum, terms.take());
   EC_ASSERT(!sum.is_infinity().vartime());
   return curve.group().add_complete(sum, terms.take());
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/curve/digits.hpp"
+#include "core/field/field.hpp"
 
 namespace ecbatch {
 
@@ -87,12 +88,13 @@ EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::In
     done = 1;
   }
 
+  const auto in_loop = curve.template group_for_loops<Loop::kCrowded>();
   EC_ROLLED for (; done < kTerms; ++done) {
     if (done % kTermsAWindow == 0) {
-      EC_ROLLED for (int i = 0; i < kVariableWindow; ++i) sum = curve.group_for_loops().twice(sum);
+      EC_ROLLED for (int i = 0; i < kVariableWindow; ++i) sum = in_loop.twice(sum);
     }
     if (done == kTerms - kTermsAWindow) break;
-    sum = curve.group_for_loops().add_distinct(sum, term(digits.take_highest(), done % 2 != 0));
+    sum = in_loop.add_distinct(sum, term(digits.take_highest(), done % 2 != 0));
   }
   EC_ASSERT(!sum.is_infinity().vartime());
   auto total = group.to_xyzz(sum);

@@ -2,7 +2,8 @@
 //
 // A Prime provides Int, modulus(), kMontgomery and reduce(t). reduce takes t < p * 2^kBits and
 // gives t / R mod p in [0, p). R is 2^kBits or its negative if kMontgomery is set, and otherwise 1.
-// It may also provide reduce_adx(t): the same, by the instructions of x86/adx.hpp.
+// It may also provide reduce_adx(t): the same, by the instructions of x86/adx.hpp; and
+// kManyCarries, if its reduction keeps several chains of carries open at once.
 #pragma once
 
 #include <type_traits>
@@ -26,9 +27,12 @@ struct Residue {
   }
 };
 
-// Products are calls unless kInlined is set: that keeps the code, and the build, short everywhere
-// but in the few loops that take the time.
-template <class Prime, bool kInlined = false>
+// In a crowded loop the GPU's predicates would not hold all carries; see fence_carries().
+enum class Loop : u8 { kPlain, kCrowded };
+
+// Products are calls unless a multiplier is named to inline them with: that keeps the code, and the
+// build, short everywhere but in the few loops that take the time.
+template <class Prime, class Inlined = void>
 class Field {
  public:
   using Int = typename Prime::Int;
@@ -41,14 +45,16 @@ class Field {
     one_ = encode(Int{{1}});
   }
 
-  template <bool kOther>
-  EC_INLINE explicit Field(const Field<Prime, kOther>& other)
+  template <class Other>
+  EC_INLINE explicit Field(const Field<Prime, Other>& other)
       : prime_(other.prime_), r_squared_(other.r_squared_), one_(other.one_) {}
 
   // The same field for an inner loop. A CPU runs faster with the shorter code of calls.
+  template <Loop kLoop = Loop::kPlain>
   EC_INLINE auto for_loops() const {
 #ifdef __CUDA_ARCH__
-    return Field<Prime, true>(*this);
+    constexpr bool kFenced = kLoop == Loop::kCrowded && requires { Prime::kManyCarries; };
+    return Field<Prime, std::conditional_t<kFenced, FencedMultiplier, PortableMultiplier>>(*this);
 #else
     return *this;
 #endif
@@ -137,7 +143,7 @@ class Field {
   }
 
  private:
-  template <class, bool>
+  template <class, class>
   friend class Field;
   using Wide = typename Int::Wide;
 
@@ -215,8 +221,8 @@ class Field {
 
   template <class Formula, class... Elements>
   EC_INLINE Element run(const Elements&... operands) const {
-    if constexpr (kInlined) {
-      return evaluate<Formula, PortableMultiplier>(prime_, operands...);
+    if constexpr (!std::is_void_v<Inlined>) {
+      return evaluate<Formula, Inlined>(prime_, operands...);
 #ifdef EC_X86_64
     } else if constexpr (std::is_same_v<Int, adx::Int>) {
       return call_x86<Formula>(prime_, operands...);

@@ -23,6 +23,26 @@ struct PortableMultiplier {
   }
 };
 
+// For the GPU. A fence costs a few percent.
+struct FencedMultiplier : PortableMultiplier {
+  template <class Int>
+  EC_INLINE static typename Int::Wide product(const Int& a, const Int& b) {
+    return fenced(ecbatch::product(a, b));
+  }
+
+  template <class Int>
+  EC_INLINE static typename Int::Wide square(const Int& a) {
+    return fenced(ecbatch::square(a));
+  }
+
+ private:
+  template <class Wide>
+  EC_INLINE static Wide fenced(Wide t) {
+    fence_carries(t[Wide::kWords - 1]);
+    return t;
+  }
+};
+
 #ifdef EC_X86_64
 
 struct AdxMultiplier {

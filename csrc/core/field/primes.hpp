@@ -25,6 +25,7 @@ template <class Word>
 struct Sm2Prime {
   using Int = Uint256<Word>;
   static constexpr bool kMontgomery = true;
+  static constexpr bool kManyCarries = true;
 
   EC_INLINE static Int modulus() {
     constexpr Int p =
@@ -65,6 +66,7 @@ template <class Word>
 struct P256Prime {
   using Int = Uint256<Word>;
   static constexpr bool kMontgomery = true;
+  static constexpr bool kManyCarries = true;
 
   EC_INLINE static Int modulus() {
     constexpr Int p =

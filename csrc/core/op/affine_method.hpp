@@ -138,8 +138,8 @@ void multiply_points_affine(R& run, const C& curve, Scratch<typename C::Int> sca
   for (u32 bit = 0; bit < kLast; ++bit) {
     if (bit != 0) inversion.apply(run, curve.fp);
     run.each_group(EC_STAGE(RowGroup group) {
-      const auto fp = curve.fp.for_loops();
-      const auto law = curve.group_for_loops();
+      const auto fp = curve.fp.template for_loops<Loop::kCrowded>();
+      const auto law = curve.template group_for_loops<Loop::kCrowded>();
       const auto signed_power = [&](u32 row, u32 position, const typename C::Point& power) {
         return law.negate_if(digits.template get<1>(row, position).negative, power);
       };
