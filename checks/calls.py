@@ -4,6 +4,7 @@ A curve is covered once it is in ecbatch._curves.CURVES. A new call goes in one 
 and tests/test_checks.py fails until it does.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -17,6 +18,9 @@ from ecbatch._curves import CURVES
 from ecbatch._job import HASHES
 
 Rows = NDArray[np.uint8]
+
+ENGINES = 4  # the workspaces of a GPU, which calls take in turn
+_ROWS_FOR_A_TABLE = 32768
 
 
 class Operands:
@@ -126,7 +130,7 @@ def _on_host(name: str, operands: str) -> Call:
 
 
 CURVE_CALLS = [
-    Call("generate_keys", "count", on_gpu=False),  # which has no operand to vary
+    Call("generate_keys", "count"),  # whose secret is the seed, which differs in every call
     Call("public_keys", "secrets"),
     Call("public_keys", "limbs"),
     Call("public_keys", "as_bytes", on_gpu=False),
@@ -192,3 +196,18 @@ def subjects() -> Iterator[Subject]:
     for curve in CURVES:
         yield Subject(curve.name, curve, curve, CURVE_CALLS + ECDSA_CALLS * (curve.name != "sm2"))
     yield Subject("ecbatch", ecbatch, ecbatch.p256, PACKAGE_CALLS)
+
+
+def gpu_cases(among: list[Subject], pattern: str) -> Iterator[tuple[Subject, Call]]:
+    """No pattern leaves out the planted faults."""
+    for subject in among:
+        for call in subject.calls:
+            wanted = subject.name == "planted" or re.search(pattern, f"{subject.name}.{call}")
+            if call.on_gpu and wanted:
+                yield subject, call
+
+
+def warm_up(call: Call, function: Callable[[], Any], rows: int) -> None:
+    """Gets the self-test, the tables and the growth of every workspace out of the way."""
+    for _ in range(_ROWS_FOR_A_TABLE // rows if "base" in call.operands else ENGINES):
+        function()

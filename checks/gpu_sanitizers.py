@@ -22,15 +22,15 @@ def _run_planted(fault: str) -> None:
     subject.calls[0].bind(subject.owner, operands, "cuda")()
 
 
-def _sanitize(tool: str, arguments: list[str]) -> tuple[subprocess.CompletedProcess[str], str]:
-    """Python's run, and what the tool says of it and of its children."""
+def _sanitize(tool: str, arguments: list[str], *, quiet: bool = False) -> tuple[int, str]:
+    """Python's exit status, and what the tool says of it and of its children."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
         options = [f"--tool={tool}", "--target-processes=all", f"--log-file={log}"]
         # Tests ask for GPUs that are not there, and those errors are handled.
-        options += ["--report-api-errors=no", "--launch-timeout=0"]
+        options.append("--report-api-errors=no")
         command = ["compute-sanitizer", *options, sys.executable, *arguments]
-        return subprocess.run(command, capture_output=True, text=True), log.read_text()
+        return subprocess.run(command, capture_output=quiet).returncode, log.read_text()
 
 
 def _findings(log: str) -> int:
@@ -52,14 +52,18 @@ def main() -> None:
     os.environ["ECBATCH_REQUIRE_GPU"] = "1"
     report = Report()
     for tool in arguments.tool or TOOLS:
-        _, log = _sanitize(tool, ["-m", __spec__.name, "--planted", TOOLS[tool]])
+        _, log = _sanitize(tool, ["-m", __spec__.name, "--planted", TOOLS[tool]], quiet=True)
         report.add(_findings(log) > 0, f"{tool}, planted {TOOLS[tool]}: {_findings(log)} findings")
         selection = ["-k", "cuda", "-m", "not whole_gpu and not unsanitized"]
-        done, log = _sanitize(tool, ["-m", "pytest", *selection, *for_pytest])
-        clean = done.returncode == 0 and _findings(log) == 0
-        if not clean:
-            print(done.stdout[-6000:], log[:6000])
-        report.add(clean, f"{tool}: {_findings(log)} findings; {done.stdout.splitlines()[-1]}")
+        if tool == "racecheck":
+            # It looks within one block at a time, and takes minutes for a large batch of them.
+            selection.append("--most-rows=2000")
+        if tool == "initcheck":
+            # To the tool, a workspace that has been used or wiped is initialized.
+            selection.append("--fresh-memory")
+        status, log = _sanitize(tool, ["-m", "pytest", *selection, *for_pytest])
+        print(log[:6000])
+        report.add(status == 0 and _findings(log) == 0, f"{tool}: {_findings(log)} findings")
     report.exit()
 
 

@@ -1,38 +1,33 @@
 """Constant time on the GPU: Nsight Compute's counters must not depend on the secrets."""
 
+import argparse
 import csv
 import ctypes
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from . import patterns
-from .calls import Call, Operands, Subject, subjects
+from .calls import Call, Operands, Subject, gpu_cases, subjects, warm_up
 from .planted import instrumented, planted
 from .report import Report
 
 ROWS = 2048
-WARMING_CALLS = 16  # which bring enough rows for a `base` to get its table
 
-# Each of these must be exactly the same for all patterns.
-EXACT = {
-    "instructions": ["smsp__inst_executed", "smsp__thread_inst_executed_pred_on"],
-    "divergence": ["smsp__sass_branch_targets_threads_divergent"],
-    "sectors": [
-        f"l1tex__t_sectors_pipe_lsu_mem_{space}_op_{way}"
-        for space in ("global", "local")
-        for way in ("ld", "st")
-    ],
-}
+WARPS, THREADS = "smsp__inst_executed", "smsp__thread_inst_executed"
+UNGUARDED = "smsp__thread_inst_executed_pred_on"
+SECTORS = "l1tex__t_sectors_pipe_lsu"  # loads and stores, of global and local memory
 # The first also counts clashes with the cache's own traffic, which differ from run to run. So its
 # range over the patterns is held to a share of the second, the passes through shared memory.
 CONFLICTS = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld"
 PASSES = "l1tex__data_pipe_lsu_wavefronts_mem_shared"
 NOISE = 0.005
 
-METRICS = [*(name for names in EXACT.values() for name in names), CONFLICTS, PASSES]
+METRICS = [WARPS, THREADS, UNGUARDED, SECTORS, CONFLICTS, PASSES]
+
 PLANTED = {
     "none": set(),
     "branch": {"instructions", "divergence"},
@@ -43,12 +38,7 @@ PLANTED = {
 Counters = dict[str, int]
 
 
-def _cases() -> Iterator[tuple[Subject, list[Call]]]:
-    for subject in (*subjects(), planted(*PLANTED)):
-        yield subject, [call for call in subject.calls if call.on_gpu]
-
-
-def _profiled() -> None:
+def _profiled(cases: list[tuple[Subject, Call]]) -> None:
     """Makes one range of each call and pattern. The profiler runs this once for each pass."""
     driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
 
@@ -59,20 +49,20 @@ def _profiled() -> None:
     ask("cuInit", 0)
     ask("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
     ask("cuCtxSetCurrent", context)
-    for subject, calls in _cases():
-        curve = subject.curve
-        each = [
-            Operands(curve, patterns.secrets(name, curve.n, ROWS), "cuda")
-            for name in patterns.NAMES
-        ]
-        for call in calls:
-            functions = [call.bind(subject.owner, operands, "cuda") for operands in each]
-            for _ in range(WARMING_CALLS if "base" in call.operands else 4):
-                functions[0]()
-            for function in functions:
-                ask("cuProfilerStart")
-                function()
-                ask("cuProfilerStop")
+    for subject, call in cases:
+        functions = [call.bind(subject.owner, each, "cuda") for each in _operands(subject.curve)]
+        warm_up(call, functions[0], ROWS)
+        for function in functions:
+            ask("cuProfilerStart")
+            function()
+            ask("cuProfilerStop")
+
+
+@cache
+def _operands(curve: Any) -> list[Operands]:
+    return [
+        Operands(curve, patterns.secrets(name, curve.n, ROWS), "cuda") for name in patterns.NAMES
+    ]
 
 
 def _measure() -> list[Counters]:
@@ -82,7 +72,7 @@ def _measure() -> list[Counters]:
             *("ncu", "--replay-mode=app-range", "--clock-control=none", "--cache-control=none"),
             *("--csv", "--page=raw", "--print-units=base", f"--log-file={log}"),
             "--metrics=" + ",".join(f"{name}.sum" for name in METRICS),
-            *(sys.executable, "-m", __spec__.name, "profiled"),
+            *(sys.executable, "-m", __spec__.name, "--profiled", *sys.argv[1:]),
         ]
         failed = subprocess.run(command).returncode
         lines = log.read_text().splitlines()
@@ -95,37 +85,50 @@ def _measure() -> list[Counters]:
     ]
 
 
+def _exact(counters: Counters) -> Counters:
+    """What must be the same for all patterns, to the last unit."""
+    return {
+        "instructions": counters[WARPS],
+        "divergence": 32 * counters[WARPS] - counters[THREADS],  # lanes that a branch left idle
+        "predication": counters[THREADS] - counters[UNGUARDED],  # and those that a guard did
+        "sectors": counters[SECTORS],
+    }
+
+
 def _spread(counters: list[Counters], name: str) -> int:
     return max(each[name] for each in counters) - min(each[name] for each in counters)
 
 
-def _judge(counters: list[Counters]) -> tuple[set[str], str]:
+def judge(counters: list[Counters]) -> tuple[set[str], str]:
     """What depends on the pattern, and a summary."""
-    spreads = {
-        kind: max(_spread(counters, name) for name in names) for kind, names in EXACT.items()
-    }
+    exact = [_exact(each) for each in counters]
+    spreads = {kind: _spread(exact, kind) for kind in exact[0]}
     share = _spread(counters, CONFLICTS) / max(1, min(each[PASSES] for each in counters))
     varying = {kind for kind, spread in spreads.items() if spread}
     varying |= {"conflicts"} if share > NOISE else set()
-    totals = (f"{counters[0][EXACT[kind][0]]:,} {kind} (range {spreads[kind]:,})" for kind in EXACT)
+    totals = (f"{kind} {exact[0][kind]:,} (range {spread:,})" for kind, spread in spreads.items())
     return varying, f"{', '.join(totals)}, conflicts range over {share:.2%} of passes"
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="a regular expression for the calls to check")
+    parser.add_argument("--profiled", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
     instrumented("gpu", "ecbatch_cycles")
-    if sys.argv[1:]:
-        return _profiled()
-    cases = [(subject, call) for subject, calls in _cases() for call in calls]
+    cases = list(gpu_cases([*subjects(), planted(*PLANTED)], arguments.only))
+    if arguments.profiled:
+        return _profiled(cases)
     ranges, size = _measure(), len(patterns.NAMES)
     if len(ranges) != size * len(cases):
         sys.exit(f"Nsight Compute gave {len(ranges)} ranges, not {size * len(cases)}")
     report = Report()
     for index, (subject, call) in enumerate(cases):
         counters = ranges[size * index :][:size]
-        varying, summary = _judge(counters)
+        varying, summary = judge(counters)
         leaks = PLANTED[str(call.leading[0])] if subject.name == "planted" else set()
         as_expected = leaks <= varying if leaks else not varying
-        report.add(as_expected and counters[0][METRICS[0]] > 0, f"{subject.name}.{call}: {summary}")
+        report.add(as_expected and counters[0][WARPS] > 0, f"{subject.name}.{call}: {summary}")
     report.exit()
 
 

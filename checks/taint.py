@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch import _native, _self_test
+from ecbatch import _costs, _native, _self_test
 from ecbatch._devices import Device
 
 from .calls import Call, Operands, Subject, subjects
@@ -22,8 +22,7 @@ from .planted import instrumented, planted
 from .report import Report
 from .vector_only import check_sha_extensions
 
-# Enough for a `base` to get its table.
-ROWS = 11
+ROWS = 3
 # Each extension is chosen by itself, so these take both ways at each. Valgrind cannot run "sha".
 BACK_ENDS = ["none", "adx,avx2"] if platform.machine() == "x86_64" else ["none"]
 
@@ -62,6 +61,13 @@ class Memcheck:
         return reports, reached
 
 
+def _sizes(call: Call, device: str) -> list[int]:
+    """Larger batches take other paths: a `base` gets a table, and the CPU the affine method."""
+    if "base" in call.operands:
+        return [ROWS, 104]
+    return [ROWS, 48] if device == "cpu" and call.name in _costs._FIXED_BASE else [ROWS]
+
+
 def _under_valgrind(back_end: str, device: str) -> None:
     memcheck, report = Memcheck(), Report()
     in_use = ",".join(_native.cpu_features()) or "none"
@@ -69,12 +75,14 @@ def _under_valgrind(back_end: str, device: str) -> None:
     for subject in subjects():
         # The self-test would build the table for verifying, which takes the model minutes here.
         _self_test._passed.add((Device(device), subject.curve.name))
-        operands = Operands(subject.curve, subject.random_secrets(ROWS), "cpu")
-        for call in subject.calls:
+        for call, rows in [(each, n) for each in subject.calls for n in _sizes(each, device)]:
+            operands = Operands(subject.curve, subject.random_secrets(rows), "cpu")
             reports, reached = memcheck.run(subject, call, operands, device)
             # A result without taint would mean that it was lost on the way, and nothing was seen.
             followed = reached > 0 or call.options.get("encoding") == "der"
-            text = f"{subject.name}.{call}: {reports} reports, {reached} secret bytes out"
+            text = (
+                f"{subject.name}.{call}, {rows} rows: {reports} reports, {reached} secret bytes out"
+            )
             report.add(reports == 0 and followed, text)
 
     print("The reports that follow are expected.", file=sys.stderr, flush=True)

@@ -9,6 +9,7 @@ import ctypes
 import random
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 from unittest import mock
 
@@ -18,22 +19,22 @@ from numpy.typing import NDArray
 import ecbatch
 from ecbatch import _native
 
-from .calls import Call, Operands, Subject, subjects
+from .calls import ENGINES, Call, Operands, Subject, gpu_cases, subjects, warm_up
 from .planted import instrumented, planted
 from .report import Report
 
 LIMIT = 4.5
 ROWS = 128
 FEWEST_SAMPLES = 200
-RANDOM_BATCHES = 512
+BATCHES = 128
 KEPT_SHARES = (1.0, 0.9, 0.5)
-# Calls take the four workspaces in turn, and each has its own distance from the multiprocessor.
-ENGINES = 4
+# In every row, which is when a condition is most likely to hold for a whole warp.
 FIXED_SECRET = 2
 
 
 def largest_t(cycles: NDArray[Any], is_fixed: NDArray[np.bool_]) -> float:
     centred = cycles.astype(float)
+    # Each workspace has its own distance from the multiprocessor.
     for engine in range(ENGINES):
         centred[engine::ENGINES] -= np.median(centred[engine::ENGINES])
     largest = 0.0
@@ -66,21 +67,32 @@ class Stopwatch:
         return self._run(backend, ordinal, "timed", f"{suite}.{name}", *rest, **more)
 
 
-def _sample(
-    subject: Subject, call: Call, fixed: Operands, drawn: list[Operands], seconds: float
-) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    on_fixed, *on_drawn = (call.bind(subject.owner, each, "cuda") for each in (fixed, *drawn))
+@cache
+def _classes(curve: Any) -> tuple[list[Operands], list[Operands]]:
+    """Fixed and random. There are as many copies of each, so that the host finds them as fast."""
+    drawn = curve.generate_keys(BATCHES * ROWS, device="cpu")
+    fixed = ecbatch.from_ints([FIXED_SECRET] * len(drawn), drawn.shape[1])
+    first, second = (
+        [Operands(curve, part, "cuda") for part in np.split(keys, BATCHES)]
+        for keys in (fixed, drawn)
+    )
+    return first, second
+
+
+def _sample(subject: Subject, call: Call, seconds: float) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    on_fixed, on_drawn = (
+        [call.bind(subject.owner, each, "cuda") for each in batches]
+        for batches in _classes(subject.curve)
+    )
     stopwatch = Stopwatch()
-    # Untimed: the self-test, the tables, and the growth of every workspace.
-    for _ in range(32768 // ROWS if "base" in call.operands else ENGINES):
-        on_fixed()
+    warm_up(call, on_fixed[0], ROWS)
     cycles: list[int] = []
     is_fixed: list[bool] = []
     end = time.monotonic() + seconds
     while len(cycles) < FEWEST_SAMPLES or time.monotonic() < end:
         classes = [random.random() < 0.5 for _ in range(40)]
         cycles += stopwatch.cycles(
-            [on_fixed if each else random.choice(on_drawn) for each in classes]
+            [random.choice(on_fixed if each else on_drawn) for each in classes]
         )
         is_fixed += classes
     return np.array(cycles), np.array(is_fixed)
@@ -88,26 +100,21 @@ def _sample(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=1.0, help="for each call")
-    seconds = parser.parse_args().seconds
-    report = Report()
-    for subject in (*subjects(), planted("none", "branch", "address", "bank")):
-        keys = subject.random_secrets(RANDOM_BATCHES * ROWS)
-        drawn = [Operands(subject.curve, part, "cuda") for part in np.split(keys, RANDOM_BATCHES)]
-        equal = ecbatch.from_ints([FIXED_SECRET] * ROWS, keys.shape[1])
-        fixed = Operands(subject.curve, equal, "cuda")
-        for call in subject.calls:
-            if not call.on_gpu:
-                continue
-            cycles, is_fixed = _sample(subject, call, fixed, drawn, seconds)
-            t = largest_t(cycles, is_fixed)
-            gap = np.median(cycles[~is_fixed]) - np.median(cycles[is_fixed])
-            leaks = subject.name == "planted" and call.leading != ("none",)
-            report.add(
-                (t >= LIMIT) == leaks,
-                f"{subject.name}.{call}: |t| = {t:.1f} over {len(cycles):,} calls of"
-                f" {np.median(cycles):,.0f} cycles; random takes {gap:+,.0f}",
-            )
+    parser.add_argument("--seconds", type=float, default=1.5, help="for each call")
+    parser.add_argument("--only", default="", help="a regular expression for the calls to check")
+    arguments, report = parser.parse_args(), Report()
+    faulty = planted("none", "branch", "address", "bank")
+    for subject, call in gpu_cases([*subjects(), faulty], arguments.only):
+        if not call.secrets(_classes(subject.curve)[0][0]):
+            continue  # It has no operand to fix.
+        cycles, is_fixed = _sample(subject, call, arguments.seconds)
+        t = largest_t(cycles, is_fixed)
+        gap = np.median(cycles[~is_fixed]) - np.median(cycles[is_fixed])
+        report.add(
+            (t >= LIMIT) == (subject is faulty and call.leading != ("none",)),
+            f"{subject.name}.{call}: |t| = {t:.1f} over {len(cycles):,} calls of"
+            f" {np.median(cycles):,.0f} cycles; random takes {gap:+,.0f}",
+        )
     report.exit()
 
 

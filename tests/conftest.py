@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import ecbatch
-from ecbatch import _self_test, reference
+from ecbatch import _native, _self_test, reference
 from ecbatch._curves import CURVES
 from ecbatch._devices import Device
 
@@ -22,6 +22,30 @@ NATIVE_DEVICES = ["cpu", "_model", "cuda"]
 # A multiplication takes the reference tens of milliseconds, and many tests give it the same rows
 # in different forms. The method is pure, so remembering its results hides nothing.
 reference.Curve.multiply = functools.cache(reference.Curve.multiply)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--most-rows", type=int, help="skip the rest of a test at a larger batch")
+    parser.addoption("--fresh-memory", action="store_true", help="clear the caches for each test")
+
+
+@pytest.fixture(autouse=True)
+def fresh_memory(request):
+    if request.config.getoption("fresh_memory"):
+        ecbatch.clear_caches()
+
+
+@pytest.fixture(autouse=True)
+def most_rows(request, monkeypatch):
+    limit, run = request.config.getoption("most_rows"), _native.run
+
+    def run_if_small(*arguments, **options):
+        if len(arguments[6]) > limit:
+            pytest.skip(f"a batch has more than {limit} rows")
+        return run(*arguments, **options)
+
+    if limit:
+        monkeypatch.setattr(_native, "run", run_if_small)
 
 
 @functools.cache

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ecbatch
-from checks import nonces, patterns, soak, timing
+from checks import machine_code, nonces, nsight, patterns, soak, timing
 from checks.calls import UNCHECKED, Operands, subjects
 from ecbatch import _native
 from support import run_python
@@ -47,6 +47,26 @@ def test_the_t_test_finds_a_small_difference_under_noise_and_no_other():
     cycles[::97] += 10**6
     assert timing.largest_t(cycles, is_fixed) < timing.LIMIT
     assert timing.largest_t(cycles + 30 * is_fixed, is_fixed) > timing.LIMIT
+
+
+def test_a_carry_that_guards_an_instruction_is_found():
+    def listing(*instructions):
+        return "".join(f"/*0010*/   {each} ;\n" for each in instructions)
+
+    spill = "@P1 LOP3.LUT R3, R3, 0x2, RZ, 0xfc, !PT"
+    carry, test = "IMAD.WIDE.U32.X R4, P1, R6, R7, R4, P0", "ISETP.NE.AND P1, PT, R2, RZ, PT"
+    reads_only = "IADD3.X R4, P0, R4, R5, RZ, P1, !PT"
+    assert machine_code.guarded_by_carries(listing(test, carry, spill)) == 1
+    assert machine_code.guarded_by_carries(listing(carry, test, reads_only, spill)) == 0
+
+
+@pytest.mark.parametrize(
+    ("metric", "kinds"),
+    [(nsight.SECTORS, {"sectors"}), (nsight.UNGUARDED, {"predication"}), (nsight.CONFLICTS, set())],
+)
+def test_one_unit_of_an_exact_counter_is_a_leak(metric, kinds):
+    counters = dict.fromkeys(nsight.METRICS, 10**6)
+    assert nsight.judge([counters, counters | {metric: 10**6 + 1}])[0] == kinds
 
 
 def test_repeats_are_counted_on_whole_tags():

@@ -131,6 +131,14 @@ def test_auto_gives_the_cpu_one_call_that_failed_on_a_sound_gpu(backends, monkey
     assert backends == ["cuda", "cpu", "cuda"]
 
 
+def test_auto_returns_to_a_gpu_that_has_since_taken_a_call(backends, monkeypatch):
+    monkeypatch.setattr(_native, "open_gpu", refuse)
+    monkeypatch.setattr(_devices, "gpu_is_present", lambda: False)
+    for device in ("auto", "cuda", "auto"):
+        multiply(10**6, device=device)
+    assert backends == ["cpu", "cuda", "cuda"]
+
+
 def test_a_gpu_that_was_asked_for_has_no_stand_in(backends, monkeypatch):
     fail_on_the_gpu(backends, monkeypatch, 1)
     with pytest.raises(DeviceError, match="out of memory"):

@@ -24,7 +24,6 @@ GIVEAWAYS = [
     "horse",
 ]
 METHODS = [name for name, _ in inspect.getmembers(p256, inspect.ismethod) if name[0] != "_"]
-METHODS.remove("generate_keys")  # whose operand is a count
 
 
 def forms(secret):
@@ -95,6 +94,19 @@ def test_conversions_with_any_width(name):
 @pytest.mark.parametrize("name", ["from_hex", "to_hex", "to_ints", "to_device"])
 def test_other_conversions(name):
     assert_discreet(lambda value=value: getattr(ecbatch, name)(value) for value in forms(SECRET))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["curve", "hash", "to_device", "to_ints", "to_limbs", "from_limbs", "from_ints", "to_array"],
+)
+def test_a_secret_in_the_place_of_a_name_or_a_width(name):
+    others = [()] if name == "curve" else [(32,), ("sha256",), (SECRET,)]
+    assert_discreet(
+        lambda arguments=arguments: getattr(ecbatch, name)(*arguments)
+        for value, other in itertools.product(forms(SECRET), others)
+        for arguments in ((value, *other), (*other, value))
+    )
 
 
 @pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)

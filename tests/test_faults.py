@@ -78,13 +78,14 @@ ask("cuDevicePrimaryCtxRelease_v2", 0)
 """,
 }
 AFTER_THE_LOSS = """
-for use in (kept.numpy, lambda: p256.is_valid_point(kept), lambda: ecbatch.to_device(scalars)):
+uses = [kept.__dlpack__, lambda: kept.__cuda_array_interface__, kept.numpy]
+for use in (*uses, lambda: p256.is_valid_point(kept), lambda: ecbatch.to_device(scalars)):
     try:
         use()
         print("no error")
     except DeviceError:
         pass
-del kept
+del kept, uses
 """
 
 

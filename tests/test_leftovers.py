@@ -11,7 +11,7 @@ import ecbatch
 from checks.calls import Operands, subjects
 from ecbatch import _native, _running, p256, to_device
 from ecbatch._status import Cause
-from support import oracle, run_python
+from support import TOP, oracle, pack, run_python
 
 # That of a key which is out of range, and the flag that some row is bad.
 STATUSES = [Cause.RANGE, 1]
@@ -21,35 +21,47 @@ STATUSES = [Cause.RANGE, 1]
 SEARCH = """
 import re, sys, numpy as np, ecbatch
 
-def search(inverted):
-    wanted = bytes(inverted[::-1][8:24])
+def search(*inverted):
+    wanted = [bytes(each[::-1][8:24]) for each in inverted]
     flip = bytes(range(255, -1, -1))
     with open("/proc/self/maps") as maps, open("/proc/self/mem", "rb", 0) as memory:
         for start, end in re.findall(r"^(\\w+)-(\\w+) rw-p", maps.read(), re.MULTILINE):
             try:
                 memory.seek(int(start, 16))
-                if wanted in memory.read(int(end, 16) - int(start, 16)).translate(flip):
+                flipped = memory.read(int(end, 16) - int(start, 16)).translate(flip)
+                if any(each in flipped for each in wanted):
                     return True
             except OSError:
                 pass
     return False
 
 curve, options = ecbatch.curve(sys.argv[1]), {"device": sys.argv[2], "threads": 2}
-keys = np.random.default_rng().integers(1, 255, (1, 32), np.uint8).repeat(64, axis=0)
+key, *derived = (np.frombuffer(bytes.fromhex(text), np.uint8) for text in sys.argv[3:])
+keys = ~key[None].repeat(64, axis=0)
 point = curve.fpmul(5, device="reference")
 curve.sign(keys, b"message", deterministic=True, **options)
-shared = curve.ecdh(keys, point, **options)
-print(search(~keys[0]), search(~shared[0]), end=" ")
+curve.ecdh(keys, point, **options)
+keys[1] = 0
+try:
+    curve.sign(keys, b"message", deterministic=True, **options)
+except ecbatch.InvalidRowError:
+    print(search(key, *derived), end=" ")
 planted = keys[0, ::-1].copy()
-print(search(~keys[0]))
+print(search(key))
 """
 
 
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="its shadow is terabytes")
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
-def test_no_key_or_shared_secret_stays_on_a_stack_or_in_scratch(curve, host_device):
-    done = run_python(SEARCH, curve.name, host_device)
-    assert done.stdout == "False False True\n", done.stderr
+def test_no_secret_stays_on_a_stack_or_in_scratch(curve, host_device):
+    group, n = oracle(curve.name), curve.n
+    (d,) = group.scalars("leftovers", 1)
+    digest = group.digest(d, b"message")
+    k = group.nonce_of(d, digest, group.sign_deterministic(d, digest, low_s=False))
+    encoded = [value * 2**256 % n for value in (d, k, pow(k, -1, n), pow(d + 1, -1, n))]
+    secrets = [pack(TOP ^ value).hex() for value in (d, k, group.times_g(5 * d)[0], *encoded)]
+    done = run_python(SEARCH, curve.name, host_device, *secrets)
+    assert done.stdout == "False True\n", done.stderr
 
 
 def held(kind):
@@ -135,8 +147,13 @@ def test_a_dropped_array_is_wiped_unless_another_library_may_be_reading_it(clean
     del shared
     assert _native.held_buffers(0)["arrays"]
     assert left_behind() == set()
-    assert keys.__cuda_array_interface__
+    address = keys.__cuda_array_interface__["data"][0]
     del keys
     assert left_behind() == {"arrays"}
+    # Its block is wiped all the same before a slightly smaller array takes it.
+    smaller = to_device(np.zeros(9000, np.uint8))
+    assert smaller.__cuda_array_interface__["data"][0] == address
+    del smaller
+    assert left_behind() == set()
     ecbatch.clear_caches()
     assert not _native.held_buffers(0)["arrays"]

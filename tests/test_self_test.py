@@ -50,8 +50,23 @@ def test_it_runs_once_for_each_curve_and_before_the_call(native_device, untested
     log = untested()
     for curve in (sm2, sm2, p256, sm2):
         curve.negate(oracle(curve.name).point(1), device=native_device)
-    test = ["public_keys", "public_keys", "ecdh", "sign", "verify"]
-    assert [name for *_, name in log] == [*test, "negate", "negate", *test, "negate", "negate"]
+    test = ["public_keys", "public_keys", "ecdh", "sign", "verify", "sign", "generate_keys"]
+    assert [name for *_, name in log] == ["hash"] * 5 + [*test, "negate", "negate"] * 2
+
+
+@pytest.mark.parametrize("operation", ["sign", "generate_keys"])
+def test_a_device_whose_randomness_is_stuck_is_refused(untested, monkeypatch, operation):
+    run = _native.run
+
+    def stuck(backend, ordinal, suite, name, operands, out, *rest, **options):
+        any_bad = run(backend, ordinal, suite, name, operands, out, *rest, **options)
+        if name == operation:
+            out[:] = out[0]
+        return any_bad
+
+    monkeypatch.setattr(_native, "run", stuck)
+    with pytest.raises(DeviceError, match=rf"self-test .*p256, {operation}"):
+        p256.fpmul(1, device="cpu")
 
 
 @pytest.mark.parametrize("operation", ["public_keys", "ecdh", "sign", "verify", "hash"])

@@ -2,6 +2,7 @@
 #include <valgrind/memcheck.h>
 
 #include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include "core/secrecy.hpp"

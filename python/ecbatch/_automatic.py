@@ -69,7 +69,7 @@ class Choice:
         self._records: dict[object, tuple[_Record, _Record]] = {}
 
     def note_started(self) -> None:
-        self._started = True
+        self._started, self._refused = True, False
 
     def note_failure(self, error: DeviceError) -> None:
         """Of a call that was given to the GPU, and now goes to the CPU."""

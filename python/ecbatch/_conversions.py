@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._columns import Column, Kind, limbs_to_bytes
 from ._device_array import find_on_gpu, placed
+from ._errors import shown
 from ._interchange import host_array
 from ._native import Reading
 from ._operands import read
@@ -87,7 +88,7 @@ def from_hex(rows: object, *, errors: str = "raise") -> Any:
 def to_ints(rows: object, byteorder: str = "big") -> list[int]:
     """Each row of bytes as one integer."""
     if byteorder not in ("big", "little"):
-        raise ValueError(f"byteorder must be 'big' or 'little', not {byteorder!r}")
+        raise ValueError(f"byteorder must be 'big' or 'little', not {shown(byteorder)}")
     return _native.to_ints(_readable(rows).storage, byteorder == "little")
 
 
@@ -99,7 +100,9 @@ def to_hex(rows: object) -> list[str]:
 def _checked_width(width: int) -> int:
     # Beyond what the native module can take, its error would show all arguments, keys among them.
     if not 1 <= operator.index(width) < 2**31:
-        raise ValueError(f"width must be at least 1 and below 2^31, not {width}")
+        raise ValueError(
+            f"width must be at least 1 and below 2^31, not {shown(operator.index(width))}"
+        )
     return operator.index(width)
 
 

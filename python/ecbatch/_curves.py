@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import reference
+from ._errors import shown
 from ._signatures import EcdsaCurve, Sm2Curve
 
 sm2 = Sm2Curve(reference.SM2)
@@ -22,11 +23,11 @@ def curve(name: str) -> Any:
     """The curve with that name or alias, such as "P-256", in any case."""
     if not isinstance(name, str):
         raise TypeError(f"the name of a curve is a str, not {type(name).__name__}")
-    try:
-        return _BY_NAME[name.lower().replace("-", "").replace("_", "").replace(" ", "")]
-    except KeyError:
+    found = _BY_NAME.get(name.lower().replace("-", "").replace("_", "").replace(" ", ""))
+    if found is None:
         names = ", ".join(known.name for known in CURVES)
-        raise ValueError(f"unknown curve {name!r}: choose from {names}") from None
+        raise ValueError(f"unknown curve {shown(name)}: choose from {names}")
+    return found
 
 
 # So that the pickle of a curve names nothing private.

@@ -4,6 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
+from ._errors import shown
+
 
 class Device(NamedTuple):
     backend: str
@@ -33,7 +35,7 @@ def parse(name: str | None) -> Device | None:
     if match := _GPU_NAME.fullmatch(name):
         return Device("cuda", int(match[1] or 0))
     raise ValueError(
-        f"{source} must be 'auto', 'cuda', 'cuda:N', 'cpu' or 'reference', not {name!r}"
+        f"{source} must be 'auto', 'cuda', 'cuda:N', 'cpu' or 'reference', not {shown(name)}"
     )
 
 
@@ -41,7 +43,7 @@ def parse_gpu(name: str) -> int:
     if not isinstance(name, str):
         raise TypeError(f"device must be a str, not {type(name).__name__}")
     if not (match := _GPU_NAME.fullmatch(name)):
-        raise ValueError(f"device must be 'cuda' or 'cuda:N', not {name!r}")
+        raise ValueError(f"device must be 'cuda' or 'cuda:N', not {shown(name)}")
     return int(match[1] or 0)
 
 

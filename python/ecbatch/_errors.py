@@ -28,6 +28,14 @@ class FormatWarning(UserWarning):
     __module__ = "ecbatch"
 
 
+def shown(value: object) -> str:
+    """An argument for a message. It may be a key in the wrong place, unless it is too short."""
+    is_short_text = isinstance(value, str) and len(value) <= 20
+    if is_short_text or value is None or (isinstance(value, int) and abs(value) < 2**40):
+        return repr(value)
+    return f"<{type(value).__name__}, not shown>"
+
+
 def warn(message: str, category: type[Warning]) -> None:
     """Warns at the line that called into the package."""
     frame: FrameType | None = sys._getframe()

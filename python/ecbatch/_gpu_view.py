@@ -78,6 +78,7 @@ class GpuView:
 
     def share(self) -> None:
         """Notes that another library can now reach the memory."""
+        _native.open_gpu(self.ordinal)  # With the context lost, the address may be another array's.
         if isinstance(self.owner, _native.Allocation):
             self.owner.shared = True
 

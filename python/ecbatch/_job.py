@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._columns import Operand
+from ._errors import shown
 from ._gpu_view import GpuView
 
 # In the order of HashName in csrc/core/op/batch.hpp, with the length of a digest.
@@ -21,7 +22,7 @@ def check_flag(name: str, value: object) -> None:
 
 def digest_width(name: str) -> int:
     if not isinstance(name, str) or name not in HASHES:
-        raise ValueError(f"unknown hash {name!r}: choose from {', '.join(HASHES)}")
+        raise ValueError(f"unknown hash {shown(name)}: choose from {', '.join(HASHES)}")
     return HASHES[name]
 
 
@@ -44,7 +45,9 @@ class Options:
             check_flag(name, getattr(self, name))
         digest_width(self.hash)
         if self.method not in ("auto", "affine", "jacobian"):
-            raise ValueError(f"method must be 'auto', 'affine' or 'jacobian', not {self.method!r}")
+            raise ValueError(
+                f"method must be 'auto', 'affine' or 'jacobian', not {shown(self.method)}"
+            )
 
 
 _DEFAULTS = Options()

@@ -47,13 +47,14 @@ _DIGESTS = {
 
 
 class KnownAnswer(NamedTuple):
-    """In hex. An operand is its rows, or None if it is absent."""
+    """In hex. An operand is its rows, as many as `good` has, or None if it is absent."""
 
     operation: str
     operands: tuple[list[str] | None, ...]
     options: Options
     result: str  # of the one row, or nothing for verdicts
     good: tuple[bool, ...] = (True,)
+    is_random: bool = False  # then the result only gives the width, and no two may be alike
 
 
 def known_answers(suite: str) -> Iterator[KnownAnswer]:
@@ -71,6 +72,7 @@ def _of_curve(name: str, point: str, signature: str, shared: str) -> Iterator[Kn
     yield KnownAnswer("ecdh", ([_KEY], [point]), Options(), shared)
     signing = [_KEY], [_MESSAGE], None, user_id
     yield KnownAnswer("sign", signing, Options(hash, deterministic=True), signature)
-    # The key comes twice, because a single one would count towards a table of its own.
-    verifying = [point] * 2, [_MESSAGE, _OTHER_MESSAGE], [signature], user_id
+    verifying = [point] * 2, [_MESSAGE, _OTHER_MESSAGE], [signature] * 2, user_id and user_id * 2
     yield KnownAnswer("verify", verifying, Options(hash), "", (True, False))
+    yield KnownAnswer("sign", signing, Options(hash), signature, is_random=True)
+    yield KnownAnswer("generate_keys", (), Options(), _KEY, is_random=True)

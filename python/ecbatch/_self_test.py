@@ -25,6 +25,8 @@ def require_passed(device: Device, suite: str) -> None:
     _require_not_refused(device)
     if (device, suite) in _passed or device.backend == "reference":
         return
+    if suite != "hash":
+        require_passed(device, "hash")  # which every curve uses
     for case in known_answers(suite):
         if not is_answered(device, suite, case):
             what = f"{suite}, {case.operation}"
@@ -40,14 +42,20 @@ def open_gpu(ordinal: int) -> str:
 
 
 def is_answered(device: Device, suite: str, case: KnownAnswer) -> bool:
-    operands = tuple(None if rows is None else _column(rows) for rows in case.operands)
-    expected = bytes.fromhex(case.result)
-    job = Job(suite, case.operation, operands, len(case.good), len(expected), options=case.options)
+    # On a GPU each lane of a warp reads tables in its own way.
+    copies = 33 if device.backend == "cuda" else 2
+    operands = tuple(None if rows is None else _column(rows * copies) for rows in case.operands)
+    expected, good = bytes.fromhex(case.result), list(case.good) * copies
+    job = Job(suite, case.operation, operands, len(good), len(expected), options=case.options)
     # No retries: a faulty device could ask for them without end.
     outcome = run_once(device, Estimate(job, 1))
-    good = [True] * job.rows if outcome.status is None else (outcome.status == 0).tolist()
-    found = outcome.result.tobytes() if isinstance(outcome.result, np.ndarray) else b""
-    return (found, tuple(good)) == (expected, case.good)
+    if ([True] * job.rows if outcome.status is None else (outcome.status == 0).tolist()) != good:
+        return False
+    if not isinstance(outcome.result, np.ndarray):
+        return True
+    if case.is_random:
+        return len({row[:16].tobytes() for row in outcome.result}) == copies
+    return outcome.result.tobytes() == expected * copies
 
 
 def _column(rows: list[str]) -> Column:

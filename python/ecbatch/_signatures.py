@@ -4,6 +4,7 @@ from typing import Any
 
 from . import reference
 from ._columns import Kind, Operand, copy_if_single
+from ._errors import shown
 from ._execution import Execution
 from ._hash import MESSAGE
 from ._job import Job, Options, common_rows, digest_width
@@ -261,5 +262,5 @@ def _digests(digests: object, hash: str) -> Operand:
 
 def _is_der(encoding: str) -> bool:
     if encoding not in ("raw", "der"):
-        raise ValueError(f"encoding must be 'raw' or 'der', not {encoding!r}")
+        raise ValueError(f"encoding must be 'raw' or 'der', not {shown(encoding)}")
     return encoding == "der"

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InvalidRowError
+from ._errors import InvalidRowError, shown
 
 CAUSE_BITS = 5
 CAUSE_MASK = (1 << CAUSE_BITS) - 1
@@ -58,7 +58,7 @@ def describe(status: int, names: Sequence[str]) -> str:
 
 def check_errors_option(errors: str) -> None:
     if errors not in ("raise", "mask"):
-        raise ValueError(f"errors must be 'raise' or 'mask', not {errors!r}")
+        raise ValueError(f"errors must be 'raise' or 'mask', not {shown(errors)}")
 
 
 def raise_if_bad(status: NDArray[np.uint8], names: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from . import reference
 from ._columns import Kind, Operand, copy_if_single
+from ._errors import shown
 from ._execution import Execution
 from ._job import Job, Options, check_flag, common_rows
 from ._native import Reading
@@ -205,7 +206,7 @@ class WeierstrassCurve:
         """n uniformly random private keys."""
         execution = Execution(device, threads, progress, errors)
         if operator.index(n) < 0:
-            raise ValueError(f"the number of keys cannot be negative: {n}")
+            raise ValueError(f"the number of keys cannot be negative: {shown(operator.index(n))}")
         return execution.values(Job(self.name, "generate_keys", (), operator.index(n), WIDTH))
 
     def public_keys(
