@@ -196,11 +196,12 @@ class Field {
 
   template <class Formula, class M, class... Elements>
   EC_INLINE static Element evaluate(const Prime& prime, const Elements&... operands) {
-    const Wide wide = Formula::template wide<M>(prime, operands...);
+    // GCC keeps a const aggregate in memory, which costs a product a quarter more.
+    Wide wide = Formula::template wide<M>(prime, operands...);
     EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
-    const Int reduced = M::reduce(prime, wide);
-    EC_ASSERT(is_below(reduced, prime.modulus()).vartime());
-    return {reduced};
+    Element reduced{M::reduce(prime, wide)};
+    EC_ASSERT(is_below(reduced.value, prime.modulus()).vartime());
+    return reduced;
   }
 
   template <class Formula, class... Elements>
