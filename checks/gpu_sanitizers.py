@@ -40,6 +40,14 @@ def _findings(log: str) -> int:
     return sum(map(int, counts))
 
 
+def _test(tool: str, size: str, arguments: list[str], report: Report) -> None:
+    status, log = _sanitize(tool, ["-m", "pytest", *arguments])
+    print(log[:6000])
+    report.add(
+        status == 0 and _findings(log) == 0, f"{tool}, {size} tests: {_findings(log)} findings"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", choices=list(TOOLS), action="append")
@@ -54,16 +62,14 @@ def main() -> None:
     for tool in arguments.tool or TOOLS:
         _, log = _sanitize(tool, ["-m", __spec__.name, "--planted", TOOLS[tool]], quiet=True)
         report.add(_findings(log) > 0, f"{tool}, planted {TOOLS[tool]}: {_findings(log)} findings")
-        selection = ["-k", "cuda", "-m", "not whole_gpu and not unsanitized"]
-        if tool == "racecheck":
-            # It looks within one block at a time, and takes minutes for a large batch of them.
-            selection.append("--most-rows=2000")
-        if tool == "initcheck":
-            # To the tool, a workspace that has been used or wiped is initialized.
-            selection.append("--fresh-memory")
-        status, log = _sanitize(tool, ["-m", "pytest", *selection, *for_pytest])
-        print(log[:6000])
-        report.add(status == 0 and _findings(log) == 0, f"{tool}: {_findings(log)} findings")
+        # A long kernel holds up each short one of the other workers, so the long ones come last.
+        with tempfile.NamedTemporaryFile("r") as put_off:
+            selection = ["-k", "cuda", "-m", "not whole_gpu and not unsanitized"]
+            _test(tool, "small", [*selection, f"--put-off={put_off.name}", *for_pytest], report)
+            large = list(dict.fromkeys(put_off.read().splitlines()))
+        # racecheck looks within one block at a time, and takes minutes for a large batch of them.
+        if large and tool != "racecheck":
+            _test(tool, "large", [*large, *for_pytest], report)
     report.exit()
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import ecbatch
-from ecbatch import _native, _self_test, reference
+from ecbatch import _running, _self_test, reference
 from ecbatch._curves import CURVES
 from ecbatch._devices import Device
 
@@ -25,27 +25,25 @@ reference.Curve.multiply = functools.cache(reference.Curve.multiply)
 
 
 def pytest_addoption(parser):
-    parser.addoption("--most-rows", type=int, help="skip the rest of a test at a larger batch")
-    parser.addoption("--fresh-memory", action="store_true", help="clear the caches for each test")
+    parser.addoption(
+        "--put-off", metavar="FILE", help="skip tests with long kernels; list them here"
+    )
 
 
 @pytest.fixture(autouse=True)
-def fresh_memory(request):
-    if request.config.getoption("fresh_memory"):
-        ecbatch.clear_caches()
+def put_off(request, monkeypatch):
+    path, run = request.config.getoption("put_off"), _running.run_once
 
+    def run_if_small(device, estimate, *rest):
+        job = estimate.job
+        if job.rows > 2000 or any(column.longest() > 2**16 for column in job.columns):
+            with open(path, "a", encoding="utf-8") as file:
+                print(request.node.nodeid, file=file)
+            pytest.skip("put off")
+        return run(device, estimate, *rest)
 
-@pytest.fixture(autouse=True)
-def most_rows(request, monkeypatch):
-    limit, run = request.config.getoption("most_rows"), _native.run
-
-    def run_if_small(*arguments, **options):
-        if len(arguments[6]) > limit:
-            pytest.skip(f"a batch has more than {limit} rows")
-        return run(*arguments, **options)
-
-    if limit:
-        monkeypatch.setattr(_native, "run", run_if_small)
+    if path:
+        monkeypatch.setattr(_running, "run_once", run_if_small)
 
 
 @functools.cache

@@ -20,6 +20,7 @@ HASHES = ["sha224", "sha256", "sha384", "sha512", "sm3"]
 PEER_CURVES = {"p256": ec.SECP256R1(), "secp256k1": ec.SECP256K1()}
 INFINITY = bytes(64)
 TOP = 2**256 - 1
+SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")  # as checks/with-build runs the ranges build
 
 
 def run_python(code, *arguments, **environment):

@@ -61,6 +61,17 @@ def test_sizes_around_warps_tiles_and_blocks(curve, native_device, call):
         assert_rows(example.run(curve, columns, device=native_device), expected)
 
 
+@pytest.mark.parametrize("call", CALLS)
+def test_every_call_on_fresh_memory(curve, gpu, call):
+    # To initcheck, a workspace that has been used or wiped is initialized.
+    example = examples(curve.name)[call]
+    columns, expected = example.take(drawn(131))
+    has_methods = example.method in ("fpmul", "upmul", "add")
+    for options in [{"method": "affine"}, {"method": "jacobian"}] if has_methods else [{}]:
+        ecbatch.clear_caches()
+        assert_rows(example.run(curve, columns, device=gpu, **options), expected)
+
+
 @pytest.mark.parametrize("threads", [1, 2, 3, 64])
 @pytest.mark.parametrize("call", ["fpmul", "add", "sign", "sign-der", "verify"])
 def test_threads_do_not_change_the_result(call, threads):

@@ -1,7 +1,6 @@
 """That checks/ covers every call, and that its checks can fail."""
 
 import inspect
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ import ecbatch
 from checks import machine_code, nonces, nsight, patterns, soak, timing
 from checks.calls import UNCHECKED, Operands, subjects
 from ecbatch import _native
-from support import run_python
+from support import SANITIZED, run_python
 
 SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
 
@@ -108,7 +107,7 @@ def test_the_soak_finds_a_wrong_row(monkeypatch, operation):
     assert run_soak("_model") == 1
 
 
-@pytest.mark.skipif("asan" not in os.environ.get("LD_PRELOAD", ""), reason="for the checking build")
+@pytest.mark.skipif(not SANITIZED, reason="for the checking build")
 @pytest.mark.parametrize(
     ("fault", "report"),
     [

@@ -235,6 +235,7 @@ def slow_call(device):
     return ecbatch.hash("sm3", messages, device=device, threads=1)
 
 
+@pytest.mark.unsanitized
 def test_other_threads_run_during_a_call_and_can_interrupt_it(native_device):
     sent = []
 

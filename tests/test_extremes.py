@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 import ecbatch
 from ecbatch import FormatWarning, InvalidRowError, _native, p256, sm2, to_device
 from ecbatch._rows import byte_rows
-from support import assert_rows, byte_form, examples, limb_form, oracle, peer_digest
+from support import SANITIZED, assert_rows, byte_form, examples, limb_form, oracle, peer_digest
 
 GIB = 2**30
 
@@ -76,9 +76,8 @@ def test_messages_that_start_past_4_gib(native_device):
     assert_rows(ecbatch.hash("sm3", messages, device=native_device), expected)
 
 
+@pytest.mark.skipif(SANITIZED, reason="it would take minutes")
 def test_one_message_of_more_than_4_gib():
-    if "asan" in os.environ.get("LD_PRELOAD", ""):
-        pytest.skip("it takes minutes under the sanitizer")
     message = untouched(2**32 + 77)
     message[[5, -5]] = 1, 2
     assert_rows(ecbatch.hash("sha256", message, device="cpu"), [hashlib.sha256(message).digest()])

@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import os
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ import ecbatch
 from checks.calls import Operands, subjects
 from ecbatch import _native, _running, p256, to_device
 from ecbatch._status import Cause
-from support import TOP, oracle, pack, run_python
+from support import SANITIZED, TOP, oracle, pack, run_python
 
 # That of a key which is out of range, and the flag that some row is bad.
 STATUSES = [Cause.RANGE, 1]
@@ -51,7 +50,7 @@ print(search(key))
 """
 
 
-@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="its shadow is terabytes")
+@pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 def test_no_secret_stays_on_a_stack_or_in_scratch(curve, host_device):
     group, n = oracle(curve.name), curve.n
