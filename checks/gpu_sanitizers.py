@@ -61,6 +61,8 @@ def main() -> None:
     report = Report()
     for tool in arguments.tool or TOOLS:
         _, log = _sanitize(tool, ["-m", __spec__.name, "--planted", TOOLS[tool]], quiet=True)
+        if _findings(log) == 0:
+            print(log)
         report.add(_findings(log) > 0, f"{tool}, planted {TOOLS[tool]}: {_findings(log)} findings")
         # A long kernel holds up each short one of the other workers, so the long ones come last.
         with tempfile.NamedTemporaryFile("r") as put_off:

@@ -139,6 +139,7 @@ def test_the_footprint_probes_on_a_stand_in(stand_in):
     assert [row["rows"] for row in fresh.mapped(["p256"], 4, 10)] == [4, 10]
 
 
+@pytest.mark.unsanitized
 def test_every_section_on_the_gpu(gpu, bench):
     report = bench("--curve p256 --rows 20 --mapped-rows 50")
     assert [name for name, records in report["sections"].items() if records] == list(SECTIONS)

@@ -267,6 +267,7 @@ def test_progress_counts_every_row(device, capsys):
     assert "200/200" in capsys.readouterr().err
 
 
+@pytest.mark.unsanitized
 def test_a_forked_child_is_refused_the_gpu_and_keeps_the_cpu(gpu):
     code = """if True:
         import ecbatch, os
@@ -284,6 +285,7 @@ def test_a_forked_child_is_refused_the_gpu_and_keeps_the_cpu(gpu):
     assert run_python(code, ECBATCH_DEVICE="auto").stdout == "True True\nTrue\n"
 
 
+@pytest.mark.unsanitized
 def test_the_ptx_runs_too(gpu):
     # The driver then ignores the machine code, as it must on a card that the build has none for.
     if "compute_" not in ecbatch.info()["cuda_build"]:

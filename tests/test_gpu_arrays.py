@@ -207,6 +207,7 @@ def test_results_outlive_the_caches_and_do_not_share_memory(gpu):
     assert [result.numpy().tobytes() for result in kept] == [point(k) for k in range(0, 200, 2)]
 
 
+@pytest.mark.unsanitized
 def test_exit_and_fork_with_arrays_alive(gpu):
     code = """if True:
         import ecbatch, numpy, os

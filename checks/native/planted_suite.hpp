@@ -56,8 +56,9 @@ struct PlantedSuite {
     }
     if (kFault == Fault::kOverrun) k[0] = shared[(1 << 20) + row];
     if (kFault == Fault::kRace) {
-      shared[threadIdx.x] = row;
-      k[0] = shared[threadIdx.x ^ 32];
+      // Not volatile, since PTX does not count such accesses as a race.
+      table[threadIdx.x] = row;
+      k[0] = table[threadIdx.x ^ 32];
     }
     // Far into a workspace that has only just been allocated.
     if (kFault == Fault::kUninitialized) k = scalars.get(row, (1 << 20) / sizeof(Int) / rows);
