@@ -57,8 +57,8 @@ def cuda_problem():
 
 def pass_self_tests(device):
     """Up front, so that their calls do not turn up among those of whichever test is first."""
-    for suite in ("hash", *(curve.name for curve in CURVES)):
-        _self_test.require_passed(Device(device), suite)
+    for known in CURVES:
+        _self_test.require_passed(Device(device), known.name)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -29,7 +29,7 @@ def run_python(code, *arguments, **environment):
         env={**os.environ, **environment},
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=600 if SANITIZED else 120,
     )
 
 
@@ -43,6 +43,24 @@ def requesting_retries(run, requests):
         return True
 
     return run_and_request
+
+
+def spoiling(run, faulty_backend, operation, stand_in=None):
+    """Wraps `_native.run`, so that one operation gives a wrong last row, or accepts every row.
+
+    `stand_in` is a back end that does the work of all.
+    """
+
+    def spoiled(backend, ordinal, suite, name, operands, out, *rest, **options):
+        any_bad = run(stand_in or backend, ordinal, suite, name, operands, out, *rest, **options)
+        if (backend, name) != (faulty_backend, operation):
+            return any_bad
+        if out is None:
+            return False
+        out[-1, -1] ^= 1
+        return any_bad
+
+    return spoiled
 
 
 # Encodings

@@ -12,7 +12,7 @@ import ecbatch
 from checks import machine_code, nonces, nsight, patterns, soak, timing
 from checks.calls import UNCHECKED, Operands, subjects
 from ecbatch import _native
-from support import SANITIZED, run_python
+from support import SANITIZED, run_python, spoiling
 
 SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
 
@@ -93,17 +93,7 @@ def test_a_short_soak(native_device, capsys):
 
 @pytest.mark.parametrize("operation", ["verify_digest", "add"])
 def test_the_soak_finds_a_wrong_row(monkeypatch, operation):
-    run = _native.run
-
-    def spoiled(backend, ordinal, suite, name, operands, out, *rest, **options):
-        any_bad = run("cpu", ordinal, suite, name, operands, out, *rest, **options)
-        if (backend, name) != ("_model", operation):
-            return any_bad
-        if out is not None:
-            out[-1, -1] ^= 1
-        return any_bad and out is not None
-
-    monkeypatch.setattr(_native, "run", spoiled)
+    monkeypatch.setattr(_native, "run", spoiling(_native.run, "_model", operation, "cpu"))
     assert run_soak("_model") == 1
 
 

@@ -8,7 +8,7 @@ from ecbatch import DeviceError, _automatic, _native, _self_test, p256, sm2
 from ecbatch._curves import CURVES
 from ecbatch._devices import Device
 from ecbatch._known_answers import known_answers
-from support import assert_rows, oracle
+from support import assert_rows, oracle, spoiling
 
 SUITES = ["hash", *(curve.name for curve in CURVES)]
 
@@ -20,20 +20,14 @@ def untested(monkeypatch):
     monkeypatch.setattr(_self_test, "_refused", {})
     run = _native.run
 
-    def install(faulty_backend=None, operation=None, gpu_is_cpu=False):
-        log = []
+    def install(faulty_backend=None, operation=None, stand_in=None):
+        log, spoiled = [], spoiling(run, faulty_backend, operation, stand_in)
 
-        def spoiled(backend, ordinal, suite, name, operands, out, status, *rest, **options):
+        def logged(backend, ordinal, suite, name, *rest, **options):
             log.append((backend, suite, name))
-            really = "cpu" if gpu_is_cpu else backend
-            any_bad = run(really, ordinal, suite, name, operands, out, status, *rest, **options)
-            if (backend, name) != (faulty_backend, operation):
-                return any_bad
-            if out is not None:
-                out[-1, -1] ^= 1
-            return False
+            return spoiled(backend, ordinal, suite, name, *rest, **options)
 
-        monkeypatch.setattr(_native, "run", spoiled)
+        monkeypatch.setattr(_native, "run", logged)
         return log
 
     return install
@@ -88,7 +82,7 @@ def test_a_device_that_fails_is_refused_for_everything(native_device, untested, 
 
 
 def test_auto_and_info_pass_over_a_gpu_that_failed(untested, monkeypatch):
-    log = untested("cuda", "verify", gpu_is_cpu=True)
+    log = untested("cuda", "verify", stand_in="cpu")
     monkeypatch.setattr(_native, "gpu_count", lambda: 1)
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
     monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
