@@ -28,6 +28,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--put-off", metavar="FILE", help="skip tests with long kernels; list them here"
     )
+    parser.addoption("--one-thread", action="store_true", help="feed the GPU from one thread")
+
+
+def pytest_sessionfinish():
+    ecbatch.clear_caches()  # It waits for the whole GPU, and only then does racecheck report.
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +49,18 @@ def put_off(request, monkeypatch):
 
     if path:
         monkeypatch.setattr(_running, "run_once", run_if_small)
+
+
+@pytest.fixture(autouse=True)
+def one_thread(request, monkeypatch):
+    run = _running.run_once
+
+    def run_alone(device, estimate, *rest):
+        estimate.threads = 1
+        return run(device, estimate, *rest)
+
+    if request.config.getoption("one_thread"):
+        monkeypatch.setattr(_running, "run_once", run_alone)
 
 
 @functools.cache

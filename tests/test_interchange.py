@@ -143,6 +143,7 @@ def test_limbs_that_are_not_aligned(gpu):
     assert np.array_equal(sm2.fpmul(view).numpy(), limb_form(POINTS))
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "wrap", [lambda tensor: tensor, Interface, OldDlpack], ids=["dlpack", "interface", "old dlpack"]
 )
@@ -159,6 +160,7 @@ def test_torch_data_that_a_stream_is_still_producing(torch, wrap):
         assert torch.cuda.current_stream() == stream
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("how", ["dlpack", "interface", "default stream"])
 def test_cupy_data_that_a_stream_is_still_producing(cupy, how):
     wait = cupy.RawKernel(

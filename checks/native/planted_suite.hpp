@@ -56,9 +56,11 @@ struct PlantedSuite {
     }
     if (kFault == Fault::kOverrun) k[0] = shared[(1 << 20) + row];
     if (kFault == Fault::kRace) {
-      // Not volatile, since PTX does not count such accesses as a race.
+      // The barrier between the two is missing.
+      __syncthreads();
       table[threadIdx.x] = row;
       k[0] = table[threadIdx.x ^ 32];
+      __syncthreads();
     }
     // Far into a workspace that has only just been allocated.
     if (kFault == Fault::kUninitialized) k = scalars.get(row, (1 << 20) / sizeof(Int) / rows);
