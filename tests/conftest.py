@@ -36,31 +36,22 @@ def pytest_sessionfinish():
 
 
 @pytest.fixture(autouse=True)
-def put_off(request, monkeypatch):
-    path, run = request.config.getoption("put_off"), _running.run_once
+def sanitizer_limits(request, monkeypatch):
+    path, alone = map(request.config.getoption, ("put_off", "one_thread"))
+    run = _running.run_once
 
-    def run_if_small(device, estimate, *rest):
+    def run_within_limits(device, estimate, *rest):
         job = estimate.job
-        if job.rows > 2000 or any(column.longest() > 2**16 for column in job.columns):
+        if path and (job.rows > 2000 or any(column.longest() > 2**16 for column in job.columns)):
             with open(path, "a", encoding="utf-8") as file:
                 print(request.node.nodeid, file=file)
             pytest.skip("put off")
+        if alone:
+            estimate.threads = 1
         return run(device, estimate, *rest)
 
-    if path:
-        monkeypatch.setattr(_running, "run_once", run_if_small)
-
-
-@pytest.fixture(autouse=True)
-def one_thread(request, monkeypatch):
-    run = _running.run_once
-
-    def run_alone(device, estimate, *rest):
-        estimate.threads = 1
-        return run(device, estimate, *rest)
-
-    if request.config.getoption("one_thread"):
-        monkeypatch.setattr(_running, "run_once", run_alone)
+    if path or alone:
+        monkeypatch.setattr(_running, "run_once", run_within_limits)
 
 
 @functools.cache
