@@ -44,9 +44,14 @@ function(add_curve name)
   add_suite(${name} core/op/curve_suite.hpp "CurveSuite<Runner, ${arguments}>" "")
 endfunction()
 
-add_curve(sm2 Sm2Parameters Sm2 Encryption)
-add_curve(p256 P256Parameters Ecdsa)
-add_curve(secp256k1 Secp256k1Parameters Ecdsa Recovery Schnorr)
+add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption)
+add_curve(p256 P256Parameters Ecdsa Mapping)
+add_curve(secp256k1 Secp256k1Parameters Ecdsa Mapping Recovery Schnorr)
+# The sizes of python/ecbatch/_domain.py.
+add_curve(any522 AnyParameters<522> Ecdsa Mapping)
+add_curve(any384 AnyParameters<384> Ecdsa Mapping)
+add_curve(any256 AnyParameters<256> Ecdsa)
+add_curve(any192 AnyParameters<192> Ecdsa)
 add_suite(hash core/op/hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
 add_suite(probe core/op/probe_suite.hpp "ProbeSuite<Runner>" "")
 

@@ -14,14 +14,16 @@ from typing import Any
 import numpy as np
 
 import ecbatch
+from ecbatch._curves import MAIN_CURVES
 
-from . import cpu, footprint, from_numpy, jobs, limits, methods, reading, resident, sizes
+from . import cpu, footprint, from_numpy, jobs, limits, methods, moduli, reading, resident, sizes
 from .run import Run
 
 # They run in this order, and each finds the records of those before it through `Run.find`.
 SECTIONS: dict[str, Callable[[Run], None]] = {
     "resident": resident.measure,
     "limits": limits.measure,
+    "moduli": moduli.measure,
     "numpy": from_numpy.measure,
     "sizes": sizes.measure,
     "methods": methods.measure,
@@ -47,7 +49,9 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         type=ecbatch.curve,
-        help="default: every curve, but sm2 alone in sizes, methods and reading",
+        choices=MAIN_CURVES,
+        metavar="NAME",
+        help="default: sm2 p256 secp256k1, but sm2 alone in sizes, methods and reading",
     )
     parser.add_argument("--rows", type=_count, help="default: 4,194,304, or 4,096 without a GPU")
     parser.add_argument(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ecbatch._bench import Workload, WrongResult
-from ecbatch._curves import CURVES
+from ecbatch._curves import MAIN_CURVES
 
 Record = dict[str, Any]
 
@@ -37,9 +37,9 @@ class Run:
         self.has_gpu = "cuda" in info["devices"]
         self.device = "cuda" if self.has_gpu else "cpu"
         self.cores: int = info["threads"]
-        self.curves: Sequence[Any] = curves or CURVES
+        self.curves: Sequence[Any] = curves or MAIN_CURVES
         # For the sections in which the curves differ too little to be worth the time.
-        self.few_curves: Sequence[Any] = curves or CURVES[:1]
+        self.few_curves: Sequence[Any] = curves or MAIN_CURVES[:1]
         self.rows = rows or (1 << 22 if self.has_gpu else 1 << 12)
         self.mapped_rows = mapped_rows
         self.records: dict[str, list[Record]] = {}
@@ -62,7 +62,7 @@ class Run:
     def add(self, record: Record, note: str = "") -> None:
         self.records[self._section].append(record)
         speed = per_second(record["rows_per_second"]) if "rows_per_second" in record else ""
-        line = f"{record.get('curve', ''):<10}{record['call']:<26}{speed} {note}"
+        line = f"{record.get('curve', ''):<16}{record['call']:<26}{speed} {note}"
         print(line.rstrip(), flush=True)
 
     def find(self, section: str, curve: str, call: str) -> Record | None:

@@ -7,7 +7,7 @@ and tests/test_checks.py fails until it does.
 import base64
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 import ecbatch
 from ecbatch._curves import CURVES
 from ecbatch._job import HASHES
+
+from .curves import EVERY_CURVE, SHORT_CURVE
 
 Rows = NDArray[np.uint8]
 
@@ -64,6 +66,10 @@ class Operands:
         return np.tile(self.secrets, 5)[:, :-1].copy()
 
     @cached_property
+    def squares(self) -> Any:
+        return self._curve.field.sqr(self.secrets, device=self._device)
+
+    @cached_property
     def points(self) -> Any:
         return self._curve.public_keys(self.secrets, device=self._device)
 
@@ -94,7 +100,8 @@ class Operands:
 
     @cached_property
     def digests(self) -> Rows:
-        return np.random.default_rng(0).integers(256, size=(self.count, 32), dtype=np.uint8)
+        shape = self.count, HASHES[self._curve._hash]
+        return np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
 
 
 @dataclass(frozen=True)
@@ -181,6 +188,12 @@ SECP256K1_CALLS = [
     Call("schnorr_sign", "one_secret messages other_secrets"),
 ]
 OWN_CALLS = {"sm2": SM2_CALLS, "secp256k1": ECDSA_CALLS + SECP256K1_CALLS}
+FIELD_CALLS = [
+    *(Call(name, "secrets other_secrets") for name in ("add", "sub", "mul", "pow")),
+    *(Call(name, "secrets") for name in ("neg", "sqr", "inv")),
+    Call("sqr", "limbs"),
+    Call("sqrt", "squares"),
+]
 PACKAGE_CALLS = [
     *(Call("hash", "messages", leading=(name,)) for name in HASHES),
     _on_host("to_limbs", "secrets width"),
@@ -212,7 +225,7 @@ UNCHECKED = {
 
 @dataclass(frozen=True)
 class Subject:
-    """A curve or the package, and its calls."""
+    """A curve, a field or the package, and its calls."""
 
     name: str
     owner: Any
@@ -224,11 +237,26 @@ class Subject:
         return secrets
 
 
+def _adapted(curve: Any) -> Iterator[Call]:
+    """To a curve that is not tuned. Hashes have the same code for all, so two of them will do."""
+    # RFC 6979 discards candidates above n. It is public how many: they are not the nonce.
+    discards = (2 ** curve.n.bit_length() - curve.n).bit_length() > curve.n.bit_length() - 30
+    hashing = [call for call in ECDSA_CALLS if call.options["hash"] in ("sha224", "sha512")]
+    for call in CURVE_CALLS + hashing:
+        options = {name: value for name, value in call.options.items() if name != "method"}
+        is_absent = call.name == "hash_to_curve" and not curve._domain.has_map
+        if not is_absent and call.options.get("method") != "affine":
+            on_gpu = call.on_gpu and not (discards and "deterministic" in options)
+            yield replace(call, options=options, on_gpu=on_gpu)
+
+
 def subjects() -> Iterator[Subject]:
+    for name, curve in (EVERY_CURVE | {"short": SHORT_CURVE}).items():
+        calls = CURVE_CALLS + OWN_CALLS.get(name, ECDSA_CALLS)
+        yield Subject(name, curve, curve, calls if curve._domain.is_tuned else [*_adapted(curve)])
+    # The order of each is below its p, so its keys are elements.
     for curve in CURVES:
-        yield Subject(
-            curve.name, curve, curve, CURVE_CALLS + OWN_CALLS.get(curve.name, ECDSA_CALLS)
-        )
+        yield Subject(f"{curve.name}.field", curve.field, curve, FIELD_CALLS)
     yield Subject("ecbatch", ecbatch, ecbatch.p256, PACKAGE_CALLS)
 
 

@@ -6,6 +6,7 @@ The rows come from many calls of many chunks, on several threads of several fork
 import argparse
 import mmap
 import multiprocessing
+import re
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecbatch._curves import CURVES
+import ecbatch
 
+from .curves import EVERY_CURVE, share
 from .report import Report
 
 PROCESSES, THREADS, CALLS = 3, 4, 3
@@ -88,15 +90,21 @@ def generating(curve: Any) -> Draw:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10**8)
+    parser.add_argument(
+        "--rows", type=int, default=10**8, help="a tenth for a curve that is not tuned"
+    )
+    parser.add_argument("--only", default="", help="a regular expression for the curves to check")
     parser.add_argument("--device", default="cuda")
     arguments = parser.parse_args()
-    rows, device, report = arguments.rows, arguments.device, Report()
-    for curve in CURVES:
+    device, report = arguments.device, Report()
+    for name, curve in EVERY_CURVE.items():
+        if not re.search(arguments.only, name):
+            continue
+        rows = int(share(curve, arguments.rows))
         for what, draw in (("r", signing(curve)), ("keys", generating(curve))):
             repeats = repeats_among(rows, draw, device)
-            report.add(repeats == 0, f"{curve.name}: {repeats} repeats among {rows:,} {what}")
-    repeats = repeats_among(1000, signing(CURVES[0], deterministic=True), device)
+            report.add(repeats == 0, f"{name}: {repeats} repeats among {rows:,} {what}")
+    repeats = repeats_among(1000, signing(ecbatch.sm2, deterministic=True), device)
     report.add(repeats == 999, f"control, deterministic: {repeats} repeats among 1,000 r")
     report.exit()
 

@@ -8,18 +8,20 @@ import ecbatch
 from ecbatch import _native
 from ecbatch._costs import Estimate
 from ecbatch._devices import CPU, parse
+from ecbatch._domain import Domain
 from ecbatch._job import Job, Options
 from ecbatch._operands import read
 from ecbatch._running import run_once
-from ecbatch._weierstrass import SCALAR
 
 from .calls import Call, Subject
 
 
 class _Planted:
     def multiply(self, fault: str, scalars: Any, *, device: str, threads: int) -> Any:
-        column = read(scalars, SCALAR)
-        job = Job("planted", fault, (column,), len(column), 64, options=Options(method="jacobian"))
+        column = read(scalars, ecbatch.p256._kinds.scalar)
+        job = Job(
+            Domain("planted"), fault, (column,), len(column), 64, options=Options(method="jacobian")
+        )
         return run_once(parse(device) or CPU, Estimate(job, threads)).result
 
 

@@ -2,7 +2,9 @@
 
 import argparse
 import itertools
+import math
 import operator
+import re
 import time
 from collections import Counter
 from typing import Any
@@ -11,9 +13,10 @@ import numpy as np
 
 import ecbatch
 from ecbatch._bench import random_rows
-from ecbatch._curves import CURVES
+from ecbatch._job import HASHES
 
 from .calls import Rows
+from .curves import EVERY_CURVE, share
 from .report import Report
 
 BATCH = 1 << 22
@@ -28,13 +31,20 @@ def round_trips(curve: Any, rows: int, device: str) -> Counter[str]:
     for start, (suffix, deterministic) in zip(range(0, rows, BATCH), variants, strict=False):
         size = min(BATCH, rows - start)
         sign, verify = getattr(curve, f"sign{suffix}"), getattr(curve, f"verify{suffix}")
-        keys, signed = curve.generate_keys(size, device=device), random_rows(size, 32)
+        keys, signed = (
+            curve.generate_keys(size, device=device),
+            random_rows(size, HASHES[curve._hash]),
+        )
         signatures = sign(keys, signed, deterministic=deterministic, device=device)
         operands = curve.public_keys(keys, device=device), signed, signatures
 
         corrupted = draw.choice(size, size // 16, replace=False)
         for operand, part in zip(operands, np.array_split(corrupted, 3), strict=True):
-            bits = draw.integers(8 * operand.shape[1], size=len(part))
+            # A digest is cut to the length of the order.
+            count = (
+                min(operand.shape[1], keys.shape[1] - 1) if operand is signed else operand.shape[1]
+            )
+            bits = draw.integers(8 * count, size=len(part))
             operand[part, bits // 8] ^= (1 << bits % 8).astype(np.uint8)
         expected = np.ones(size, bool)
         expected[corrupted] = False
@@ -51,10 +61,9 @@ def round_trips(curve: Any, rows: int, device: str) -> Counter[str]:
 class Edges:
     """Integers whose limbs are mostly extreme, or near those of p, n and n / 2."""
 
-    def __init__(self, curve: Any, rows: int) -> None:
-        self._draw, self._rows = np.random.default_rng(), rows
-        self._width = (curve.n.bit_length() + 7) // 8
-        anchors = [0, curve.n, curve.p, curve.n // 2, 256**self._width - 1]
+    def __init__(self, curve: Any, rows: int, width: int) -> None:
+        self._draw, self._rows, self._width = np.random.default_rng(), rows, width
+        anchors = [value % 256**width for value in (0, curve.n, curve.p, curve.n // 2, -1)]
         self._anchors = ecbatch.to_limbs(ecbatch.from_ints(anchors, self._width), self._width)
 
     def choose(self, *columns: Rows) -> Rows:
@@ -71,6 +80,7 @@ class Edges:
         limbs = np.where(luck < 0.9, draw.choice(extremes, limbs.shape), limbs)
         limbs = np.where(luck < 0.2, draw.integers(2**32, size=limbs.shape, dtype=np.uint32), limbs)
         limbs[:, 0] += draw.integers(-3, 4, self._rows).astype(np.uint32)
+        limbs[:, -1] &= np.uint32(2**32 - 1 >> -self._width % 4 * 8)
         result: Rows = ecbatch.from_limbs(limbs, self._width)
         return result
 
@@ -99,13 +109,14 @@ def compare_once(curve: Any, rows: int, device: str, counts: Counter[str]) -> No
         counts["bad rows"] += int((~ok).sum())
         return expected
 
-    edges = Edges(curve, rows)
-    keys, digests = edges.integers(), edges.integers()
+    widths = curve._kinds.n_width, curve._kinds.p_width, HASHES[curve._hash]
+    edges, of_field, of_hash = (Edges(curve, rows, width) for width in widths)
+    keys, digests = edges.integers(), of_hash.integers()
     public_keys = both(curve.public_keys, keys)
-    points = edges.choose(public_keys, both(curve.negate, edges.compressed_points()))
+    points = edges.choose(public_keys, both(curve.negate, of_field.compressed_points()))
     others = edges.choose(points, both(curve.negate, points), points[::-1], np.zeros_like(points))
     both(curve.ecdh, edges.integers(), points)
-    for method in ("jacobian", "affine"):
+    for method in ("jacobian", "affine") if curve._domain.is_tuned else ("auto",):
         both(curve.add, points, others, method=method)
         for vartime in (False, True):
             both(curve.fpmul, edges.integers(), method=method, vartime=vartime)
@@ -116,7 +127,12 @@ def compare_once(curve: Any, rows: int, device: str, counts: Counter[str]) -> No
         np.hstack([edges.integers(), edges.integers()]),
     )
     both(curve.verify_digest, public_keys, digests, signatures)
-    both(curve.hash_to_curve, digests, edges.integers())
+    for name in ("add", "sub", "mul", "pow"):
+        both(getattr(curve.field, name), of_field.integers(), of_field.integers())
+    for name in ("neg", "sqr", "inv", "sqrt"):
+        both(getattr(curve.field, name), of_field.integers())
+    if curve._domain.has_map:
+        both(curve.hash_to_curve, digests, edges.integers())
     if curve.name == "secp256k1":
         recoverable = both(curve.sign_recoverable, keys, digests, unsafe_nonces=edges.integers())
         both(curve.ethereum_addresses, both(curve.recover, digests, recoverable))
@@ -133,19 +149,25 @@ def _text(counts: Counter[str]) -> str:
 
 
 def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="A curve that is not tuned gets a tenth of both."
+    )
     parser.add_argument("--rows", type=int, default=10**8, help="round trips for each curve")
     parser.add_argument("--seconds", type=float, default=30, help="of comparing, for each curve")
     parser.add_argument("--device", default="cuda")
+    parser.add_argument("--only", default="", help="a regular expression for the curves to check")
     arguments = parser.parse_args(argv)
     report = Report()
-    for curve in CURVES:
-        counts = round_trips(curve, arguments.rows, arguments.device)
-        report.add(counts["wrong"] == 0, f"{curve.name}, round trips: {_text(counts)}")
-        counts, end = Counter(), time.monotonic() + arguments.seconds
+    for name, curve in EVERY_CURVE.items():
+        if not re.search(arguments.only, name):
+            continue
+        counts = round_trips(curve, math.ceil(share(curve, arguments.rows)), arguments.device)
+        report.add(counts["wrong"] == 0, f"{name}, round trips: {_text(counts)}")
+        rows = math.ceil(share(curve, min(arguments.rows, EDGE_BATCH)))
+        counts, end = Counter(), time.monotonic() + share(curve, arguments.seconds)
         while not counts or time.monotonic() < end:
-            compare_once(curve, min(arguments.rows, EDGE_BATCH), arguments.device, counts)
-        report.add(counts["wrong"] == 0, f"{curve.name}, against the CPU: {_text(counts)}")
+            compare_once(curve, rows, arguments.device, counts)
+        report.add(counts["wrong"] == 0, f"{name}, against the CPU: {_text(counts)}")
     report.exit()
 
 

@@ -61,11 +61,12 @@ class Memcheck:
         return reports, reached
 
 
-def _sizes(call: Call, device: str) -> list[int]:
+def _sizes(subject: Subject, call: Call, device: str) -> list[int]:
     """Larger batches take other paths: a `base` gets a table, and the CPU the affine method."""
     if "base" in call.operands:
         return [ROWS, 104]
-    return [ROWS, 48] if device == "cpu" and call.name in _costs._FIXED_BASE else [ROWS]
+    has_affine = subject.curve._domain.is_tuned and call.name in _costs._FIXED_BASE
+    return [ROWS, 48] if device == "cpu" and has_affine else [ROWS]
 
 
 def _under_valgrind(back_end: str, device: str) -> None:
@@ -74,8 +75,11 @@ def _under_valgrind(back_end: str, device: str) -> None:
     report.add(in_use == back_end, f"{device} by {_native.COMPILER}, with extensions: {in_use}")
     for subject in subjects():
         # The self-test would build the table for verifying, which takes the model minutes here.
-        _self_test._passed.add((Device(device), subject.curve.name))
-        for call, rows in [(each, n) for each in subject.calls for n in _sizes(each, device)]:
+        for each in (device, "cpu"):
+            _self_test._passed.add((Device(each), subject.curve._domain.suite, False))
+        for call, rows in [
+            (each, n) for each in subject.calls for n in _sizes(subject, each, device)
+        ]:
             operands = Operands(subject.curve, subject.random_secrets(rows), "cpu")
             reports, reached = memcheck.run(subject, call, operands, device)
             # A result without taint would mean that it was lost on the way, and nothing was seen.

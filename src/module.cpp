@@ -4,11 +4,13 @@
 #include <sys/random.h>
 
 #include <algorithm>
+#include <cstring>
 #include <system_error>
 #include <variant>
 
 #include "ciphertexts.hpp"
 #include "columns.hpp"
+#include "core/curve/domain.hpp"
 #include "core/secrecy.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
@@ -78,17 +80,27 @@ void set_target(Job& job, Target& target) {
   column.target = target->mutable_data();
 }
 
+std::optional<Domain> unpacked(const std::string& packed) {
+  if (packed.empty()) return std::nullopt;
+  Domain domain{};
+  if (packed.size() != sizeof domain) throw py::value_error("the domain has the wrong size");
+  std::memcpy(&domain, packed.data(), sizeof domain);
+  return domain;
+}
+
 // Returns whether any row is bad; only then is `status` sure to have been written.
 bool run(const std::string& backend, int ordinal, const std::string& suite,
          const std::string& operation, const std::vector<Operand>& operands, const Result& out,
-         py::array_t<u8, py::array::c_style>& status, const Options& options, Target target,
-         bool marked, std::uintptr_t good, bool secret, u32 threads, u32 chunk_rows,
-         const py::object& progress) {
+         py::array_t<u8, py::array::c_style>& status, const Options& options,
+         const std::string& packed_domain, Target target, bool marked, std::uintptr_t good,
+         bool secret, u32 threads, u32 chunk_rows, const py::object& progress) {
   Job job;
   job.suite = suite;
   job.operation = operation;
   job.rows = status.size();
   job.batch.options = options;
+  const std::optional<Domain> domain = unpacked(packed_domain);
+  if (domain) job.batch.domain = &*domain;
   job.batch.out = result_column(out, job.rows);
   job.batch.out.status = status.mutable_data();
   set_operands(job, operands);
@@ -178,8 +190,8 @@ PYBIND11_MODULE(_native, module) {
   module.attr("CUDA_BUILD") = ECBATCH_CUDA_BUILD;
   module.attr("COMPILER") = __VERSION__;
   module.def("run", run, "backend"_a, "ordinal"_a, "suite"_a, "operation"_a, "operands"_a, "out"_a,
-             "status"_a.noconvert(), "options"_a, py::kw_only(), "target"_a.noconvert(), "marked"_a,
-             "good"_a, "secret"_a, "threads"_a, "chunk_rows"_a, "progress"_a);
+             "status"_a.noconvert(), "options"_a, py::kw_only(), "domain"_a, "target"_a.noconvert(),
+             "marked"_a, "good"_a, "secret"_a, "threads"_a, "chunk_rows"_a, "progress"_a);
   module.def("cpu_features", cpu::features_in_use);
   module.def("gpu_count", cuda::device_count, NoGil());
   module.def("open_gpu", cuda::open, NoGil());

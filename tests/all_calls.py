@@ -5,7 +5,7 @@ import functools
 import pytest
 
 from ecbatch import reference
-from ecbatch._curves import CURVES
+from ecbatch._curves import MAIN_CURVES
 from support import (
     EXAMPLE_ROWS,
     VALUE_CALLS,
@@ -39,7 +39,7 @@ def _each(*lists):
     pairs = [
         pytest.param(curve, call, id=f"{curve.name}-{call}")
         for common, own in lists
-        for curve in CURVES
+        for curve in MAIN_CURVES
         for call in common + own.get(curve.name, [])
     ]
     return pytest.mark.parametrize(("curve", "call"), pairs)

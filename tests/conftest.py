@@ -11,7 +11,7 @@ import pytest
 
 import ecbatch
 from ecbatch import _running, _self_test, reference
-from ecbatch._curves import CURVES
+from ecbatch._curves import CURVES, MAIN_CURVES
 from ecbatch._devices import Device
 
 pytest.register_assert_rewrite("support")
@@ -66,7 +66,8 @@ def cuda_problem():
 def pass_self_tests(device):
     """Up front, so that their calls do not turn up among those of whichever test is first."""
     for known in CURVES:
-        _self_test.require_passed(Device(device), known.name)
+        _self_test.require_passed(Device(device), known._domain)
+        _self_test.require_passed(Device(device), known.field._domain)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -99,7 +100,7 @@ def gpu(request):
     return usable(request.param)
 
 
-@pytest.fixture(params=[curve.name for curve in CURVES])
+@pytest.fixture(params=[curve.name for curve in MAIN_CURVES])
 def curve(request):
     return getattr(ecbatch, request.param)
 

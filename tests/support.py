@@ -74,12 +74,12 @@ def spoiling(run, faulty_backend, operation, stand_in=None):
 # Encodings
 
 
-def pack(*integers):
-    return b"".join(value.to_bytes(32, "big") for value in integers)
+def pack(*integers, width=32):
+    return b"".join(value.to_bytes(width, "big") for value in integers)
 
 
-def unpack(row):
-    return tuple(int.from_bytes(row[i : i + 32], "big") for i in range(0, len(row), 32))
+def unpack(row, width=32):
+    return tuple(int.from_bytes(row[i : i + width], "big") for i in range(0, len(row), width))
 
 
 def pack_point(point):
@@ -87,11 +87,11 @@ def pack_point(point):
 
 
 def compress(row):
-    return bytes([2 + row[-1] % 2]) + row[:32]
+    return bytes([2 + row[-1] % 2]) + row[: len(row) // 2]
 
 
 def to_der(row):
-    return reference.der.encode_signature(*unpack(row))
+    return reference.der.encode_signature(*unpack(row, len(row) // 2))
 
 
 def byte_form(column):

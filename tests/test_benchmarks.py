@@ -4,20 +4,20 @@ import functools
 import json
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ecbatch
-from benchmarks import fresh, limits, openssl, peers
+from benchmarks import chains, fresh, openssl, peers
 from benchmarks.__main__ import SECTIONS, main
 from ecbatch import _bench, _native
+from ecbatch._domain import Domain
 from ecbatch._execution import Execution
 from ecbatch._job import Job, Options
 from ecbatch._operands import read
-from ecbatch._weierstrass import SCALAR
+from other_curves import curve_named
 
 CALLS = [
     "fpmul",
@@ -82,6 +82,8 @@ def stand_in(monkeypatch, no_gpu):
     for curve, names in OWN_CALLS.items():
         for name in names:
             monkeypatch.setattr(type(curve), name, redirected(getattr(type(curve), name)))
+    for name in ("mul", "sqr", "inv", "pow", "sqrt"):
+        monkeypatch.setattr(ecbatch.PrimeField, name, redirected(getattr(ecbatch.PrimeField, name)))
     monkeypatch.setattr(ecbatch, "hash", redirected(ecbatch.hash))
     monkeypatch.setattr(ecbatch, "to_device", StandIn)
     monkeypatch.setattr(_native, "held_bytes", lambda _: {"gpu": 2, "pinned": 1})
@@ -145,6 +147,12 @@ def test_the_gpu_sections_on_a_stand_in(stand_in, bench):
 def test_the_calls_of_secp256k1_and_the_jobs(stand_in, bench):
     assert len(bench("--curve secp256k1 --rows 3 --only resident")["sections"]["resident"]) == 18
     assert len(bench("--rows 3 --only jobs")["sections"]["jobs"]) == 7
+
+
+def test_the_table_of_moduli_on_a_stand_in(stand_in, bench, monkeypatch):
+    monkeypatch.setattr(chains, "FUNCTIONS", {})  # which go to the GPU by a way of their own
+    records = bench("--rows 2 --only moduli")["sections"]["moduli"]
+    assert len({(row["curve"], row["call"]) for row in records}) == 6 * 10
 
 
 def test_the_footprint_probes_on_a_stand_in(stand_in):
@@ -226,14 +234,24 @@ def test_the_plot_keeps_its_text(no_gpu, bench, tmp_path):
     assert ">verify_digest, CPU</text>" in (tmp_path / "sizes.svg").read_text()
 
 
-@pytest.mark.parametrize("operation", ["multiply_adds", "chain_mod_p", "chain_mod_n"])
-def test_the_chains_that_measure_arithmetic(curve, native_device, operation):
-    if operation == "multiply_adds":
-        suite, model, row = "probe", limits.multiply_adds, [2**256 - 3]
-    else:
-        model = partial(limits.product_chain, getattr(curve, operation[-1]))
-        suite, row = curve.name, [2**256 - 3, 3**160]
-    columns = tuple(read(value, SCALAR) for value in row)
-    job = Job(suite, operation, columns, 1, 32, options=Options(rounds=32))
-    found = Execution(native_device, None, False).values(job)
-    assert ecbatch.to_ints(found) == [model(32, *row)]
+def chained(curve, domain, operation, row, device, **options):
+    columns = tuple(read(value, curve._kinds.scalar) for value in row)
+    job = Job(domain, operation, columns, 1, curve._kinds.n_width, options=Options(**options))
+    return ecbatch.to_ints(Execution(device, None, False).values(job))
+
+
+def test_the_chain_that_measures_the_multiplier(native_device):
+    row = [2**256 - 3]
+    found = chained(ecbatch.p256, Domain("probe"), "multiply_adds", row, native_device, rounds=32)
+    assert found == [chains.multiply_adds(32, *row)]
+
+
+@pytest.mark.parametrize("name", ["sm2", "p256", "secp256k1", "p192", "p224", "p384", "p521"])
+@pytest.mark.parametrize("function", chains.FUNCTIONS)
+@pytest.mark.parametrize("modulus", "pn")
+def test_the_chains_that_measure_a_field(name, native_device, function, modulus):
+    curve = curve_named(name)
+    row, number = [256**curve._kinds.n_width - 3, 3**120], chains.FUNCTIONS[function]
+    operation, options = f"chain_mod_{modulus}", {"function": number, "rounds": 32}
+    found = chained(curve, curve._domain, operation, row, native_device, **options)
+    assert found == [chains.field_chain(function, getattr(curve, modulus), 32, *row)]

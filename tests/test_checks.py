@@ -21,6 +21,8 @@ SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subje
 def test_every_call_is_checked_or_has_a_reason(subject):
     names = ecbatch.__all__ if subject.owner is ecbatch else dir(subject.owner)
     public = {n for n in names if n[0] != "_" and inspect.isroutine(getattr(subject.owner, n))}
+    if not subject.curve._domain.has_map:
+        public.discard("hash_to_curve")  # which only raises
     assert public - UNCHECKED.keys() == {call.name for call in subject.calls}
 
 
@@ -82,13 +84,14 @@ def test_repeats_are_counted_on_whole_tags():
 @forks_beside_threads
 def test_no_nonce_or_key_repeats_across_threads_and_forks():
     command = [sys.executable, "-m", "checks.nonces", "--rows=6000", "--device=cpu"]
+    command += ["--only=^(sm2|p256|secp256k1|p521|secp160r1)$"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
-    assert done.stdout.endswith("7 passed, 0 failed\n"), done.stdout + done.stderr
+    assert done.stdout.endswith("11 passed, 0 failed\n"), done.stdout + done.stderr
 
 
-def run_soak(device):
+def run_soak(device, *flags):
     with pytest.raises(SystemExit) as caught:
-        soak.main(["--rows=96", "--seconds=0", f"--device={device}"])
+        soak.main(["--rows=96", "--seconds=0", f"--device={device}", *flags])
     return caught.value.code
 
 
@@ -98,9 +101,10 @@ def test_a_short_soak(native_device, capsys):
 
 
 @pytest.mark.parametrize("operation", ["verify_digest", "add"])
-def test_the_soak_finds_a_wrong_row(monkeypatch, operation):
+@pytest.mark.parametrize("name", ["p256", "p224"])
+def test_the_soak_finds_a_wrong_row(monkeypatch, operation, name):
     monkeypatch.setattr(_native, "run", spoiling(_native.run, "_model", operation, "cpu"))
-    assert run_soak("_model") == 1
+    assert run_soak("_model", f"--only={name}", "--rows=320") == 1
 
 
 @pytest.mark.skipif(not SANITIZED, reason="for the checking build")

@@ -5,13 +5,18 @@ import random
 
 import pytest
 
+from ecbatch._columns import Kind
 from ecbatch._execution import Execution
 from ecbatch._job import Job, Options
+from ecbatch._native import Reading
 from ecbatch._operands import read
-from ecbatch._weierstrass import SCALAR
+from other_curves import curve_named, width
 from support import assert_rows, pack
 
 ROWS = 20_000
+# Of the others, some fill the limbs of their suite and some leave one or more empty.
+CURVES = ["sm2", "p256", "secp256k1", "p192", "secp160r1", "256-257", "brainpoolP256r1"]
+CURVES += ["generic-secp256k1", "p384", "p521", "brainpoolP512r1"]
 LIMBS = [0] * 4 + [0xFFFFFFFF] * 4 + [1, 2, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 977, 0xFFFFFC2F]
 
 # What each function gives on stored words, where x is stored as x * r and ri is 1 / r.
@@ -32,50 +37,59 @@ class Field:
     def __init__(self, curve, which, device):
         self.curve, self.which, self.device = curve, which, device
         self.p = getattr(curve, which)
-        if which == "n":
+        self.width, suite = width(self.p), curve._domain.suite
+        if not curve._domain.is_tuned:
+            word = 64 if device == "cpu" else 32
+            self.r = 2 ** (-(-curve._domain.size // word) * word)
+        elif which == "n":
             self.r = 2**256
-        elif curve.name == "secp256k1":
+        elif suite == "secp256k1":
             self.r = 1
         else:
             self.r = 2**256 if device == "cpu" else -(2**256)
+        self.rows = ROWS if curve._domain.is_tuned else ROWS // 5
 
     def check(self, function, rows):
-        columns = tuple(read(column, SCALAR) for column in zip(*rows, strict=True))
-        options = Options(function=list(FUNCTIONS).index(function))
-        job = Job(self.curve.name, f"mod_{self.which}", columns, len(rows), 32, options=options)
+        kind = Kind("word", Reading.INTEGER, (self.width,))
+        columns = tuple(read(column, kind) for column in zip(*rows, strict=True))
+        options, operation = Options(function=list(FUNCTIONS).index(function)), f"mod_{self.which}"
+        job = Job(self.curve._domain, operation, columns, len(rows), self.width, options=options)
         found = Execution(self.device, None, False).values(job)
         constants = self.p, self.r, pow(self.r, -1, self.p)
-        expected = [pack(FUNCTIONS[function](*row, *constants) % self.p) for row in rows]
-        assert_rows(found, expected, labels=rows)
+        results = (FUNCTIONS[function](*row, *constants) % self.p for row in rows)
+        assert_rows(found, [pack(result, width=self.width) for result in results], labels=rows)
 
 
-@pytest.fixture(params=["p", "n"])
-def field(request, curve, native_device):
-    return Field(curve, request.param, native_device)
+@pytest.fixture(params=[f"{name}.{which}" for name in CURVES for which in "pn"])
+def field(request, native_device):
+    name, which = request.param.split(".")
+    return Field(curve_named(name), which, native_device)
 
 
 @functools.cache
 def awkward(bound, seed, count):
     """Values below `bound` whose limbs, or those of their distance from it, are mostly extreme."""
     generator = random.Random(seed)
-    values = []
+    values, bits = [], (bound - 1).bit_length()
+    places = range(-(-bits // 32))
     while len(values) < count:
-        limbs = generator.choices(LIMBS, k=8)
-        for position in generator.sample(range(8), generator.choice([0, 0, 0, 1, 4, 8])):
+        limbs = generator.choices(LIMBS, k=len(places))
+        for position in generator.sample(places, generator.choice([0, 0, 0, 1, 4, len(places)])):
             limbs[position] = generator.getrandbits(32)
-        value = sum(limb << 32 * i for i, limb in enumerate(limbs))
+        value = sum(limb << 32 * i for i, limb in enumerate(limbs)) % 2**bits
         if value < bound:
             values.append(bound - 1 - value if generator.random() < 0.2 else value)
     return values
 
 
 def extremes(p):
-    return [0, 1, 2, p - 1, p - 2, p // 2, p // 2 + 1, 2**255, 2**256 - p, 2**224 - 1, 2**128]
+    top = 2 ** p.bit_length()
+    return [0, 1, 2, p - 1, p - 2, p // 2, p // 2 + 1, top // 2, top - p, (top >> 32) - 1, 2**128]
 
 
 @pytest.mark.parametrize("function", [name for name in FUNCTIONS if name not in ("encode", "inv")])
 def test_awkward_operands(field, function):
-    rows = list(zip(*(awkward(field.p, seed, ROWS) for seed in range(4)), strict=True))
+    rows = list(zip(*(awkward(field.p, seed, field.rows) for seed in range(4)), strict=True))
     edges = extremes(field.p)
     rows += [(a, b, c, d) for a in edges for b in edges for c, d in ((a, b), (b, b), (0, 0))]
     rows += [(0, 0, a, b) for a in edges for b in edges]
@@ -95,8 +109,9 @@ def test_awkward_results(field):
     field.check("mul_sub", [(0, 0, p - a, b) for a, b, _, _ in rows])
 
 
-def test_encoding_takes_any_256_bits(field):
-    values = [*awkward(2**256, 6, ROWS), *range(field.p - 9, field.p + 9), 2**256 - 1]
+def test_encoding_takes_any_value_of_that_width(field):
+    top = 256**field.width
+    values = [*awkward(top, 6, field.rows), *range(field.p - 9, field.p + 9), top - 1]
     field.check("encode", [(value, 0, 0, 0) for value in values])
 
 
@@ -108,5 +123,9 @@ def test_shared_inversion_leaves_zeros_alone(field):
 def test_single_inversions(field, monkeypatch):
     # Alone in its chunk, a value reaches the division steps as it is, apart from the encoding.
     monkeypatch.setattr("ecbatch._running.CHUNK_ROWS", 1)
-    values = awkward(field.p, 8, 300) + extremes(field.p) + [2**i for i in range(0, 256, 5)]
+    values = (
+        awkward(field.p, 8, 300)
+        + extremes(field.p)
+        + [2**i for i in range(0, field.p.bit_length(), 5)]
+    )
     field.check("inv", [(value * field.r % field.p, 0, 0, 0) for value in values])

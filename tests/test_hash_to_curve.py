@@ -9,10 +9,10 @@ import ecbatch
 from ecbatch import InvalidRowError
 from ecbatch._columns import Kind
 from ecbatch._execution import Execution
-from ecbatch._job import Job
+from ecbatch._job import Job, Options
 from ecbatch._native import Reading
 from ecbatch.reference import _integers, rfc9380
-from support import affordable, assert_rows, oracle, pack_point
+from support import affordable, assert_rows, oracle, pack, pack_point
 
 DST = b"ecbatch tests"
 
@@ -22,10 +22,11 @@ def expected_points(curve, messages, tags):
     return [pack_point(rfc9380.hash_to_curve(oracle(curve.name), *row)) for row in rows]
 
 
-def test_the_vectors_of_the_rfc(vectors, ecdsa_curve, device):
-    cases = vectors(f"hash_to_curve_{ecdsa_curve.name}")
+@pytest.mark.parametrize("name", ["p256", "p384", "p521", "secp256k1"])
+def test_the_vectors_of_the_rfc(vectors, name, device):
+    cases = vectors(f"hash_to_curve_{name}")
     messages, dst = [bytes.fromhex(case["msg"]) for case in cases], bytes.fromhex(cases[0]["dst"])
-    found = ecdsa_curve.hash_to_curve(messages, dst, device=device)
+    found = ecbatch.curve(name).hash_to_curve(messages, dst, device=device)
     assert_rows(found, [bytes.fromhex(case["px"] + case["py"]) for case in cases])
 
 
@@ -80,20 +81,25 @@ def test_a_long_message(native_device):
     assert_rows(found, expected_points(curve, messages, [DST] * 2))
 
 
-def test_what_no_hash_will_give(curve, native_device):
-    group, p = oracle(curve.name), curve.p
-    z = rfc9380._SUITES[curve.name][1]
+@pytest.mark.parametrize("name", rfc9380._SUITES)
+def test_what_no_hash_will_give(name, native_device):
+    curve, (_, z, length) = ecbatch.curve(name), rfc9380._SUITES[name]
+    group, p, width = curve._parameters, curve.p, curve._kinds.p_width
     pole = _integers.square_root(-pow(z, -1, p) % p, p)  # where the map's denominator is zero
-    values = [0, 1, 2, p - 1, p, p + 1, pole, p - pole, 2**256 - 1, 2**256, 2**384 - 1, p << 128]
+    values = [0, 1, 2, p - 1, p, p + 1, pole, p - pole, 256**width - 1, 256**width]
+    values += [256**length - 1, p << 8 * (length - width)]
     pairs = [(u, v) for u in values for v in (u, -u % p, 3)]  # doubling, infinity and a plain sum
     expected = [group.add(*(rfc9380.map_to_curve(group, u) for u in pair)) for pair in pairs]
     assert all(point is None or group.contains(point) for point in expected)
 
     execution = Execution(native_device, None, False)
-    rows = [u.to_bytes(48, "big") + v.to_bytes(48, "big") for u, v in pairs]
-    column = execution.read(rows, Kind("row", Reading.HEX, (96,)))
-    found = execution.values(Job(curve.name, "map_to_curve", (column,), len(rows), 64))
-    assert_rows(found, list(map(pack_point, expected)), pairs)
+    rows = [pack(*pair, width=length) for pair in pairs]
+    column = execution.read(rows, Kind("row", Reading.HEX, (2 * length,)))
+    job = Job(
+        curve._domain, "map_to_curve", (column,), len(rows), 2 * width, options=Options(curve._hash)
+    )
+    expected_rows = [pack(*point or (0, 0), width=width) for point in expected]
+    assert_rows(execution.values(job), expected_rows, pairs)
 
 
 def test_an_empty_dst_raises(curve, device):

@@ -7,10 +7,12 @@ import ecbatch
 from ecbatch import DeviceError, _automatic, _native, _self_test, p256, sm2
 from ecbatch._curves import CURVES
 from ecbatch._devices import Device
-from ecbatch._known_answers import known_answers
+from ecbatch._domain import HASHING
+from ecbatch._known_answers import example_of, known_answers
 from support import assert_rows, oracle, spoiling
 
-SUITES = ["hash", *(curve.name for curve in CURVES)]
+SUBJECTS = {curve.name: curve for curve in CURVES}
+SUBJECTS |= {f"{curve.name}.field": curve.field for curve in CURVES}
 
 
 @pytest.fixture
@@ -33,11 +35,35 @@ def untested(monkeypatch):
     return install
 
 
-@pytest.mark.parametrize("suite", SUITES)
-def test_the_answers_are_the_references(suite):
-    cases = list(known_answers(suite))
+@pytest.mark.parametrize("name", ["hash", *SUBJECTS])
+def test_the_answers_are_the_references(name):
+    domain = SUBJECTS[name]._domain if name in SUBJECTS else HASHING
+    example = example_of(domain)
+    cases = list(known_answers(example))
+    assert example.suite == domain.suite
     assert len(cases) >= 5
-    assert all(_self_test.is_answered(Device("reference"), suite, case) for case in cases)
+    assert all(_self_test.is_answered(Device("reference"), example, case) for case in cases)
+
+
+@pytest.mark.parametrize(
+    ("operation", "call"),
+    [
+        ("field_sqrt", lambda device: ecbatch.PrimeField(13).add(1, 2, device=device)),
+        ("field_mul", lambda device: sm2.field.add(1, 2, device=device)),
+        ("verify", lambda device: ecbatch.Curve(17, 2, 2, 5, 1, 19).fpmul(1, device=device)),
+        ("ecdh", lambda device: ecbatch.brainpoolP512r1.fpmul(1, device=device)),
+    ],
+)
+def test_fields_and_other_curves_take_it_too(native_device, untested, operation, call):
+    untested(native_device, operation)
+    with pytest.raises(DeviceError, match=rf"self-test .*{operation}"):
+        call(native_device)
+
+
+def test_a_field_does_not_wait_for_the_test_of_a_curve(untested):
+    log = untested()
+    p256.field.neg(1, device="cpu")
+    assert all(name.startswith("field_") for *_, name in log)
 
 
 def test_it_runs_once_for_each_curve_and_before_the_call(native_device, untested):

@@ -3,10 +3,15 @@
 import pytest
 
 import ecbatch
-from ecbatch import p256, secp256k1, sm2
+from ecbatch import secp256k1, sm2
 from support import affordable, assert_rows, compress, pack, peer_digest, rows, unpack
 
 sha2 = pytest.mark.parametrize("name", ["sha224", "sha256", "sha384", "sha512"])
+
+
+@pytest.fixture(params=["p192", "p224", "p256", "p384", "p521"])
+def nist(request):
+    return ecbatch.curve(request.param)
 
 
 def column(cases, *fields):
@@ -34,27 +39,27 @@ def assert_ecdsa_signs(curve, cases, options, nonce_options):
 
 
 @sha2
-def test_nist_signature_generation(vectors, device, name):
-    cases = affordable(device, with_hash(vectors("ecdsa_siggen_p256"), name), 1)
+def test_nist_signature_generation(vectors, nist, device, name):
+    cases = affordable(device, with_hash(vectors(f"ecdsa_siggen_{nist.name}"), name), 1)
     nonces = {"unsafe_nonces": column(cases, "k")}
-    assert_ecdsa_signs(p256, cases, {"hash": name, "device": device}, nonces)
+    assert_ecdsa_signs(nist, cases, {"hash": name, "device": device}, nonces)
     assert_rows(ecbatch.hash(name, column(cases, "msg"), device=device), column(cases, "digest"))
 
 
 @sha2
-def test_nist_signature_verification(vectors, device, name):
-    cases = affordable(device, with_hash(vectors("ecdsa_sigver_p256"), name), 3)
+def test_nist_signature_verification(vectors, nist, device, name):
+    cases = affordable(device, with_hash(vectors(f"ecdsa_sigver_{nist.name}"), name), 3)
     keys, signatures = column(cases, "qx", "qy"), column(cases, "r", "s")
     expected, reasons = [case["valid"] for case in cases], [case["reason"] for case in cases]
-    for call, field in ((p256.verify, "msg"), (p256.verify_digest, "digest")):
+    for call, field in ((nist.verify, "msg"), (nist.verify_digest, "digest")):
         result = call(keys, column(cases, field), signatures, hash=name, device=device)
         assert_rows(result, expected, reasons)
 
 
 @sha2
-def test_rfc6979_on_p256(vectors, device, name):
-    cases = affordable(device, with_hash(vectors("ecdsa_rfc6979_p256"), name), 1)
-    assert_ecdsa_signs(p256, cases, {"hash": name, "device": device}, {"deterministic": True})
+def test_rfc6979_on_the_nist_curves(vectors, nist, device, name):
+    cases = affordable(device, with_hash(vectors(f"ecdsa_rfc6979_{nist.name}"), name), 1)
+    assert_ecdsa_signs(nist, cases, {"hash": name, "device": device}, {"deterministic": True})
 
 
 def test_rfc6979_on_secp256k1(vectors, device):
@@ -72,9 +77,11 @@ def test_rfc6979_on_secp256k1(vectors, device):
 @pytest.mark.parametrize(
     ("name", "file"),
     [
-        ("p256", "keypair_p256"),
-        ("p256", "ecdh_p256"),
-        ("p256", "ecdsa_siggen_p256"),
+        *(
+            (f"p{bits}", f"{kind}_p{bits}")
+            for bits in (192, 224, 256, 384, 521)
+            for kind in ("keypair", "ecdh", "ecdsa_siggen")
+        ),
         ("secp256k1", "ecdsa_rfc6979_secp256k1"),
         ("sm2", "sm2_sign"),
         ("sm2", "sm2_encrypt"),
@@ -87,18 +94,18 @@ def test_key_pairs(vectors, device, name, file):
     assert_rows(result, column(cases, "qx", "qy"))
 
 
-def test_nist_public_key_validation(vectors, device):
-    # An out-of-range coordinate may take 33 bytes; with 04 in front, no row has a false length.
-    cases = vectors("pkv_p256")
+def test_nist_public_key_validation(vectors, nist, device):
+    # An out-of-range coordinate may take a byte more; with 04 in front, no row has a false length.
+    cases = vectors(f"pkv_{nist.name}")
     points = [b"\x04" + point for point in column(cases, "qx", "qy")]
-    assert_rows(p256.is_valid_point(points, device=device), [case["valid"] for case in cases])
+    assert_rows(nist.is_valid_point(points, device=device), [case["valid"] for case in cases])
 
 
-def test_nist_ecdh(vectors, device):
-    cases = affordable(device, vectors("ecdh_p256"))
+def test_nist_ecdh(vectors, nist, device):
+    cases = affordable(device, vectors(f"ecdh_{nist.name}"))
     keys, peers = column(cases, "d"), column(cases, "peer_x", "peer_y")
-    assert_rows(p256.ecdh(keys, peers, device=device), column(cases, "z"))
-    assert_rows(p256.ecdh(keys, [compress(q) for q in peers], device=device), column(cases, "z"))
+    assert_rows(nist.ecdh(keys, peers, device=device), column(cases, "z"))
+    assert_rows(nist.ecdh(keys, [compress(q) for q in peers], device=device), column(cases, "z"))
 
 
 def test_sums_in_the_hash_to_curve_vectors(vectors, ecdsa_curve, device):

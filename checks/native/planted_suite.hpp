@@ -26,7 +26,7 @@ struct PlantedSuite {
   template <Fault kFault>
   static void multiply(R& run, const Batch& batch) {
     const typename C::Fp& fp = the_curve<C>().fp;
-    const auto scalars = read_scalars(run, the_curve<C>().order(), batch.in[0]);
+    const auto scalars = read_scalars(run, the_curve<C>(), batch.in[0]);
     const auto sink = run.template scratch<Int>();
     const u32 rows = run.rows();
     run.each(EC_STAGE(u32 row) { sink.put(row, stage<kFault>(fp, scalars, row, rows)); });

@@ -11,15 +11,15 @@
 #include "runtime/memory.hpp"
 #include "runtime/tables.hpp"
 #include "runtime/team.hpp"
+#include "runtime/windows.hpp"
 
 namespace ecbatch::cpu {
 
-template <class W, int kSecretBits, int kPublicBits, bool kLikeGpu>
+template <class W, class ItsWindows, bool kLikeGpu>
 class HostRunner : public Chunk {
  public:
   using Word = W;
-  static constexpr int kSecretWindow = kSecretBits;
-  static constexpr int kPublicWindow = kPublicBits;
+  using Windows = ItsWindows;
   static constexpr bool kInLockstep = kLikeGpu;
 
   // An entry takes about as long to build as a row without the table takes for two bits.
@@ -40,7 +40,9 @@ class HostRunner : public Chunk {
   struct Window {
     const T* entries;
 
-    T select(u32 index) const { return scan<1U << (kSecretWindow - 1)>(entries, index); }
+    T select(u32 index) const {
+      return scan<1U << (Windows::for_secrets(sizeof(T)) - 1)>(entries, index);
+    }
   };
 
   HostRunner(const Chunk& chunk, CallTables& tables, Team& team)
@@ -51,7 +53,7 @@ class HostRunner : public Chunk {
     for (u32 row = 0; row < rows(); ++row) stage(row);
   }
 
-  template <class Stage>
+  template <class T, class Stage>
   void each_selecting(const Stage& stage) {
     each(stage);
   }
@@ -118,10 +120,10 @@ class HostRunner : public Chunk {
   Team& team_;
 };
 
-using Runner = HostRunner<u64, 6, 12, false>;
+using Runner = HostRunner<u64, CpuWindows, false>;
 
 // The GPU's words, methods, strided groups and window for secrets, for testing its arithmetic where
 // there is no GPU.
-using ModelRunner = HostRunner<u32, 10, 12, true>;
+using ModelRunner = HostRunner<u32, ModelWindows, true>;
 
 }  // namespace ecbatch::cpu

@@ -9,6 +9,12 @@
 
 namespace ecbatch::cpu {
 
+template <std::size_t kBytes>
+struct Lanes {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops a size that depends on a template from an alias.
+  typedef i32 Type __attribute__((vector_size(kBytes)));
+};
+
 // `wanted` is a vector of i32 with the index in every lane. It is made by the caller, where the
 // compiler may use the instructions for its width.
 template <u32 kCount, class T, class Part>
@@ -53,7 +59,8 @@ T scan(const T* entries, u32 index) {
     if (cpu_features.avx2) return scan_avx2<kCount>(entries, index);
   }
 #endif
-  using Part = i32 __attribute__((vector_size(16)));
+  constexpr std::size_t kBytes = sizeof(T) % 16 == 0 ? 16 : sizeof(T) % 8 == 0 ? 8 : 4;
+  using Part = typename Lanes<kBytes>::Type;
   Part wanted = Part{} + i32(index);
   return scan_in_parts<kCount>(entries, wanted);
 }

@@ -17,7 +17,7 @@ constexpr std::size_t kLaneBytes = std::size_t{8} << 20;
 constexpr u32 kEngines = 4;
 constexpr std::size_t kEngineBytes = std::size_t{288} << 20;
 
-// Room for the three curves' tables and four wide ones for keys.
+// Room for the tables of three curves and four wide ones for keys. No table takes over 43 MiB.
 constexpr std::size_t kTableBytes = std::size_t{240} << 20;
 
 constexpr std::size_t kMostWorkingBytes = kEngines * kEngineBytes;

@@ -8,8 +8,6 @@
 
 namespace ecbatch::cuda {
 
-constexpr u32 kWarp = 32;
-
 __device__ inline u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 // Its registers are not limited, so that none is spilled to memory that is never wiped.
@@ -25,9 +23,9 @@ __global__ void __launch_bounds__(kBlock, 1)
 constexpr u32 kSelectingRows = 384;
 constexpr u32 kSelectingGroups = 576;
 
-// A window is loaded by the whole block, so threads past the end repeat the last row.
-template <class Stage>
-__global__ void __launch_bounds__(kSelectingRows, 1)
+// A window is loaded by a whole block or warp, so threads past the end repeat the last row.
+template <u32 kThreads, class Stage>
+__global__ void __launch_bounds__(kThreads, 1)
     selecting_kernel(const __grid_constant__ Stage stage, u32 rows) {
   stage(min(thread_index(), rows - 1));
 }
@@ -46,6 +44,14 @@ __global__ void __launch_bounds__(kBlock, 3)
     table_kernel(const __grid_constant__ Stage stage, u32 rows) {
   extern __shared__ uint4 shared[];
   Table table(shared, threadIdx.x);
+  if (thread_index() < rows) stage(thread_index(), table);
+}
+
+template <class Table, class Stage>
+__global__ void __launch_bounds__(kBlock, 1)
+    scanning_kernel(const __grid_constant__ Stage stage, typename Table::Entries entries,
+                    u32 rows) {
+  Table table(entries, thread_index());
   if (thread_index() < rows) stage(thread_index(), table);
 }
 
@@ -99,10 +105,14 @@ void Runner::each(const Stage& stage) {
   launch(stage_kernel<Stage>, rows(), kBlock, 0, stage, rows());
 }
 
-template <class Stage>
+template <class T, class Stage>
 void Runner::each_selecting(const Stage& stage) {
-  launch(selecting_kernel<Stage>, rows(), kSelectingRows / size_.full_blocks, kWindowBytes, stage,
-         rows());
+  if constexpr (std::is_same_v<Window<T>, SharedWindow<T>>) {
+    launch(selecting_kernel<kSelectingRows, Stage>, rows(), kSelectingRows / size_.full_blocks,
+           kWindowBytes, stage, rows());
+  } else {
+    launch(selecting_kernel<kBlock, Stage>, rows(), kBlock, 0, stage, rows());
+  }
 }
 
 template <class Stage>
@@ -118,7 +128,11 @@ void Runner::each_group_selecting(const Stage& stage) {
 
 template <class Table, class Stage>
 void Runner::each_with_table(const Stage& stage) {
-  launch(table_kernel<Table, Stage>, rows(), kBlock, Table::kBlockBytes, stage, rows());
+  if constexpr (Table::kShared) {
+    launch(table_kernel<Table, Stage>, rows(), kBlock, Table::kBlockBytes, stage, rows());
+  } else {
+    launch(scanning_kernel<Table, Stage>, rows(), kBlock, 0, stage, Table::room(*this), rows());
+  }
 }
 
 template <class F>

@@ -5,6 +5,7 @@
 #include "cuda/resources.hpp"
 #include "runtime/chunk.hpp"
 #include "runtime/tables.hpp"
+#include "runtime/windows.hpp"
 
 namespace ecbatch::cuda {
 
@@ -25,11 +26,20 @@ struct GpuSize {
   u32 full_blocks;  // 1 to 3: how many with kMostSharedBytes fit on one
 };
 
+// In selecting.cuh.
+template <class T>
+class SharedWindow;
+template <class T>
+class ShuffledWindow;
+template <class T, u32 kCount>
+class SharedRowTable;
+template <class T, u32 kCount>
+class ScannedRowTable;
+
 class Runner : public Chunk {
  public:
   using Word = u32;
-  static constexpr int kSecretWindow = 10;
-  static constexpr int kPublicWindow = 16;
+  using Windows = GpuWindows;
   static constexpr bool kInLockstep = true;
 
   // Building any table takes a millisecond or so, most of it in one thread's doublings.
@@ -41,10 +51,12 @@ class Runner : public Chunk {
   using LoadPiece = std::function<bool(Column&, u64& start)>;
 
   template <class T, u32 kCount>
-  class RowTable;
+  using RowTable = std::conditional_t<std::size_t{kBlock} * kCount * sizeof(T) <= kMostSharedBytes,
+                                      SharedRowTable<T, kCount>, ScannedRowTable<T, kCount>>;
 
   template <class T>
-  class Window;
+  using Window =
+      std::conditional_t<sizeof(T) == kUsualPointBytes, SharedWindow<T>, ShuffledWindow<T>>;
 
   Runner(const Chunk& chunk, CallTables& tables, cudaStream_t stream, GpuSize size,
          LoadPiece load_piece = {})
@@ -67,7 +79,7 @@ class Runner : public Chunk {
   template <class Stage>
   void each(const Stage& stage);
 
-  template <class Stage>
+  template <class T, class Stage>
   void each_selecting(const Stage& stage);
 
   template <class Stage>

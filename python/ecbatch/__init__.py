@@ -13,19 +13,38 @@ from ._conversions import (
     to_ints,
     to_limbs,
 )
-from ._curves import curve, p256, secp256k1, sm2
+from ._curves import (
+    brainpoolP256r1,
+    brainpoolP384r1,
+    brainpoolP512r1,
+    curve,
+    p192,
+    p224,
+    p256,
+    p384,
+    p521,
+    secp256k1,
+    sm2,
+)
+from ._custom_curve import Curve
 from ._device_array import DeviceArray, to_device
 from ._errors import DeviceError, FormatWarning, InvalidRowError
+from ._field import PrimeField
 from ._hash import hash
 from ._info import info
 from ._rows import ByteRows
 
 __all__ = [
     "ByteRows",
+    "Curve",
     "DeviceArray",
     "DeviceError",
     "FormatWarning",
     "InvalidRowError",
+    "PrimeField",
+    "brainpoolP256r1",
+    "brainpoolP384r1",
+    "brainpoolP512r1",
     "clear_caches",
     "curve",
     "from_base64",
@@ -34,7 +53,11 @@ __all__ = [
     "from_limbs",
     "hash",
     "info",
+    "p192",
+    "p224",
     "p256",
+    "p384",
+    "p521",
     "reference",
     "secp256k1",
     "sm2",

@@ -101,7 +101,7 @@ class Choice:
     def _records_for(self, estimate: Estimate) -> tuple[_Record, _Record]:
         job = estimate.job
         singles = [len(column) == 1 for column in job.columns]
-        operation = job.suite, job.operation, job.options, estimate.threads, *singles
+        operation = job.domain.suite, job.operation, job.options, estimate.threads, *singles
         kind = operation, job.rows.bit_length(), int(estimate.core_seconds * 1e6).bit_length()
         if (records := self._records.get(kind)) is None:
             if len(self._records) >= _MOST_KINDS:

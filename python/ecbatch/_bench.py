@@ -13,13 +13,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._curves import CURVES
+from ._curves import CURVES, MAIN_CURVES
 from ._hash import hash
 from ._job import HASHES
 
 REPEATS = 5
 _COMPARING_THREADS = 8
 _THREADED_BYTES = 1 << 24  # below this, one thread has compared before the others have started
+
+# p, a, b, gx, gy and n, for a Curve whose order is longer than its p (SEC 2 version 1.0, 2.4.2).
+SECP160R1 = (
+    2**160 - 2**31 - 1,
+    -3,
+    0x1C97BEFC_54BD7A8B_65ACF89F_81D4D4AD_C565FA45,
+    0x4A96B568_8EF57328_46646989_68C38BB9_13CBFC82,
+    0x23A62855_3168947D_59DCC912_04235137_7AC5FB32,
+    0x1_00000000_00000000_0001F4C8_F927AED3_CA752257,
+)
 
 Operand = NDArray[Any] | bytes  # a value a row, or one value
 Place = Callable[[Operand], object]  # gives an operand where the timed call is to find it
@@ -189,7 +199,7 @@ class Workload:
         self.curve, self.rows, self.device = curve, rows, device
         self.keys: NDArray[np.uint8] = curve.generate_keys(rows, device=device)
         self.points: NDArray[np.uint8] = curve.public_keys(self.keys, device=device)
-        self.digests = random_rows(rows, 32)
+        self.digests = random_rows(rows, HASHES[curve._hash])
 
     def repeatable(
         self, call: str, *operands: Operand, known: NDArray[Any] | None = None
@@ -232,7 +242,7 @@ class Workload:
 
     @cached_property
     def upmul(self) -> Repeatable:
-        return self.repeatable("upmul", self.digests, self.points)
+        return self.repeatable("upmul", random_rows(*self.keys.shape), self.points)
 
     def main_cases(self) -> Iterator[tuple[str, Case]]:
         for call in ("sign_digest", "verify_digest", "fpmul", "upmul"):
@@ -253,12 +263,15 @@ def compare_with_reference(device: str) -> None:
         expect(name, hash(name, messages, device=device), hash(name, messages, device="reference"))
     for curve in CURVES:
         keys = curve.generate_keys(2, device=device)
-        points = curve.public_keys(keys, device="reference")
-        signatures = curve.sign(keys, messages, deterministic=True, device="reference")
+        # The reference would take seconds for the others. The first use of their code has held it
+        # to known answers, so they are compared with the CPU.
+        known = "reference" if curve in MAIN_CURVES else "cpu"
+        points = curve.public_keys(keys, device=known)
+        signatures = curve.sign(keys, messages, deterministic=True, device=known)
         expect(f"{curve.name}.public_keys", curve.public_keys(keys, device=device), points)
         signed = curve.sign(keys, messages, deterministic=True, device=device)
         expect(f"{curve.name}.sign", signed, signatures)
         verdicts = curve.verify(points, messages[0], signatures, device=device)
         expect(f"{curve.name}.verify", verdicts, np.array([True, False]))
         shared = curve.ecdh(keys, points[::-1], device=device)
-        expect(f"{curve.name}.ecdh", shared[:1], curve.ecdh(keys[1], points[0], device="reference"))
+        expect(f"{curve.name}.ecdh", shared[:1], curve.ecdh(keys[1], points[0], device=known))

@@ -14,6 +14,7 @@ from ._rows import byte_rows, take_rows
 from ._status import Cause
 
 _ROWS_IN_CACHE = 1 << 13
+_ROWS_FETCHED_SINGLY = 64
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ class Column:
     def as_bytes(self) -> "Column":
         """In byte form, with the bytes of each row adjacent."""
         if self.is_limbs:
-            return replace(self, data=limbs_to_bytes(self.data, self.kind.integer_width))
+            data, causes = limbs_to_bytes(self.data, self.kind.integer_width)
+            return replace(self, data=data, causes=causes if causes.any() else None)
         if self.offsets is None and self.data.strides[1] != 1:
             return replace(self, data=self.data.copy())
         return self
@@ -154,9 +156,11 @@ class GpuColumn:
         return Column(self.kind, self.view.download(), gpu=self.gpu)
 
     def take(self, rows: NDArray[np.intp]) -> Column:
-        """A few rows, on the host."""
+        """On the host."""
         if len(self) == 1:
             return self.on_host()
+        if len(rows) > _ROWS_FETCHED_SINGLY:
+            return Column(self.kind, self.view.download()[rows])
         return Column(
             self.kind, np.concatenate([self.view.at(int(row)).download() for row in rows])
         )
@@ -181,8 +185,17 @@ def unshared(column: Operand) -> Operand:
     return replace(flat, data=flat.data.copy(), is_new=True)
 
 
-def limbs_to_bytes(limbs: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
-    """`width`, that of each integer, is a multiple of 4."""
-    rows, count = limbs.shape
-    integers = limbs.reshape(rows, 4 * count // width, width // 4)[:, :, ::-1]
-    return integers.astype(">u4", order="C").reshape(rows, count).view(np.uint8)
+def limb_count(row_width: int, width: int) -> int:
+    """Of a row that is made of integers of `width` bytes."""
+    return row_width // width * -(-width // 4)
+
+
+def limbs_to_bytes(
+    limbs: NDArray[np.uint32], width: int
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Integers of `width` bytes, and a cause for each row that has a larger one."""
+    rows, each = len(limbs), limb_count(width, width)
+    count = limbs.shape[1] // each
+    integers = limbs.reshape(rows, count, each)[:, :, ::-1].astype(">u4", order="C").view(np.uint8)
+    causes = np.asarray(integers[:, :, :-width].any(axis=(1, 2))) * np.uint8(Cause.TOO_LARGE)
+    return np.ascontiguousarray(integers[:, :, -width:]).reshape(rows, count * width), causes

@@ -14,7 +14,7 @@ from dataclasses import asdict
 
 from . import _devices
 from ._bench import WrongResult, compare_with_reference, measure
-from ._curves import CURVES, curve
+from ._curves import MAIN_CURVES, curve
 from ._errors import DeviceError
 from ._files import flags
 from ._info import info
@@ -40,7 +40,7 @@ def _info(_: argparse.Namespace) -> int:
 
 
 def _bench(arguments: argparse.Namespace) -> int:
-    curves = [curve(name) for name in arguments.curve] if arguments.curve else CURVES
+    curves = [curve(name) for name in arguments.curve] if arguments.curve else MAIN_CURVES
     if arguments.rows is not None and arguments.rows < 1:
         raise ValueError("--rows must be at least 1")
     facts = info()
@@ -64,7 +64,7 @@ def _bench(arguments: argparse.Namespace) -> int:
         return 0
     print(f"{device} ({hardware}), {rows:,} rows from NumPy arrays, every result checked")
     for rate in rates:
-        print(f"{rate.curve:<10} {rate.call:<14} {rate.rows_per_second:>13,.0f} rows/s", flush=True)
+        print(f"{rate.curve:<15} {rate.call:<14} {rate.rows_per_second:>13,.0f} rows/s", flush=True)
     return 0
 
 
@@ -96,7 +96,7 @@ def _parser() -> argparse.ArgumentParser:
         run=_info
     )
     bench = commands.add_parser("bench", help="time and check signing, verifying and multiplying")
-    bench.add_argument("--curve", nargs="+", action="extend", help="default: every curve")
+    bench.add_argument("--curve", nargs="+", action="extend", help="default: sm2 p256 secp256k1")
     bench.add_argument("--rows", type=int, help="default: 4,194,304 on a GPU, 4,096 on the CPU")
     bench.add_argument("--device", help="cuda, cuda:N, cpu or reference; default: a GPU if usable")
     bench.add_argument("--json", action="store_true", help="print JSON")

@@ -15,7 +15,7 @@ from ._interchange import host_array
 from ._native import Reading
 from ._operands import read
 from ._rows import ByteRows, byte_rows
-from ._status import Cause, check_errors_option, raise_if_bad
+from ._status import check_errors_option, raise_if_bad
 
 _ROW = Kind("row", Reading.HEX)
 
@@ -50,11 +50,8 @@ def from_limbs(limbs: object, width: int) -> Any:
         raise ValueError(
             f"limbs: shape {array.shape} is not rows of {padded // 4} limbs an integer"
         )
-    count = 4 * array.shape[1] // padded
-    integers = limbs_to_bytes(array, padded).reshape(len(array), count, padded)
-    too_large = np.asarray(integers[:, :, :-width].any(axis=(1, 2)))
-    data = np.ascontiguousarray(integers[:, :, -width:]).reshape(len(array), count * width)
-    raise_if_bad(too_large * np.uint8(Cause.TOO_LARGE), ["integer"])
+    data, causes = limbs_to_bytes(array, width)
+    raise_if_bad(causes, ["integer"])
     return placed(None if view is None else view.ordinal, data)
 
 

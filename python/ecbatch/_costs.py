@@ -3,9 +3,12 @@
 They are round figures from one machine, which `python -m benchmarks` measures.
 """
 
+from ._domain import Domain
 from ._job import Job
+from ._parameters import odd_part
 
-# For a row on one core, and for a call of a few rows on the GPU beyond GPU_CALL_SECONDS.
+# On a tuned curve: for a row on one core, and for a call of a few rows on the GPU beyond
+# GPU_CALL_SECONDS.
 _SECONDS = {
     "fpmul": (12e-6, 200e-6),
     "public_keys": (12e-6, 200e-6),
@@ -24,7 +27,12 @@ _SECONDS = {
     "hash_to_curve": (12e-6, 400e-6),
     "ethereum_addresses": (0.6e-6, 30e-6),
     "add": (0.6e-6, 70e-6),
+    "field_inv": (0.25e-6, 60e-6),
+    "field_pow": (9e-6, 150e-6),
+    "field_sqrt": (7e-6, 120e-6),
 }
+# These take a few products a row, and the others some for each bit.
+_FEW_PRODUCTS = {"add", "field_inv"}
 _LIGHT_SECONDS = (0.15e-6, 0.0)
 _CORE_BYTES_A_SECOND = 400e6  # hashing
 _THREAD_START_SECONDS = 70e-6
@@ -53,14 +61,43 @@ _AFFINE_ROWS_A_BASE = 352
 _AFFINE_GPU_ROWS = 1 << 23
 
 
+# Ctrl-C is heard between chunks. Of rows that take longer than this on a core, a chunk has fewer.
+_SLOW_ROW_SECONDS = 200e-6
+_CHUNK_ROWS = {False: 512, True: 1 << 20}  # for rows that take just so long, on the CPU and the GPU
+
+
+def _growth(domain: Domain, operation: str) -> float:
+    """The time on a field or a curve that is not tuned, as a multiple."""
+    if operation not in _SECONDS:
+        return 1.0
+    product = 1.5 * (domain.size / 256) ** 2
+    if operation in _FEW_PRODUCTS:
+        return product
+    # csrc/core/field/roots.hpp counts the steps of a root.
+    steps = 2 * odd_part(domain.p - 1)[1] ** 1.5 if operation == "field_sqrt" else 0
+    return float(product * (domain.p.bit_length() + steps) / 256)
+
+
 class Estimate:
     """For a job that may use so many threads."""
 
-    __slots__ = ("_latency", "_messages", "core_seconds", "cpu_threads", "job", "threads")
+    __slots__ = (
+        "_latency",
+        "_messages",
+        "_slowness",
+        "core_seconds",
+        "cpu_threads",
+        "job",
+        "threads",
+    )
 
     def __init__(self, job: Job, threads: int) -> None:
         self.job, self.threads = job, threads
         a_row, self._latency = _SECONDS.get(job.operation, _LIGHT_SECONDS)
+        if job.domain.size:
+            growth = _growth(job.domain, job.operation)
+            a_row, self._latency = a_row * growth, self._latency * growth
+        self._slowness = a_row / _SLOW_ROW_SECONDS
         self._messages = [column for column in job.columns if not column.kind.widths]
         for column in self._messages:
             a_row += column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
@@ -88,9 +125,15 @@ class Estimate:
         copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
         return self.least_gpu_seconds() + hashing + max(self.core_seconds / _GPU_CORES, copying)
 
+    def chunk_rows(self, on_gpu: bool) -> int:
+        """Zero leaves it to the device."""
+        return int(_CHUNK_ROWS[on_gpu] / self._slowness) if self._slowness > 1 else 0
+
     def faster_method(self, on_gpu: bool) -> str:
         """docs/performance.md has the two side by side."""
         job = self.job
+        if not job.domain.is_tuned:
+            return "jacobian"  # It has one method for each operation, whatever is asked for.
         if job.operation not in _FIXED_BASE:
             return "affine" if job.operation == "add" else "jacobian"
         if on_gpu:

@@ -9,14 +9,26 @@ from ._secp256k1 import Secp256k1Curve
 from ._sm2 import Sm2Curve
 
 sm2 = Sm2Curve(reference.SM2)
-p256 = EcdsaCurve(reference.P256, low_s=False)
+p256 = EcdsaCurve(reference.P256)
 secp256k1 = Secp256k1Curve(reference.SECP256K1, low_s=True)
+p192 = EcdsaCurve(reference.P192)
+p224 = EcdsaCurve(reference.P224)
+p384 = EcdsaCurve(reference.P384)
+p521 = EcdsaCurve(reference.P521)
+brainpoolP256r1 = EcdsaCurve(reference.BRAINPOOL_P256R1)
+brainpoolP384r1 = EcdsaCurve(reference.BRAINPOOL_P384R1)
+brainpoolP512r1 = EcdsaCurve(reference.BRAINPOOL_P512R1)
 
-CURVES = (sm2, p256, secp256k1)
+MAIN_CURVES = (sm2, p256, secp256k1)
+CURVES = (*MAIN_CURVES, p192, p224, p384, p521, brainpoolP256r1, brainpoolP384r1, brainpoolP512r1)
+_NIST = {192: p192, 224: p224, 256: p256, 384: p384, 521: p521}
 _BY_NAME = {
-    **{known.name: known for known in CURVES},
+    **{known.name.lower(): known for known in CURVES},
+    **{f"secp{bits}r1": known for bits, known in _NIST.items()},
+    **{f"nistp{bits}": known for bits, known in _NIST.items()},
     **dict.fromkeys(("sm2p256v1", "curvesm2"), sm2),
-    **dict.fromkeys(("secp256r1", "prime256v1", "nistp256"), p256),
+    "prime192v1": p192,
+    "prime256v1": p256,
     "k256": secp256k1,
 }
 

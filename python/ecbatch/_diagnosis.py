@@ -9,6 +9,7 @@ from . import _native
 from ._columns import Operand
 from ._errors import FormatWarning, warn
 from ._job import Job
+from ._kinds import width_of
 from ._status import CAUSE_BITS, CAUSE_MASK, Cause, describe
 
 
@@ -20,13 +21,17 @@ def warn_if_unreadable(job: Job, status: NDArray[np.uint8]) -> None:
         return
     unreadable = _is_unreadable(status & CAUSE_MASK)
     for column in job.columns:
-        if column.kind.widths:
+        if _may_have_wrong_lengths(column):
             unreadable |= ~np.isin(column.lengths(), column.kind.widths)
     column_at_fault = job.operands[first >> CAUSE_BITS]
     if unreadable.all() and column_at_fault is not None:
-        advice = _advice(column_at_fault, Cause(first & CAUSE_MASK))
+        advice = _advice(job, column_at_fault, Cause(first & CAUSE_MASK))
         cause = describe(first, job.operand_names) + advice
         warn(f"no row has a usable length and encoding; in the first, {cause}", FormatWarning)
+
+
+def _may_have_wrong_lengths(column: Operand) -> bool:
+    return bool(column.kind.widths) and not column.is_limbs
 
 
 def _is_unreadable(causes: Any) -> Any:
@@ -40,21 +45,22 @@ def _fault_of_first_row(job: Job, status: int) -> int | None:
     for position, column in enumerate(job.operands):
         if (
             column is not None
-            and column.kind.widths
+            and _may_have_wrong_lengths(column)
             and column.lengths()[0] not in column.kind.widths
         ):
             return Cause.LENGTH | position << CAUSE_BITS
     return None
 
 
-def _advice(column: Operand, cause: Cause) -> str:
+def _advice(job: Job, column: Operand, cause: Cause) -> str:
     if cause >= Cause.NULL:
         return ""
     row = _native.to_bytes(column.take(np.zeros(1, np.intp)).as_bytes().storage)[0]
     kind = column.kind
     if kind.name == "signature" and kind.widths and row[:1] == b"\x30":
         return ": these look like DER: pass encoding='der'"
-    if kind.name == "signature" and not kind.widths and len(row) == 64:
+    raw_width = job.domain.curve and 2 * width_of(job.domain.curve.n)
+    if kind.name == "signature" and not kind.widths and len(row) == raw_width:
         return ": these look like raw r and s: pass encoding='raw'"
     if row and not row.removeprefix(b"0x").strip(b"0123456789abcdefABCDEF"):
         return ": these look like hex in bytes: pass them as str"

@@ -10,16 +10,14 @@ from ._execution import Execution
 from ._hash import MESSAGE
 from ._job import Options
 from ._signatures import SigningCurve, by_row, digest_kind, is_der
-from ._weierstrass import (
-    WeierstrassCurve,
-)
+from ._weierstrass import WeierstrassCurve
 
 
 class EcdsaCurve(SigningCurve):
     __doc__ = WeierstrassCurve.__doc__
     __slots__ = ("_low_s",)
 
-    def __init__(self, parameters: reference.Curve, *, low_s: bool) -> None:
+    def __init__(self, parameters: reference.Curve, *, low_s: bool = False) -> None:
         super().__init__(parameters)
         self._low_s = low_s
 
@@ -28,7 +26,7 @@ class EcdsaCurve(SigningCurve):
         keys: object,
         messages: object,
         *,
-        hash: str = "sha256",
+        hash: str | None = None,
         deterministic: bool = False,
         low_s: bool | None = None,
         encoding: str = "raw",
@@ -40,9 +38,10 @@ class EcdsaCurve(SigningCurve):
     ) -> Any:
         """ECDSA signatures as r||s, or as ByteRows if `encoding` is "der".
 
-        Nonces are hedged, or those of RFC 6979 if `deterministic`. `low_s` is True by default on
-        secp256k1 only. `unsafe_nonces` is for known-answer tests: a nonce that is known, biased or
-        used twice gives away the key.
+        The default hash is sha256 for an order of up to 256 bits, sha384 up to 384, and sha512
+        beyond. Nonces are hedged, or those of RFC 6979 if `deterministic`. `low_s` is True by
+        default on secp256k1 only. `unsafe_nonces` is for known-answer tests: a nonce that is known,
+        biased or used twice gives away the key.
         """
         execution = Execution(device, threads, progress, errors)
         options = self._signing(hash, deterministic, low_s, encoding)
@@ -55,7 +54,7 @@ class EcdsaCurve(SigningCurve):
         keys: object,
         digests: object,
         *,
-        hash: str = "sha256",
+        hash: str | None = None,
         deterministic: bool = False,
         low_s: bool | None = None,
         encoding: str = "raw",
@@ -69,7 +68,11 @@ class EcdsaCurve(SigningCurve):
         execution = Execution(device, threads, progress, errors)
         options = self._signing(hash, deterministic, low_s, encoding)
         return self._sign(
-            execution, options, keys, execution.read(digests, digest_kind(hash)), unsafe_nonces
+            execution,
+            options,
+            keys,
+            execution.read(digests, digest_kind(options.hash)),
+            unsafe_nonces,
         )
 
     def verify(
@@ -78,7 +81,7 @@ class EcdsaCurve(SigningCurve):
         messages: object,
         signatures: object,
         *,
-        hash: str = "sha256",
+        hash: str | None = None,
         low_s: bool = False,
         encoding: str = "raw",
         device: str | None = None,
@@ -87,7 +90,7 @@ class EcdsaCurve(SigningCurve):
     ) -> Any:
         """Whether each signature is valid; a bad row is not. `low_s=True` refuses a high s."""
         execution = Execution(device, threads, progress)
-        options = Options(hash, low_s=low_s, der=is_der(encoding))
+        options = self._verifying(hash, low_s, encoding)
         return self._verify(
             execution, options, public_keys, execution.read(messages, MESSAGE), signatures
         )
@@ -98,7 +101,7 @@ class EcdsaCurve(SigningCurve):
         digests: object,
         signatures: object,
         *,
-        hash: str = "sha256",
+        hash: str | None = None,
         low_s: bool = False,
         encoding: str = "raw",
         device: str | None = None,
@@ -107,9 +110,13 @@ class EcdsaCurve(SigningCurve):
     ) -> Any:
         """As `verify`, on digests that were made with `hash`."""
         execution = Execution(device, threads, progress)
-        options = Options(hash, low_s=low_s, der=is_der(encoding))
+        options = self._verifying(hash, low_s, encoding)
         return self._verify(
-            execution, options, public_keys, execution.read(digests, digest_kind(hash)), signatures
+            execution,
+            options,
+            public_keys,
+            execution.read(digests, digest_kind(options.hash)),
+            signatures,
         )
 
     def explain(
@@ -118,7 +125,7 @@ class EcdsaCurve(SigningCurve):
         messages: object,
         signatures: object,
         *,
-        hash: str = "sha256",
+        hash: str | None = None,
         low_s: bool = False,
         encoding: str = "raw",
         device: str | None = None,
@@ -151,7 +158,7 @@ class EcdsaCurve(SigningCurve):
         signatures: object,
         *,
         digests: bool,
-        hash: str = "sha256",
+        hash: str | None = None,
         low_s: bool = False,
         encoding: str = "raw",
         device: str | None = None,
@@ -162,17 +169,21 @@ class EcdsaCurve(SigningCurve):
         from ._explanation import diagnose
 
         execution = Execution(device, threads, progress)
-        options = Options(hash, low_s=low_s, der=is_der(encoding))
+        options = self._verifying(hash, low_s, encoding)
         column = (
-            execution.read(signed, digest_kind(hash))
+            execution.read(signed, digest_kind(options.hash))
             if digests
             else execution.read(signed, MESSAGE)
         )
         job = self._verification(execution, options, public_keys, column, signatures)
         return diagnose(self, job, (public_keys, signed, signatures), device, threads, progress)
 
+    def _verifying(self, hash: str | None, low_s: bool, encoding: str) -> Options:
+        return Options(self._hash if hash is None else hash, low_s=low_s, der=is_der(encoding))
+
     def _signing(
-        self, hash: str, deterministic: bool, low_s: bool | None, encoding: str
+        self, hash: str | None, deterministic: bool, low_s: bool | None, encoding: str
     ) -> Options:
+        hash = self._hash if hash is None else hash
         low_s = self._low_s if low_s is None else low_s
         return Options(hash, deterministic=deterministic, low_s=low_s, der=is_der(encoding))

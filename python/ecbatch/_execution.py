@@ -121,7 +121,7 @@ class Execution:
     def _run_on(
         self, device: Device, estimate: Estimate, home: int | None, progress: Progress
     ) -> Outcome:
-        _self_test.require_passed(device, estimate.job.suite)
+        _self_test.require_passed(device, estimate.job.domain)
         outcome = _running.run(
             device, estimate, home, self._masks or not estimate.job.width, progress
         )

@@ -17,6 +17,7 @@ from ._curves import CURVES
 from ._ecdsa import EcdsaCurve
 from ._execution import Execution
 from ._job import Job, Options
+from ._kinds import width_of
 from ._native import Reading
 from ._operands import read
 from ._rows import ByteRows, byte_rows
@@ -24,7 +25,6 @@ from ._signatures import DEFAULT_USER_ID, SigningCurve
 from ._sm2 import Sm2Curve
 from ._spellings import Mask, Spelling, rows_of, selected
 from ._status import CAUSE_MASK, Cause, describe
-from ._weierstrass import WIDTH
 
 # Failing rows are searched in parts, which bounds the memory. The first is small: it shows what to
 # try first, so that a batch with one cause costs about one more verification a row.
@@ -57,9 +57,10 @@ def diagnose(
     for value in np.flatnonzero(np.bincount(status)[1:]) + 1:
         text = describe(_portable(int(value)), job.operand_names)
         codes[status == value] = numbers.setdefault(text, len(numbers))
+    widths = curve._kinds.p_width, 0, curve._kinds.n_width, 0
     sources = [
-        _Source(column.on_host().as_bytes(), value)
-        for column, value in zip(job.operands, given, strict=False)
+        _Source(column.on_host().as_bytes(), value, width)
+        for column, value, width in zip(job.operands, given, widths, strict=False)
         if column is not None
     ]
     is_searched = status != 0
@@ -104,6 +105,7 @@ class _Source:
 
     column: Column
     value: object
+    width: int  # of each integer, if it is a pair of them
 
     @cached_property
     def causes(self) -> NDArray[np.uint8]:
@@ -123,7 +125,7 @@ class _Source:
         rows = rows if len(self.column) > 1 else np.zeros(1, np.intp)
         given = Spelling((), _taken(self.column, rows), self.causes[rows] == 0)
         unread = None if given.fits.all() else Spelling((), _taken(self.text, rows), ~given.fits)
-        return _spellings.decodings(self.column.kind.name, given, unread)
+        return _spellings.decodings(self.column.kind.name, self.width, given, unread)
 
 
 def _taken(column: Column, rows: NDArray[np.intp]) -> ByteRows:
@@ -193,9 +195,10 @@ class _Search:
     ) -> Iterator[_Trial]:
         edits = _spellings.edited_digests if self._digests else _spellings.edited_messages
         signed = [*signed, *edits(signed[0])]
-        points = [point for key in keys for point in _spellings.points(key)]
+        width = self._curve._kinds.p_width
+        points = [point for key in keys for point in _spellings.points(key, width)]
         pairs = [pair for signature in signatures for pair in self._raw(signature)]
-        for curve in dict.fromkeys((self._curve, *CURVES)):
+        for curve in _of_equal_widths(self._curve):
             on_curve = [key for point in points if (key := self._on(curve, point)).fits.any()]
             conventions = list(self._conventions(curve, user_ids)) if on_curve else []
             for trial in itertools.starmap(
@@ -225,11 +228,19 @@ class _Search:
             default = [Spelling((), rows_of([DEFAULT_USER_ID]), np.ones(1, bool))]
             yield from _conventions.of_sm2(curve, user_ids or default, self._digests, self._run)
         elif isinstance(curve, EcdsaCurve):
-            name = self._options.hash if isinstance(self._curve, EcdsaCurve) else "sha256"
+            name = self._options.hash if isinstance(self._curve, EcdsaCurve) else curve._hash
             yield from _conventions.of_ecdsa(curve, name, self._digests, self._run)
 
 
+def _of_equal_widths(curve: SigningCurve) -> list[SigningCurve]:
+    """The curve, and those that its keys and signatures can be mistaken for."""
+    widths = {curve._kinds.p_width, curve._kinds.n_width}
+    others = (other for other in CURVES if other is not curve)
+    return [curve, *(other for other in others if {other._kinds.p_width} == widths)]
+
+
 def _has_high_s(signatures: ByteRows, n: int) -> Mask:
+    width = width_of(n)
     # Strings of one length compare as big-endian integers do.
-    s = np.ascontiguousarray(signatures._data.reshape(-1, 2 * WIDTH)[:, WIDTH:]).view(f"S{WIDTH}")
-    return np.asarray(s[:, 0] > (n // 2).to_bytes(WIDTH, "big"))
+    s = np.ascontiguousarray(signatures._data.reshape(-1, 2 * width)[:, width:]).view(f"S{width}")
+    return np.asarray(s[:, 0] > (n // 2).to_bytes(width, "big"))

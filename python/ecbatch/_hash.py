@@ -3,6 +3,7 @@
 from typing import Any
 
 from ._columns import Kind
+from ._domain import HASHING
 from ._execution import Execution
 from ._job import Job, Options, digest_width
 from ._native import Reading
@@ -25,5 +26,5 @@ def hash(
     width = digest_width(name)
     column = execution.read(messages, MESSAGE)
     return execution.values(
-        Job("hash", "hash", (column,), len(column), width, options=Options(name))
+        Job(HASHING, "hash", (column,), len(column), width, options=Options(name))
     )

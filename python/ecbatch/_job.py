@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Column, Operand
+from . import reference
+from ._columns import Column, Operand, limb_count
+from ._domain import Domain
 from ._errors import shown
 from ._gpu_view import GpuView
 from ._rows import ByteRows, byte_rows
@@ -27,6 +29,13 @@ def digest_width(name: str) -> int:
     if not isinstance(name, str) or name not in HASHES:
         raise ValueError(f"unknown hash {shown(name)}: choose from {', '.join(HASHES)}")
     return HASHES[name]
+
+
+def default_hash(curve: reference.Curve) -> str:
+    if curve is reference.SM2:
+        return "sm3"
+    bits = curve.n.bit_length()
+    return "sha256" if bits <= 256 else "sha384" if bits <= 384 else "sha512"
 
 
 @dataclass(frozen=True)
@@ -58,12 +67,12 @@ _DEFAULTS = Options()
 
 @dataclass(slots=True)
 class Job:
-    suite: str
+    domain: Domain
     operation: str
     operands: tuple[Operand | None, ...]  # in the order that csrc/core/op gives for the operation
     rows: int
     width: int = 0  # of a result row in bytes; zero if the statuses are the result
-    limbs: bool = False
+    limbs_of: int = 0  # for a result in limb form, the width of each of its integers
     options: Options = _DEFAULTS
     # Whether a second result goes to `target`, at the offsets of the operand at REWRITTEN.
     rewrites: bool = False
@@ -100,13 +109,17 @@ class Job:
         return replace(self, operands=tuple(moved))
 
     def new_result(self) -> NDArray[Any]:
-        if self.limbs:
-            return np.empty((self.rows, self.width // 4), np.uint32, order="F")
+        if self.limbs_of:
+            return np.empty(
+                (self.rows, limb_count(self.width, self.limbs_of)), np.uint32, order="F"
+            )
         return np.empty((self.rows, self.width), np.uint8)
 
     def new_result_on(self, gpu: int) -> GpuView:
-        if self.limbs:
-            return GpuView.empty((self.rows, self.width // 4), np.uint32, gpu, "F")
+        if self.limbs_of:
+            return GpuView.empty(
+                (self.rows, limb_count(self.width, self.limbs_of)), np.uint32, gpu, "F"
+            )
         return GpuView.empty((self.rows, self.width), np.uint8, gpu)
 
     def _offsets(self) -> NDArray[np.int64]:

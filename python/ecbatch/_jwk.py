@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ._errors import shown
+from ._kinds import width_of
 from ._stored_key import StoredKey
+from .reference import P256, P384, P521, SECP256K1, SM2
 
 # Those of RFC 7518 and RFC 8812. SM2 has no registered name.
-_CURVES = {"P-256": "p256", "secp256k1": "secp256k1", "SM2": "sm2"}
+_CURVES = {"P-256": P256, "P-384": P384, "P-521": P521, "secp256k1": SECP256K1, "SM2": SM2}
 _OTHER_TYPES = {"RSA": "RSA", "oct": "a symmetric algorithm"}
 _BASE64 = re.compile(r"[\w+/-]+=*", re.ASCII)
 
@@ -22,8 +24,7 @@ def parse(text: str) -> object:
     raise ValueError("the key starts like a JWK, but is not valid JSON")
 
 
-def read(jwk: object, width: int) -> StoredKey:
-    """`width` is that of a coordinate on the curve that the caller wants."""
+def read(jwk: object) -> StoredKey:
     if isinstance(jwk, Mapping) and isinstance(keys := jwk.get("keys"), list):
         if len(keys) != 1:
             raise ValueError(f"the JWK Set has {len(keys)} keys: pass the one with the right 'kid'")
@@ -36,12 +37,13 @@ def read(jwk: object, width: int) -> StoredKey:
     name = _text(jwk, "crv")
     if kind != "EC" or name not in _CURVES:
         return StoredKey(f"the {kind} curve {shown(name)}", is_private)
+    width = width_of(_CURVES[name].p)
     # Writers that go through an integer drop leading zeros, or add one for the sign.
     x, y = (_octets(jwk, member).lstrip(b"\0").rjust(width, b"\0") for member in "xy")
     if len(x) != width or len(y) != width:
         raise ValueError(f"the JWK's 'x' and 'y' must have {width} bytes each")
     private = _octets(jwk, "d") if is_private else b""
-    return StoredKey(_CURVES[name], is_private, private, b"\x04" + x + y)
+    return StoredKey(_CURVES[name].name, is_private, private, b"\x04" + x + y)
 
 
 def _text(jwk: Mapping[object, object], member: str) -> str:

@@ -8,10 +8,11 @@ from contextlib import suppress
 from . import _jwk, _native
 from ._columns import Kind
 from ._curves import CURVES
+from ._custom_curve import Curve
 from ._operands import read
 from ._status import Cause, describe
-from ._stored_key import Parameters, StoredKey
-from ._weierstrass import KEY, PUBLIC_KEY, WIDTH, WeierstrassCurve
+from ._stored_key import Parameters, StoredKey, UnknownCurve
+from ._weierstrass import WeierstrassCurve
 
 _LIBRARIES = ("Cryptodome", "pyasn1", "pyasn1_modules")
 
@@ -22,9 +23,9 @@ def load_private(curve: WeierstrassCurve, data: object, password: object) -> byt
         raise ValueError("this is a public key, not a private one: load_public_key reads it")
     # BouncyCastle and others can leave the curve out. A public key that matches then proves it.
     if stored.curve is not None or stored.public is None:
-        _check_curve(curve, stored.curve)
+        _check_curve(curve, stored)
     # Writers that go through an integer drop leading zeros, or add one for the sign.
-    key = stored.private.lstrip(b"\0").rjust(WIDTH, b"\0")
+    key = stored.private.lstrip(b"\0").rjust(curve._kinds.n_width, b"\0")
     point = _public_point(curve, key)
     if stored.public is not None and _checked_point(curve, stored.public) != point:
         raise ValueError("the public key in the file is not that of its private key")
@@ -34,9 +35,10 @@ def load_private(curve: WeierstrassCurve, data: object, password: object) -> byt
 def load_public(curve: WeierstrassCurve, data: object) -> bytes:
     stored = _read(data, None, private=False)
     if stored.is_private or stored.public is None:
-        _check_curve(curve, stored.curve or curve.name)
+        if stored.curve is not None:
+            _check_curve(curve, stored)
         raise ValueError("this is a private key, not a public one: load_private_key reads it")
-    _check_curve(curve, stored.curve)
+    _check_curve(curve, stored)
     return _checked_point(curve, stored.public)[1:]
 
 
@@ -44,17 +46,21 @@ def dump_private(curve: WeierstrassCurve, key: object, password: object) -> byte
     _require_libraries()
     from . import _pkix
 
-    secret, encoded_password = _single(key, KEY), _password(password)
+    secret, encoded_password = _single(key, curve._kinds.key), _password(password)
     if encoded_password == b"":
         raise ValueError("the password is empty: pass None for a key that is not encrypted")
-    return _pkix.write_private(curve.name, secret, _public_point(curve, secret), encoded_password)
+    return _pkix.write_private(
+        _as_stored(curve), secret, _public_point(curve, secret), encoded_password
+    )
 
 
 def dump_public(curve: WeierstrassCurve, key: object) -> bytes:
     _require_libraries()
     from . import _pkix
 
-    return _pkix.write_public(curve.name, _checked_point(curve, _single(key, PUBLIC_KEY)))
+    return _pkix.write_public(
+        _as_stored(curve), _checked_point(curve, _single(key, curve._kinds.public_key))
+    )
 
 
 def _require_libraries() -> None:
@@ -64,7 +70,7 @@ def _require_libraries() -> None:
 
 def _read(data: object, password: bytes | None, *, private: bool) -> StoredKey:
     if isinstance(data, Mapping):
-        return _jwk.read(data, WIDTH)
+        return _jwk.read(data)
     if isinstance(data, str):
         data = data.encode(errors="replace")
     if not isinstance(data, bytes | bytearray | memoryview):
@@ -77,7 +83,7 @@ def _read(data: object, password: bytes | None, *, private: bool) -> StoredKey:
     is_wide = contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = contents.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     if text.lstrip().startswith("{"):
-        return _jwk.read(_jwk.parse(text), WIDTH)
+        return _jwk.read(_jwk.parse(text))
 
     _require_libraries()
     from . import _pkix
@@ -100,14 +106,39 @@ def _password(password: object) -> bytes | None:
     raise ValueError(describe(Cause.NOT_UNICODE, ["password"]))
 
 
-def _check_curve(curve: WeierstrassCurve, stored: str | Parameters | None) -> None:
+def _as_stored(curve: WeierstrassCurve) -> str | Parameters:
+    """By name if it has one, since many readers refuse anything else."""
+    ours = curve._parameters
+    given = Parameters(ours.p, ours.a, ours.b, ours.encode_point(ours.generator), ours.n)
+    return _name_of(given) or given
+
+
+def _name_of(given: Parameters) -> str | None:
+    return next((known.name for known in CURVES if _has_parameters(known, given)), None)
+
+
+def _check_curve(curve: WeierstrassCurve, key: StoredKey) -> None:
+    stored = key.curve
     if stored is None:
         raise ValueError("the key does not say which curve it is on")
     if isinstance(stored, Parameters):
-        names = [known.name for known in (curve, *CURVES) if _has_parameters(known, stored)]
-        stored = names[0] if names else "a curve with other parameters"
-    if stored != curve.name:
-        raise ValueError(f"the key is for {stored}, not {curve.name}")
+        if _has_parameters(curve, stored):
+            return
+        stored = _name_of(stored) or "a curve with other parameters"
+    elif isinstance(stored, UnknownCurve):
+        if isinstance(curve, Curve) and _shows_its_curve(curve, key):
+            return
+        stored = f"the curve {stored.oid}"
+    if stored != _as_stored(curve):
+        wanted = "this Curve" if isinstance(curve, Curve) else curve.name
+        raise ValueError(f"the key is for {stored}, not {wanted}")
+
+
+def _shows_its_curve(curve: WeierstrassCurve, key: StoredKey) -> bool:
+    """Half of all x fit any curve. It takes y too, or a private key, which is checked later."""
+    if key.public is None or not (key.is_private or len(key.public) > 2 * curve._kinds.p_width):
+        return False
+    return bool(curve.encode_points([key.public], errors="mask", device="cpu")[1][0])
 
 
 def _has_parameters(curve: WeierstrassCurve, given: Parameters) -> bool:

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ._job import Options
+from . import _domain, reference
+from ._domain import Domain
+from ._job import Options, default_hash
+from ._kinds import width_of
 
 # The key and the message of RFC 6979, A.2.5, which gives P-256's public key and signature.
 _KEY = "c9afa9d845ba75166b5c215767b1d6934e50c3db36e89b127b8a622b120f6721"
+_LONG_KEY = int(3 * _KEY, 16)  # modulo the order, for a curve that is not tuned
 _MESSAGE, _OTHER_MESSAGE = b"sample".hex(), b"simple".hex()
 
 # The public key, the deterministic signature, the key's ECDH with its own public key, and the
-# message's point under the other message as a tag.
+# message's point under the other message as a tag, if the curve is hashed to.
 _CURVES = {
     "sm2": (
         "57744271cea7d618858286b96b2a77ca6162559b00e7f1d5bd88226b45b6d076"
@@ -39,6 +43,57 @@ _CURVES = {
         "806ed4458c7953b651f299dfb9313e0845e1c2a8e2cf78cab2aa25470c34f9f6"
         "84125190db2cc701bc0a2dd2a889b23fec1dae85b2ad9f8e99c29ed3d8bce3a6",
     ),
+    "p192": (
+        "c2126d6c56310d07288db6961ca81e12b6fe277747609ebdfa03600e6f135d1275a53e822853ba2ae10a94ea"
+        "5901dd39",
+        "37d5f40ac680844e005403892eff7a39671e936a284336f16dfb9cf7df8738de94035c25b87e7c33dd6311e0"
+        "62fadcac",
+        "ee36b4ad2c15b245a500d580fc6f8d2b02cb77a8edd0f702",
+        "",
+    ),
+    "brainpoolP256r1": (
+        "a794ccb911fd0e083256963862995ca77b286f0090997f723f031b01ec0fe70913edaba35298a9f1d012d984"
+        "47dbd4f1c5ccb5d88eae7614157584c94c041a88",
+        "2ebe99c5c20bd54cf16917e8fd3198452d8bf27a461a428fbd19bb3094b3c0f0733f1319098b63aa9f22ceb1"
+        "d2544eb2cc021cab37bd47a4401dcc6047969268",
+        "07959813a69f496676525d4fb8dbf754c2cc6b0f3b41bd2a02420bc6e1819fc6",
+        "",
+    ),
+    "p384": (
+        "590a37eb3ca8fe612f27e648e54b485ba296e2623084e425985a155c2e41d1f0330d6997833a4af5ad4beaae"
+        "c86bcb52cbed2a375aff5409bf0bc992043f508cbd313c918f52234bc85a5d572f132c91fa977219a4c052ba"
+        "5c36b13302a70573",
+        "8d462a87b09e196412a5d4c560b7bb8d30a798441d3fcf3e2f68a1a84b3e3cd903359c5d6b1c708265f91564"
+        "22e6c1c1b95afb5347bb7dead08935f2050e51318be9a24d080c5282648fdaceb94773bfd3f1eed38e7f3947"
+        "c93cd681647e3f79",
+        "f4c7dbd211eec9bd5a17de717d6f10b0fc65a4d456ceb417a0e1bed1f890fdd8cd9aa02d2fd3eb5a71a8c547"
+        "6f380a8f",
+        "5f03e663606e42499b82a849713f979b9691c021fcc2e1f448a54369ffbdfcbd88e0a63b8b834e43a1ea8622"
+        "2c40f55366da6930d7e8fb2909b419b6d254bf66b587f5dbd72f701fcf63fa59c247fffb029b3cd539810bf2"
+        "e16c368261bc521b",
+    ),
+    "p521": (
+        "00f93e2e3a6b743ead61acd8c9090283caeeb0652c644f6a7c31f744b5f85b54d89ec8b02b8498c0786626d9"
+        "238d1c697d77fe0b5f782b445f37c5e723d1b689bbad00fa60be0f207ab75921282d4f40dcb593a0891f5df6"
+        "0f305ddd06edb70d226d121967da6f619c34818ca59eea69ace119dfb31d67fd400693be110086135c42042f",
+        "01f6b1cd697e8ef31d03f22e22e8e0f502d902259c0c617ed766fcab7a681601416a43980fb7fa3ea5bf6507"
+        "63d2f9485cda180cbbc7a30d14b9517b0f1257e44ae8010b7740c4b2f63a8df7fc284c12360e78193e75a870"
+        "9cb398b011c77e3751d302ea2f0064e818d123578a7a0d15484ef587dcfa47fafb6add0155a8051cfd4fd34e",
+        "01ff6527bd688f255fe5806ebeaecfd3ee0d73796175851eecadab44e795d044513194f7667de3d677ebf5c8"
+        "8f0e393c1e2af2cbea97db73697adc91e5d87397e35f",
+        "016a0368d2cc85e86c911bd4c5f8706251099b99fc0ceaf812993ca536e02cb3a1e3694d9e6e2f1fbb441dcf"
+        "8206231d95739f5a5a4ef813964f4f6136c1076d3fd40053d3d12eb1cdb4ebcbdf879448cba47c8d9a0a2f27"
+        "ba1d43391c6f72ebb2f9d59eb569c9c008382fe8421dd5dc68c2652e1f1eff2666c2d923aa61e89873ff25d8",
+    ),
+}
+
+# For each suite that takes any numbers, a curve that fills it, and a prime. That of P-224 has the
+# longest way to a square root.
+_EXAMPLES = {
+    "any192": (reference.P192, reference.P192.p),
+    "any256": (reference.BRAINPOOL_P256R1, reference.P224.p),
+    "any384": (reference.P384, reference.P384.p),
+    "any522": (reference.P521, reference.P521.p),
 }
 
 # With the key as the nonce, so that C1 is the public key; and with the key as aux.
@@ -75,28 +130,59 @@ class KnownAnswer(NamedTuple):
     rewritten: str = ""
 
 
-def known_answers(suite: str) -> Iterator[KnownAnswer]:
-    if suite == "hash":
+def example_of(domain: Domain) -> Domain:
+    """One that has known answers, and runs on the same code."""
+    if domain.suite not in _EXAMPLES:
+        return domain
+    curve, p = _EXAMPLES[domain.suite]
+    return _domain.of_field(p) if domain.curve is None else _domain.of_curve(curve)
+
+
+def known_answers(example: Domain) -> Iterator[KnownAnswer]:
+    """There are none for the suites that only measure."""
+    if example == _domain.HASHING:
         for name, digest in _DIGESTS.items():
             yield KnownAnswer("hash", ([b"abc".hex()],), Options(name), digest)
-    elif suite != "probe":  # which only measures
-        yield from _of_curve(suite, *_CURVES[suite])
+    elif example.curve is not None:
+        yield from _of_curve(example.curve, example.is_tuned)
+    elif example.p:
+        yield from _of_field(example.p)
 
 
-def _of_curve(
-    name: str, point: str, signature: str, shared: str, hashed: str
-) -> Iterator[KnownAnswer]:
-    hash, user_id = ("sm3", [b"1234567812345678".hex()]) if name == "sm2" else ("sha256", None)
-    for method in ("jacobian", "affine"):
-        yield KnownAnswer("public_keys", ([_KEY],), Options(method=method), point)
-    yield KnownAnswer("ecdh", ([_KEY], [point]), Options(), shared)
-    signing = [_KEY], [_MESSAGE], None, user_id
+def _hex(value: int, modulus: int) -> str:
+    return (value % modulus).to_bytes(width_of(modulus), "big").hex()
+
+
+def _of_field(p: int) -> Iterator[KnownAnswer]:
+    a, b = _LONG_KEY % p, _LONG_KEY**2 % p
+    for function, operands, result in (
+        ("add", (a, b), a + b),
+        ("sub", (a, b), a - b),
+        ("mul", (a, b), a * b),
+        ("pow", (a, b), pow(a, b, p)),
+        ("inv", (a,), pow(a, -1, p)),
+        ("sqrt", (b,), -a if a % 2 else a),
+    ):
+        rows = tuple([_hex(value, p)] for value in operands)
+        yield KnownAnswer(f"field_{function}", rows, Options(), _hex(result, p))
+
+
+def _of_curve(curve: reference.Curve, is_tuned: bool) -> Iterator[KnownAnswer]:
+    name, width = curve.name, width_of(curve.n)
+    point, signature, shared, hashed = _CURVES[name]
+    key = _KEY if is_tuned else _hex(_LONG_KEY, curve.n)
+    hash, user_id = default_hash(curve), [b"1234567812345678".hex()] if name == "sm2" else None
+    for method in ("jacobian", "affine") if is_tuned else ("jacobian",):
+        yield KnownAnswer("public_keys", ([key],), Options(method=method), point)
+    yield KnownAnswer("ecdh", ([key], [point]), Options(), shared)
+    signing = [key], [_MESSAGE], None, user_id
     yield KnownAnswer("sign", signing, Options(hash, deterministic=True), signature)
     verifying = [point] * 2, [_MESSAGE, _OTHER_MESSAGE], [signature] * 2, user_id and user_id * 2
     yield KnownAnswer("verify", verifying, Options(hash), "", (True, False))
-    yield KnownAnswer("sign", signing, Options(hash), random_bytes=64)
-    yield KnownAnswer("generate_keys", (), Options(), random_bytes=32)
-    yield KnownAnswer("hash_to_curve", ([_MESSAGE], [_OTHER_MESSAGE]), Options(hash), hashed)
+    yield KnownAnswer("sign", signing, Options(hash), random_bytes=2 * width)
+    yield KnownAnswer("generate_keys", (), Options(), random_bytes=width)
+    if hashed:
+        yield KnownAnswer("hash_to_curve", ([_MESSAGE], [_OTHER_MESSAGE]), Options(hash), hashed)
     if name == "sm2":
         yield from _of_encryption(point)
     if name == "secp256k1":

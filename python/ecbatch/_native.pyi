@@ -56,6 +56,7 @@ def run(
     status: NDArray[np.uint8],
     options: Options,
     *,
+    domain: bytes,
     target: NDArray[np.uint8] | None,
     marked: bool,
     good: int,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _series
-from ._columns import Column, GpuColumn, Kind, Operand
+from ._columns import Column, GpuColumn, Kind, Operand, limb_count
 from ._device_array import find_on_gpu
 from ._devices import usable_cores
 from ._gpu_view import GpuView
@@ -182,9 +182,10 @@ def _check_form(dtype: np.dtype[Any], shape: tuple[int, ...], kind: Kind) -> Non
             return
         expected = f"a row of {kind.lengths if kind.widths else 'bytes'}{kind.advice}"
     elif dtype == np.uint32 and kind.integer_width:
-        if len(shape) == 2 and 4 * shape[1] == kind.widths[0]:
+        limbs = limb_count(kind.widths[0], kind.integer_width)
+        if len(shape) == 2 and shape[1] == limbs:
             return
-        expected = f"a row of {kind.widths[0] // 4} limbs"
+        expected = f"a row of {limbs} limbs"
     else:
         forms = "uint8 (bytes) or uint32 (limbs)" if kind.integer_width else "uint8"
         raise TypeError(f"{kind.name}: expected an array of {forms}, not {len(shape)}-D {dtype}")

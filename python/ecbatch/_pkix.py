@@ -9,27 +9,32 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from Cryptodome.IO import PEM, PKCS8
-from Cryptodome.Util.asn1 import DerObjectId
+from Cryptodome.Util.asn1 import DerObject
 from pyasn1.codec.der import decoder, encoder  # type: ignore[import-untyped]
 from pyasn1.type import namedtype, tag, univ  # type: ignore[import-untyped]
 from pyasn1_modules import rfc3279, rfc5280, rfc5958  # type: ignore[import-untyped]
 
-from ._stored_key import Parameters, StoredKey
+from ._kinds import width_of
+from ._stored_key import Parameters, StoredCurve, StoredKey, UnknownCurve
 
 _T = TypeVar("_T")
 
 _EC_PUBLIC_KEY = str(rfc3279.id_ecPublicKey)
-_OIDS = {"sm2": "1.2.156.10197.1.301", "p256": "1.2.840.10045.3.1.7", "secp256k1": "1.3.132.0.10"}
+_OIDS = {
+    "sm2": "1.2.156.10197.1.301",
+    "p256": "1.2.840.10045.3.1.7",
+    "secp256k1": "1.3.132.0.10",
+    "p192": "1.2.840.10045.3.1.1",
+    "p224": "1.3.132.0.33",
+    "p384": "1.3.132.0.34",
+    "p521": "1.3.132.0.35",
+    "brainpoolP256r1": "1.3.36.3.3.2.8.1.1.7",
+    "brainpoolP384r1": "1.3.36.3.3.2.8.1.1.11",
+    "brainpoolP512r1": "1.3.36.3.3.2.8.1.1.13",
+}
 # The rest are here to be refused by name.
 _NAMES = {
     **{oid: name for name, oid in _OIDS.items()},
-    "1.2.840.10045.3.1.1": "P-192",
-    "1.3.132.0.33": "P-224",
-    "1.3.132.0.34": "P-384",
-    "1.3.132.0.35": "P-521",
-    "1.3.36.3.3.2.8.1.1.7": "brainpoolP256r1",
-    "1.3.36.3.3.2.8.1.1.11": "brainpoolP384r1",
-    "1.3.36.3.3.2.8.1.1.13": "brainpoolP512r1",
     "1.3.101.110": "X25519",
     "1.3.101.111": "X448",
     "1.3.101.112": "Ed25519",
@@ -99,23 +104,38 @@ def read_der(der: bytes, password: bytes | None, *, private: bool) -> StoredKey:
     return key
 
 
-def write_private(curve: str, private: bytes, point: bytes, password: bytes | None) -> bytes:
+def write_private(
+    curve: str | Parameters, private: bytes, point: bytes, password: bytes | None
+) -> bytes:
     key = _EC_PRIVATE_KEY.clone()
     key["version"], key["privateKey"] = 1, private
     key["publicKey"] = key["publicKey"].clone(hexValue=point.hex())
-    inner, named = encoder.encode(key), DerObjectId(_OIDS[curve])
+    inner, named = encoder.encode(key), DerObject().decode(_encoded_curve(curve))
     if password is None:
         return _armoured(PKCS8.wrap(inner, _EC_PUBLIC_KEY, key_params=named), "PRIVATE KEY")
     encrypted = PKCS8.wrap(inner, _EC_PUBLIC_KEY, password, _PROTECTION, _COST, named)
     return _armoured(encrypted, "ENCRYPTED PRIVATE KEY")
 
 
-def write_public(curve: str, point: bytes) -> bytes:
+def write_public(curve: str | Parameters, point: bytes) -> bytes:
     info = rfc5280.SubjectPublicKeyInfo()
     info["algorithm"]["algorithm"] = _EC_PUBLIC_KEY
-    info["algorithm"]["parameters"] = encoder.encode(univ.ObjectIdentifier(_OIDS[curve]))
+    info["algorithm"]["parameters"] = _encoded_curve(curve)
     info["subjectPublicKey"] = univ.BitString.fromOctetString(point)
     return _armoured(encoder.encode(info), "PUBLIC KEY")
+
+
+def _encoded_curve(curve: str | Parameters) -> bytes:
+    if isinstance(curve, str):
+        return bytes(encoder.encode(univ.ObjectIdentifier(_OIDS[curve])))
+    given = rfc3279.ECParameters()
+    given["version"], given["base"], given["order"] = 1, curve.generator, curve.n
+    given["cofactor"] = 1
+    given["fieldID"]["fieldType"] = rfc3279.prime_field
+    given["fieldID"]["parameters"] = encoder.encode(rfc3279.Prime_p(curve.p))
+    for name in "ab":
+        given["curve"][name] = getattr(curve, name).to_bytes(width_of(curve.p), "big")
+    return bytes(encoder.encode(given))
 
 
 def _armoured(der: bytes, label: str) -> bytes:
@@ -191,18 +211,18 @@ def _is_weierstrass(algorithm: str) -> bool:
     return algorithm in (_EC_PUBLIC_KEY, _OIDS["sm2"])
 
 
-def _curve_of_algorithm(algorithm: str, parameters: bytes | None) -> str | Parameters | None:
+def _curve_of_algorithm(algorithm: str, parameters: bytes | None) -> StoredCurve:
     if not _is_weierstrass(algorithm):
         return _NAMES.get(algorithm, f"the algorithm {algorithm}")
     return None if parameters is None else _curve(_decoded(parameters, rfc3279.EcpkParameters()))
 
 
-def _curve(choice: Any) -> str | Parameters | None:
+def _curve(choice: Any) -> StoredCurve:
     given = choice.getComponent()
     if choice.getName() == "implicitlyCA":
         return None
     if choice.getName() == "namedCurve":
-        return _NAMES.get(str(given), f"the curve {given}")
+        return _NAMES.get(str(given), UnknownCurve(str(given)))
     if given["fieldID"]["fieldType"] != rfc3279.prime_field:
         return "a curve over a binary field"
     if given["cofactor"].isValue and given["cofactor"] != 1:

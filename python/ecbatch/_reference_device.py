@@ -8,18 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._conversions import to_limbs
 from ._job import Job
-from ._reference_reader import WIDTH, BadRow, Reader, require
+from ._reference_reader import BadRow, Reader, require
 from ._rows import put_rows
 from ._status import Cause
 from .reference import bip340, der, ecdsa, hashes, rfc6979, rfc9380, sm2
+from .reference._integers import square_root
 from .reference.curves import Point
 
 _T = TypeVar("_T")
 
 
-def _pack(*integers: int) -> bytes:
-    return b"".join(value.to_bytes(WIDTH, "big") for value in integers)
+def _pack(width: int, *integers: int) -> bytes:
+    return b"".join(value.to_bytes(width, "big") for value in integers)
 
 
 class _Row(Reader):
@@ -27,6 +29,34 @@ class _Row(Reader):
 
     def hash(self) -> bytes:
         return hashes.digest(self._options.hash, self._cells[0])
+
+    def field_add(self) -> bytes:
+        return self._reduced(self._element(0) + self._element(1))
+
+    def field_sub(self) -> bytes:
+        return self._reduced(self._element(0) - self._element(1))
+
+    def field_neg(self) -> bytes:
+        return self._reduced(-self._element(0))
+
+    def field_mul(self) -> bytes:
+        return self._reduced(self._element(0) * self._element(1))
+
+    def field_sqr(self) -> bytes:
+        return self._reduced(self._element(0) ** 2)
+
+    def field_pow(self) -> bytes:
+        return self._reduced(pow(self._element(0), self._element(1), self._p))
+
+    def field_inv(self) -> bytes:
+        require(self._element(0), Cause.NO_INVERSE, 0)
+        return self._reduced(pow(self._element(0), -1, self._p))
+
+    def field_sqrt(self) -> bytes:
+        root = square_root(self._element(0), self._p)
+        if root is None:
+            raise BadRow(Cause.NO_ROOT, 0)
+        return self._reduced(-root if root % 2 else root)
 
     def fpmul(self) -> bytes:
         if 1 in self._cells:
@@ -47,17 +77,18 @@ class _Row(Reader):
         return b""
 
     def encode_points(self) -> bytes:
-        return self._curve.encode_point(self._finite_point(0), self._job.width == WIDTH + 1)
+        compressed = self._job.width <= 2 * self._p_width
+        return self._curve.encode_point(self._finite_point(0), compressed)
 
     def generate_keys(self) -> bytes:
-        return _pack(1 + secrets.randbelow(self._key_bound - 1))
+        return _pack(self._n_width, 1 + secrets.randbelow(self._key_bound - 1))
 
     def public_keys(self) -> bytes:
         return self._encode(self._public_key(self._secret(0, self._key_bound)))
 
     def ecdh(self) -> bytes:
         key = self._secret(0, self._key_bound)
-        return self._encode(self._curve.multiply(key, self._finite_point(1)))[:WIDTH]
+        return self._encode(self._curve.multiply(key, self._finite_point(1)))[: self._p_width]
 
     def sign(self) -> bytes:
         key = self._secret(0, self._key_bound)
@@ -85,7 +116,7 @@ class _Row(Reader):
         r, s, recovery_id = self._with_a_nonce(
             key, digest, lambda k: ecdsa.sign_recoverable(self._curve, key, digest, k, low_s)
         )
-        return _pack(r, s) + bytes([recovery_id])
+        return _pack(self._n_width, r, s) + bytes([recovery_id])
 
     def recover(self) -> bytes:
         apart = 2 in self._cells
@@ -101,17 +132,15 @@ class _Row(Reader):
 
     def schnorr_sign(self) -> bytes:
         key = self._secret(0, self._key_bound)
-        aux = self._sized(2, WIDTH) if 2 in self._cells else secrets.token_bytes(WIDTH)
+        aux = self._sized(2, 32) if 2 in self._cells else secrets.token_bytes(32)
         signature = bip340.sign(self._curve, key, self._cells[1], aux)
         if signature is None:
             raise BadRow(Cause.UNUSABLE_NONCE, 2) if 2 in self._cells else BadRow(Cause.RETRY, 0)
-        return _pack(*signature)
+        return _pack(32, *signature)
 
     def schnorr_verify(self) -> bytes:
-        r, s = divmod(self._integer(2, 2 * WIDTH), 256**WIDTH)
-        require(
-            bip340.verify(self._curve, self._integer(0), self._cells[1], r, s), Cause.MISMATCH, 2
-        )
+        (r, s), key = divmod(self._integer(2, 64), 256**32), self._integer(0, 32)
+        require(bip340.verify(self._curve, key, self._cells[1], r, s), Cause.MISMATCH, 2)
         return b""
 
     def encrypt(self) -> bytes:
@@ -127,6 +156,9 @@ class _Row(Reader):
         if message is None:
             raise BadRow(Cause.MISMATCH, 3)
         return message
+
+    def _reduced(self, value: int) -> bytes:
+        return _pack(self._p_width, value % self._p)
 
     def _public_key(self, key: int) -> Point:
         return self._curve.multiply(key, self._curve.generator)
@@ -173,11 +205,11 @@ class _Row(Reader):
         return b""
 
     def _encode(self, point: Point) -> bytes:
-        return _pack(*(point or (0, 0)))
+        return _pack(self._p_width, *(point or (0, 0)))
 
     def _encode_signature(self, r: int, s: int, *, as_der: bool) -> bytes:
         if not as_der:
-            return _pack(r, s)
+            return _pack(self._n_width, r, s)
         encoded = der.encode_signature(r, s)
         return encoded.ljust(self._job.width - 1, b"\0") + bytes([len(encoded)])
 
@@ -189,23 +221,28 @@ def run(
     progress: Callable[[int], object] | None,
 ) -> None:
     columns = {
-        position: _native.to_bytes(column.on_host().as_bytes().storage)
+        position: column.on_host().as_bytes()
         for position, column in enumerate(job.operands)
         if column is not None
     }
+    values = {position: _native.to_bytes(column.storage) for position, column in columns.items()}
+    causes = {at: column.causes for at, column in columns.items() if column.causes is not None}
     for row in range(job.rows):
-        value = b"\xff" * job.width
+        value = b""
         if status[row] == 0:
-            cells = {position: values[row % len(values)] for position, values in columns.items()}
+            cells = {position: rows[row % len(rows)] for position, rows in values.items()}
+            too_large = {position for position, rows in causes.items() if rows[row % len(rows)]}
             try:
-                value = getattr(_Row(job, cells), job.operation)()
+                value = getattr(_Row(job, cells, too_large), job.operation)()
             except BadRow as bad:
                 status[row] = bad.status
         value, rewritten = value[: job.width], value[job.width :]
         if rewritten:
             put_rows(job.rewritten, np.array([row]), np.frombuffer(rewritten, np.uint8))
-        if job.limbs:
-            result[row] = np.frombuffer(value, ">u4").reshape(-1, WIDTH // 4)[:, ::-1].ravel()
+        if status[row]:
+            result[row] = np.iinfo(result.dtype).max
+        elif job.limbs_of:
+            result[row] = to_limbs(value, job.limbs_of)[0]
         else:
             result[row] = np.frombuffer(value, np.uint8)
         if progress is not None:

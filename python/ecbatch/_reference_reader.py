@@ -1,12 +1,10 @@
 """Reading one row's operands for device="reference", with the causes that native code gives."""
 
 from ._job import HASHES, Job
+from ._kinds import width_of
 from ._status import CAUSE_BITS, Cause
-from .reference import P256, SECP256K1, SM2, der
-from .reference.curves import Point
-
-_CURVES = {curve.name: curve for curve in (SM2, P256, SECP256K1)}
-WIDTH = 32
+from .reference import SM2, der
+from .reference.curves import Curve, Point
 
 
 class BadRow(Exception):
@@ -22,13 +20,27 @@ def require(condition: object, cause: Cause, position: int) -> None:
 class Reader:
     """Each method takes an operand's position, and raises BadRow."""
 
-    def __init__(self, job: Job, cells: dict[int, bytes]) -> None:
+    def __init__(self, job: Job, cells: dict[int, bytes], too_large: set[int]) -> None:
+        """`too_large` has the operands whose limbs did not fit their bytes."""
         self._job = job
         self._options = job.options
         self._cells = cells
-        self._curve = _CURVES.get(job.suite, P256)
-        self._is_sm2 = self._curve is SM2
-        self._key_bound = self._curve.n - self._is_sm2
+        self._too_large = too_large
+        self._p, self._p_width = job.domain.p, width_of(job.domain.p)
+        self._is_sm2 = job.domain.curve is SM2
+
+    @property
+    def _curve(self) -> Curve:
+        assert self._job.domain.curve is not None
+        return self._job.domain.curve
+
+    @property
+    def _n_width(self) -> int:
+        return width_of(self._curve.n)
+
+    @property
+    def _key_bound(self) -> int:
+        return self._curve.n - self._is_sm2
 
     def _sized(self, position: int, *lengths: int) -> bytes:
         require(len(self._cells[position]) in lengths, Cause.LENGTH, position)
@@ -38,26 +50,34 @@ class Reader:
         require(self._cells[position], Cause.EMPTY, position)
         return self._cells[position]
 
-    def _integer(self, position: int, width: int = WIDTH) -> int:
+    def _integer(self, position: int, width: int) -> int:
+        require(position not in self._too_large, Cause.RANGE, position)
         return int.from_bytes(self._sized(position, width), "big")
+
+    def _element(self, position: int) -> int:
+        value = self._integer(position, self._p_width)
+        require(value < self._p, Cause.RANGE, position)
+        return value
 
     def _digest(self, position: int = 1) -> bytes:
         return self._sized(position, HASHES[self._options.hash])
 
     def _scalar(self, position: int) -> int:
-        return self._integer(position) % self._curve.n
+        return self._integer(position, self._n_width) % self._curve.n
 
     def _secret(self, position: int, bound: int) -> int:
-        value = self._integer(position)
+        value = self._integer(position, self._n_width)
         require(0 < value < bound, Cause.RANGE, position)
         return value
 
     def _point(self, position: int) -> Point:
-        data = self._sized(position, 2 * WIDTH, 2 * WIDTH + 1, WIDTH + 1)
+        width = self._p_width
+        data = self._sized(position, 2 * width, 2 * width + 1, width + 1)
+        require(position not in self._too_large, Cause.NOT_ON_CURVE, position)
         if not any(data):
             return None
-        prefixes = {2 * WIDTH + 1: b"\x04", WIDTH + 1: b"\x02\x03"}.get(len(data), data[:1])
-        require(data[0] in prefixes, Cause.ENCODING, position)
+        prefixes = b"\x04" if len(data) > 2 * width else b"\x02\x03"
+        require(len(data) == 2 * width or data[0] in prefixes, Cause.ENCODING, position)
         try:
             return self._curve.decode_point(data)
         except ValueError:
@@ -70,13 +90,14 @@ class Reader:
 
     def _signature(self, position: int, trailing: int = 0) -> tuple[int, int]:
         """`trailing` is the number of bytes that follow r||s."""
+        width = self._n_width
         if self._options.der:
             try:
                 r, s = der.decode_signature(self._cells[position])
             except ValueError:
                 raise BadRow(Cause.ENCODING, position) from None
-            require(max(r, s).bit_length() <= 8 * WIDTH, Cause.ENCODING, position)
+            require(max(r, s).bit_length() <= 8 * width, Cause.ENCODING, position)
         else:
-            r, s = divmod(self._integer(position, 2 * WIDTH + trailing) >> 8 * trailing, 256**WIDTH)
+            r, s = divmod(self._integer(position, 2 * width + trailing) >> 8 * trailing, 256**width)
         require(0 < r < self._curve.n and 0 < s < self._curve.n, Cause.RANGE, position)
         return r, s

@@ -98,18 +98,19 @@ def run_once(
     any_bad = _native.run(
         device.backend,
         device.ordinal,
-        job.suite,
+        job.domain.suite,
         job.operation,
         [None if column is None else column.storage for column in job.operands],
         out,
         status,
         _native_options(job.options, method),
+        domain=job.domain.packed,
         target=job.target,
         marked=marked,
         good=0 if outcome.good is None else outcome.good.address,
         secret=not _is_public(job),
         threads=estimate.threads if on_gpu else estimate.cpu_threads,
-        chunk_rows=CHUNK_ROWS,
+        chunk_rows=CHUNK_ROWS or estimate.chunk_rows(on_gpu),
         progress=progress,
     )
     outcome.status = status if any_bad else None

@@ -9,13 +9,14 @@ from ._hash import MESSAGE
 from ._job import Options, common_rows
 from ._native import Reading
 from ._signatures import digest_kind, read_nonces
-from ._weierstrass import KEY, PUBLIC_KEY, WIDTH, WeierstrassCurve
+from ._weierstrass import WeierstrassCurve
 
-_WITH_V = Kind("signature", Reading.HEX, (2 * WIDTH + 1,), advice="; for r||s alone, pass v")
-_WITHOUT_V = Kind("signature", Reading.HEX, (2 * WIDTH,), WIDTH, ", since v is given apart")
-_X_ONLY_KEY = Kind("x-only key", Reading.HEX, (WIDTH,), WIDTH, ", which is a public key's x")
-_SCHNORR_SIGNATURE = Kind("Schnorr signature", Reading.HEX, (2 * WIDTH,), WIDTH)
-_AUX = Kind("aux", Reading.HEX, (WIDTH,))
+_WIDTH = 32
+_WITH_V = Kind("signature", Reading.HEX, (2 * _WIDTH + 1,), advice="; for r||s alone, pass v")
+_WITHOUT_V = Kind("signature", Reading.HEX, (2 * _WIDTH,), _WIDTH, ", since v is given apart")
+_X_ONLY_KEY = Kind("x-only key", Reading.HEX, (_WIDTH,), _WIDTH, ", which is a public key's x")
+_SCHNORR_SIGNATURE = Kind("Schnorr signature", Reading.HEX, (2 * _WIDTH,), _WIDTH)
+_AUX = Kind("aux", Reading.HEX, (_WIDTH,))
 _ADDRESS_WIDTH = 20
 
 
@@ -40,10 +41,12 @@ class Secp256k1Curve(EcdsaCurve):
         """As `sign_digest`, with the recovery id, which is 0 to 3, as a 65th byte."""
         execution = Execution(device, threads, progress, errors)
         options = self._signing(hash, deterministic, low_s, "raw")
-        operands = execution.read(keys, KEY), execution.read(digests, digest_kind(hash))
-        nonces = read_nonces(execution, unsafe_nonces, common_rows(*operands), deterministic)
+        operands = execution.read(keys, self._kinds.key), execution.read(digests, digest_kind(hash))
+        nonces = read_nonces(
+            execution, self._kinds.nonce, unsafe_nonces, common_rows(*operands), deterministic
+        )
         return execution.values(
-            self._job("sign_recoverable", *operands, nonces, width=2 * WIDTH + 1, options=options)
+            self._job("sign_recoverable", *operands, nonces, width=2 * _WIDTH + 1, options=options)
         )
 
     def recover(
@@ -84,7 +87,7 @@ class Secp256k1Curve(EcdsaCurve):
     ) -> Any:
         """The last 20 bytes of the Keccak-256 of each x||y."""
         execution = Execution(device, threads, progress, errors)
-        keys = execution.read(public_keys, PUBLIC_KEY)
+        keys = execution.read(public_keys, self._kinds.public_key)
         return execution.values(self._job("ethereum_addresses", keys, width=_ADDRESS_WIDTH))
 
     def schnorr_sign(
@@ -104,7 +107,7 @@ class Secp256k1Curve(EcdsaCurve):
         repeatable. Then a message on a GPU that changes during the call can give away the key.
         """
         execution = Execution(device, threads, progress, errors)
-        operands = [execution.read(keys, KEY), execution.read(messages, MESSAGE)]
+        operands = [execution.read(keys, self._kinds.key), execution.read(messages, MESSAGE)]
         if aux is not None:
             # A message is read for the nonce, and again for the challenge. If the two differed, one
             # nonce could serve two challenges.

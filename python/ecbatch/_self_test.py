@@ -1,4 +1,6 @@
-"""The known-answer test that a device takes at its first use of each curve, and of the hashes.
+"""The known-answer test that a device takes at its first use of each suite of native code.
+
+A suite's field has a test apart from its curve's, which builds tables.
 
 There is no lock, which a fork could inherit. Threads that come together each run the test.
 """
@@ -9,30 +11,33 @@ from . import _native
 from ._columns import Column, Kind
 from ._costs import Estimate
 from ._devices import Device
+from ._domain import HASHING, Domain
 from ._errors import DeviceError
 from ._job import Job
-from ._known_answers import KnownAnswer, known_answers
+from ._known_answers import KnownAnswer, example_of, known_answers
 from ._running import run_once
 
 _OPERAND = Kind("operand", _native.Reading.HEX)
 
-_passed: set[tuple[Device, str]] = set()
+_passed: set[tuple[Device, str, bool]] = set()
 _refused: dict[Device, str] = {}
 
 
-def require_passed(device: Device, suite: str) -> None:
+def require_passed(device: Device, domain: Domain) -> None:
     """A device that has failed once is refused for every suite from then on."""
     _require_not_refused(device)
-    if (device, suite) in _passed or device.backend == "reference":
+    test = device, domain.suite, domain.curve is None
+    if test in _passed or device.backend == "reference":
         return
-    if suite != "hash":
-        require_passed(device, "hash")  # which every curve uses
-    for case in known_answers(suite):
-        if not is_answered(device, suite, case):
-            what = f"{suite}, {case.operation}"
+    if domain.curve is not None:
+        require_passed(device, HASHING)  # which every curve uses
+    example = example_of(domain)
+    for case in known_answers(example):
+        if not is_answered(device, example, case):
+            what = f"{example.curve.name if example.curve else example.suite}, {case.operation}"
             _refused[device] = f"{device} is refused: its self-test gave a wrong result ({what})"
             _require_not_refused(device)
-    _passed.add((device, suite))
+    _passed.add(test)
 
 
 def open_gpu(ordinal: int) -> str:
@@ -41,13 +46,13 @@ def open_gpu(ordinal: int) -> str:
     return _native.open_gpu(ordinal)
 
 
-def is_answered(device: Device, suite: str, case: KnownAnswer) -> bool:
+def is_answered(device: Device, domain: Domain, case: KnownAnswer) -> bool:
     # On a GPU each lane of a warp reads tables in its own way.
     copies = 33 if device.backend == "cuda" else 2
     operands = tuple(None if rows is None else _column(rows * copies) for rows in case.operands)
     expected, good = bytes.fromhex(case.result), list(case.good) * copies
     width, rewrites = case.random_bytes or len(expected), bool(case.rewritten)
-    job = Job(suite, case.operation, operands, len(good), width, False, case.options, rewrites)
+    job = Job(domain, case.operation, operands, len(good), width, 0, case.options, rewrites)
     # No retries: a faulty device could ask for them without end.
     outcome = run_once(device, Estimate(job, 1))
     if ([True] * job.rows if outcome.status is None else (outcome.status == 0).tolist()) != good:

@@ -11,18 +11,9 @@ from ._execution import Execution
 from ._hash import MESSAGE
 from ._job import Job, Options, common_rows, digest_width
 from ._native import Reading
-from ._weierstrass import (
-    DER_ROOM,
-    DER_SIGNATURE,
-    KEY,
-    PUBLIC_KEY,
-    SIGNATURE,
-    WIDTH,
-    WeierstrassCurve,
-)
+from ._weierstrass import WeierstrassCurve
 
 DEFAULT_USER_ID = b"1234567812345678"
-_NONCE = Kind("nonce", Reading.INTEGER, (WIDTH,), WIDTH)
 
 
 class SigningCurve(WeierstrassCurve):
@@ -37,16 +28,17 @@ class SigningCurve(WeierstrassCurve):
         unsafe_nonces: object,
         user_ids: Operand | None = None,
     ) -> Any:
-        key_column = execution.read(keys, KEY)
+        kinds = self._kinds
+        key_column = execution.read(keys, kinds.key)
         rows = common_rows(key_column, signed, user_ids)
-        nonces = read_nonces(execution, unsafe_nonces, rows, options.deterministic)
+        nonces = read_nonces(execution, kinds.nonce, unsafe_nonces, rows, options.deterministic)
         job = Job(
-            self.name,
+            self._domain,
             "sign" if signed.kind is MESSAGE else "sign_digest",
             (key_column, signed, nonces, user_ids),
             rows,
-            width=DER_ROOM if options.der else 2 * WIDTH,
-            limbs=key_column.is_limbs and not options.der,
+            width=kinds.der_room if options.der else 2 * kinds.n_width,
+            limbs_of=kinds.n_width if key_column.is_limbs and not options.der else 0,
             options=options,
         )
         return execution.values(job, padded=options.der)
@@ -72,11 +64,12 @@ class SigningCurve(WeierstrassCurve):
         signatures: object,
         user_ids: Operand | None = None,
     ) -> Job:
+        kinds = self._kinds
         return self._job(
             "verify" if signed.kind is MESSAGE else "verify_digest",
-            copy_if_single(execution.read(public_keys, PUBLIC_KEY)),
+            copy_if_single(execution.read(public_keys, kinds.public_key)),
             signed,
-            execution.read(signatures, DER_SIGNATURE if options.der else SIGNATURE),
+            execution.read(signatures, kinds.der_signature if options.der else kinds.signature),
             user_ids,
             options=options,
         )
@@ -88,13 +81,13 @@ def by_row(codes: NDArray[np.uint16], texts: list[str]) -> dict[int, str]:
 
 
 def read_nonces(
-    execution: Execution, unsafe_nonces: object, rows: int, deterministic: bool = False
+    execution: Execution, kind: Kind, unsafe_nonces: object, rows: int, deterministic: bool = False
 ) -> Operand | None:
     if unsafe_nonces is None:
         return None
     if deterministic:
         raise ValueError("unsafe_nonces and deterministic=True exclude each other")
-    nonces = execution.read(unsafe_nonces, _NONCE)
+    nonces = execution.read(unsafe_nonces, kind)
     if len(nonces) != rows:
         raise ValueError(
             f"unsafe_nonces needs one nonce for each of {rows} rows, not {len(nonces)}"

@@ -12,9 +12,7 @@ from ._hash import MESSAGE
 from ._job import Options
 from ._native import Reading
 from ._signatures import DEFAULT_USER_ID, SigningCurve, by_row, digest_kind, is_der
-from ._weierstrass import (
-    WeierstrassCurve,
-)
+from ._weierstrass import WeierstrassCurve
 
 USER_ID = Kind("user ID", Reading.TEXT, longest=8191)  # Z counts its bits in two bytes
 
@@ -22,7 +20,6 @@ USER_ID = Kind("user ID", Reading.TEXT, longest=8191)  # Z counts its bits in tw
 class Sm2Curve(SigningCurve):
     __doc__ = WeierstrassCurve.__doc__
     __slots__ = ()
-    _HASH = "sm3"
 
     def sign(
         self,
@@ -155,7 +152,7 @@ class Sm2Curve(SigningCurve):
         """
         execution = Execution(device, threads, progress, errors)
         layout = _encryption.layout_of(encoding, prefix)
-        return _encryption.encrypt(execution, layout, public_keys, messages, unsafe_nonces)
+        return _encryption.encrypt(self, execution, layout, public_keys, messages, unsafe_nonces)
 
     def decrypt(
         self,
@@ -175,7 +172,7 @@ class Sm2Curve(SigningCurve):
         """
         execution = Execution(device, threads, progress, errors)
         layout = _encryption.layout_of(encoding, prefix)
-        return _encryption.decrypt(execution, layout, keys, ciphertexts)
+        return _encryption.decrypt(self, execution, layout, keys, ciphertexts)
 
     def _diagnose(
         self,

@@ -13,13 +13,14 @@ from ._conversions import from_base64, from_hex, to_hex
 from ._hash import MESSAGE
 from ._operands import read
 from ._rows import ByteRows, byte_rows, offsets_of
-from ._weierstrass import WIDTH, WeierstrassCurve
+from ._weierstrass import WeierstrassCurve
 
 Mask = NDArray[np.bool_]
 _Places = NDArray[np.int64] | int
 
 _PEM = re.compile(rb"-----BEGIN PUBLIC KEY-----([^-]*)-----END PUBLIC KEY-----\s*")
 _SEQUENCE, _INTEGER, _BIT_STRING = 0x30, 0x02, 0x03
+_LONG_LENGTH = 0x81  # which says that the length is in the next byte
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,11 +58,14 @@ def as_hex(rows: object) -> ByteRows:
     return rows_of(to_hex(rows))
 
 
-def decodings(name: str, given: Spelling, unread: Spelling | None) -> list[Spelling]:
-    """The operand as it was read, and then as text. `unread` has each str that was not hex."""
+def decodings(name: str, width: int, given: Spelling, unread: Spelling | None) -> list[Spelling]:
+    """The operand as it was read, and then as text. `unread` has each str that was not hex.
+
+    `width` is that of each integer, if the operand is a pair of them.
+    """
     digits = _decoded(given, f"the {name} is decoded from hex", from_hex)
     texts = [replace(given, fits=given.fits & ~digits.fits), *([unread] if unread else [])]
-    found = [digits, *(_mended_hex(name, unread) if unread else ())]
+    found = [digits, *(_mended_hex(name, width, unread) if unread else ())]
     for text in texts:
         found.append(_decoded(text, f"the {name} is decoded from base64", from_base64))
         if name == "public key" and (_byte(text.values, 0) == ord("-")).any():
@@ -77,15 +81,15 @@ def _decoded(text: Spelling, condition: str, decode: Callable[..., Any]) -> Spel
     return text.then(condition, values, ok & (lengths(values) > 0))
 
 
-def _mended_hex(name: str, unread: Spelling) -> Iterator[Spelling]:
+def _mended_hex(name: str, width: int, unread: Spelling) -> Iterator[Spelling]:
     def mended(condition: str, cells: list[bytes]) -> Spelling:
         return _decoded(replace(unread, values=rows_of(cells)), condition, from_hex)
 
     cells = unread.values.tolist()
     yield mended(f"white space is cut from the {name}", [cell.strip() for cell in cells])
-    if (lengths(unread.values) == 4 * WIDTH - 1).any():
+    if (lengths(unread.values) == 4 * width - 1).any():
         # Two integers written with %x, of which one starts with a zero digit.
-        for place in (0, 2 * WIDTH):
+        for place in (0, 2 * width):
             padded = [cell[:place] + b"0" + cell[place:] for cell in cells]
             yield mended(f"the {name}'s hex gets a leading zero back", padded)
 
@@ -107,54 +111,58 @@ def edited_digests(given: Spelling) -> Iterator[Spelling]:
     yield replace(given.then("the digest's bytes are reversed", backwards), is_guess=True)
 
 
-def points(given: Spelling) -> Iterator[Spelling]:
+def points(given: Spelling, width: int) -> Iterator[Spelling]:
     """Each layout of a public key that some row has, in a form of SEC 1. None is validated."""
     rows, size = given.values, lengths(given.values)
     yield given
-    for width in (2 * WIDTH + 1, WIDTH + 1):
+    for form in (2 * width + 1, width + 1):
         # A SubjectPublicKeyInfo ends in a bit string that holds the point.
-        header = (_BIT_STRING, width + 1, 0)
+        header = (_BIT_STRING, *[_LONG_LENGTH] * (form + 1 >= 0x80), form + 1, 0)
         fits = _byte(rows, 0) == _SEQUENCE
         for place, expected in enumerate(header):
-            fits &= _byte(rows, size - width - len(header) + place) == expected
+            fits &= _byte(rows, size - form - len(header) + place) == expected
         if fits.any():
             condition = "the public key is taken out of its SubjectPublicKeyInfo (load_public_key)"
-            yield given.then(condition, rows_of(_field(rows, size - width, width, width)), fits)
-    if (fits := size == WIDTH).any():
+            yield given.then(condition, rows_of(_field(rows, size - form, form, form)), fits)
+    if (fits := size == width).any():
         for prefix in (2, 3):
-            values = _field(rows, 0, WIDTH, WIDTH + 1)
+            values = _field(rows, 0, width, width + 1)
             values[:, 0] = prefix
             yield given.then(
                 f"the public key, which is x alone, gets 0{prefix}", rows_of(values), fits
             )
     # The hybrid form of X9.62, or a zero for the sign from Java's BigInteger.
-    has_other_prefix = (size == 2 * WIDTH + 1) & (_byte(rows, 0) != 4)
-    yield from _pair(given, "the public key's first byte is cut", has_other_prefix, 1, 1 + WIDTH)
-    yield from _unpadded(given, "the public key's x", "the public key's y")
+    has_other_prefix = (size == 2 * width + 1) & (_byte(rows, 0) != 4)
+    yield from _pair(
+        given, width, "the public key's first byte is cut", has_other_prefix, 1, 1 + width
+    )
+    yield from _unpadded(given, width, "the public key's x", "the public key's y")
 
 
 def raw_signatures(
     given: Spelling, curve: WeierstrassCurve, expects_der: bool, run: dict[str, Any]
 ) -> Iterator[Spelling]:
     """Each layout of a signature that some row has, as r||s."""
-    rows, size, pair = given.values, lengths(given.values), partial(_pair, given)
+    width = curve._kinds.n_width
+    rows, size, pair = given.values, lengths(given.values), partial(_pair, given, width)
     as_raw = "the signature is read as raw r||s (encoding='raw')" if expects_der else ""
-    yield from pair(as_raw, size == 2 * WIDTH, 0, WIDTH)
+    yield from pair(as_raw, size == 2 * width, 0, width)
     yield from pair(
-        "the signature, r||s||x||y as in FISCO-BCOS, is cut to r||s", size == 4 * WIDTH, 0, WIDTH
+        "the signature, r||s||x||y as in FISCO-BCOS, is cut to r||s", size == 4 * width, 0, width
     )
-    has_v = size == 2 * WIDTH + 1
-    yield from pair("the signature, r||s||v as in Ethereum, is cut to r||s", has_v, 0, WIDTH)
-    yield from pair("the signature, v||r||s as in Bitcoin, is cut to r||s", has_v, 1, 1 + WIDTH)
-    yield from _unpadded(given, "the signature's r", "the signature's s")
+    has_v = size == 2 * width + 1
+    yield from pair("the signature, r||s||v as in Ethereum, is cut to r||s", has_v, 0, width)
+    yield from pair("the signature, v||r||s as in Bitcoin, is cut to r||s", has_v, 1, 1 + width)
+    yield from _unpadded(given, width, "the signature's r", "the signature's s")
 
-    r_size = _byte(rows, 3)
-    s_size = _byte(rows, 5 + r_size)
-    end = 6 + r_size + s_size
-    is_der = (_byte(rows, 0) == _SEQUENCE) & (_byte(rows, 1) == end - 2) & (end <= size)
-    is_der &= (_byte(rows, 2) == _INTEGER) & (_byte(rows, 4 + r_size) == _INTEGER)
-    for start, count in ((4, r_size), (6 + r_size, s_size)):
-        is_der &= (count <= WIDTH) | ((count == WIDTH + 1) & (_byte(rows, start) == 0))
+    body = 2 + (_byte(rows, 1) == _LONG_LENGTH).astype(np.int64)
+    r_start, r_size = body + 2, _byte(rows, body + 1)
+    s_start, s_size = r_start + r_size + 2, _byte(rows, r_start + r_size + 1)
+    end = s_start + s_size
+    is_der = (_byte(rows, 0) == _SEQUENCE) & (_byte(rows, body - 1) == end - body) & (end <= size)
+    for start, count in ((r_start, r_size), (s_start, s_size)):
+        is_der &= _byte(rows, start - 2) == _INTEGER
+        is_der &= (count <= width) | ((count == width + 1) & (_byte(rows, start) == 0))
     if not is_der.any():
         return
     _, is_strict = curve.signatures_from_der(rows, errors="mask", **run)
@@ -165,29 +173,32 @@ def raw_signatures(
             (end == size) & ~is_strict
         ),
     }.items():
-        yield from pair(condition, is_der & fits, 4, 6 + r_size, r_size, s_size)
+        yield from pair(condition, is_der & fits, r_start, s_start, r_size, s_size)
 
 
-def _unpadded(given: Spelling, first: str, second: str) -> Iterator[Spelling]:
+def _unpadded(given: Spelling, width: int, first: str, second: str) -> Iterator[Spelling]:
     """Two integers side by side, of which one has lost its leading zero."""
-    is_short, pair = lengths(given.values) == 2 * WIDTH - 1, partial(_pair, given)
-    yield from pair(f"{first} gets its leading zero back", is_short, 0, WIDTH - 1, WIDTH - 1, WIDTH)
-    yield from pair(f"{second} gets its leading zero back", is_short, 0, WIDTH, WIDTH, WIDTH - 1)
+    is_short, pair = lengths(given.values) == 2 * width - 1, partial(_pair, given, width)
+    yield from pair(f"{first} gets its leading zero back", is_short, 0, width - 1, width - 1, width)
+    yield from pair(f"{second} gets its leading zero back", is_short, 0, width, width, width - 1)
 
 
 def _pair(
     given: Spelling,
+    width: int,
     condition: str,
     fits: Mask,
     first: _Places,
     second: _Places,
-    first_size: _Places = WIDTH,
-    second_size: _Places = WIDTH,
+    *sizes: _Places,
 ) -> Iterator[Spelling]:
-    """The integers at these two places, side by side at full width, if any row fits."""
+    """The integers at these two places, side by side at full width, if any row fits.
+
+    They have these `sizes`, or else the full width.
+    """
     if (given.fits & fits).any():
-        places = (first, first_size), (second, second_size)
-        values = np.hstack([_field(given.values, *place, WIDTH) for place in places])
+        places = zip((first, second), sizes or (width, width), strict=True)
+        values = np.hstack([_field(given.values, *place, width) for place in places])
         yield given.then(condition, rows_of(values), fits)
 
 

@@ -25,6 +25,8 @@ class Cause(IntEnum):
     HIGH_S = 9
     NO_KEY = 10
     EMPTY = 11
+    NO_INVERSE = 12
+    NO_ROOT = 13
     # As in src/decoding.hpp.
     NULL = 16
     NOT_HEX = 17
@@ -47,6 +49,8 @@ _TEXTS = {
     Cause.HIGH_S: "has a high s",
     Cause.NO_KEY: "is not that of any key",
     Cause.EMPTY: "is empty",
+    Cause.NO_INVERSE: "is zero, which has no inverse",
+    Cause.NO_ROOT: "has no square root",
     Cause.NULL: "is null",
     Cause.NOT_HEX: "is not hex, or has an odd number of digits",
     Cause.NEGATIVE: "is negative",

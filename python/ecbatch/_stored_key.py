@@ -14,10 +14,19 @@ class Parameters(NamedTuple):
     n: int
 
 
+class UnknownCurve(NamedTuple):
+    """One that a file names, and that has no name here."""
+
+    oid: str
+
+
+StoredCurve = str | Parameters | UnknownCurve | None
+
+
 @dataclass(frozen=True, repr=False)
 class StoredKey:
-    # Our name for a curve, another curve's or algorithm's own, or None if the file does not say.
-    curve: str | Parameters | None
+    # Our name for a curve, another kind of key's own, or None if the file does not say.
+    curve: StoredCurve
     is_private: bool
     # Of a Weierstrass curve: the integer, at whatever length it was written, and the point.
     private: bytes = b""

@@ -3,24 +3,16 @@
 import operator
 from typing import Any
 
-from . import reference
+from . import _domain, reference
 from ._columns import Kind, Operand, copy_if_single
 from ._errors import shown
 from ._execution import Execution
+from ._field import PrimeField
 from ._hash import MESSAGE
-from ._job import Job, Options, check_flag, common_rows
+from ._job import Job, Options, check_flag, common_rows, default_hash
+from ._kinds import Kinds
 from ._native import Reading
 
-WIDTH = 32
-DER_ROOM = 2 + 2 * (3 + WIDTH) + 1  # the longest signature, and a byte for its length
-
-_POINT_WIDTHS = (2 * WIDTH, 2 * WIDTH + 1, WIDTH + 1)
-SCALAR = Kind("scalar", Reading.INTEGER, (WIDTH,), WIDTH)
-KEY = Kind("private key", Reading.INTEGER, (WIDTH,), WIDTH)
-POINT = Kind("point", Reading.HEX, _POINT_WIDTHS, WIDTH)
-PUBLIC_KEY = Kind("public key", Reading.HEX, _POINT_WIDTHS, WIDTH)
-SIGNATURE = Kind("signature", Reading.HEX, (2 * WIDTH,), WIDTH, "; for DER, pass encoding='der'")
-DER_SIGNATURE = Kind("signature", Reading.HEX)
 _TAG = Kind("dst", Reading.TEXT, longest=65535)  # as kLongestTag
 
 
@@ -33,11 +25,13 @@ class WeierstrassCurve:
     host's threads; `progress` shows a bar. Results are on the GPU if any operand is.
     """
 
-    __slots__ = ("_parameters",)
-    _HASH = "sha256"  # of hash_to_curve
+    __slots__ = ("_domain", "_hash", "_kinds", "_parameters")
 
     def __init__(self, parameters: reference.Curve) -> None:
         self._parameters = parameters
+        self._domain = _domain.of_curve(parameters)
+        self._hash = default_hash(parameters)
+        self._kinds = Kinds(parameters.p, parameters.n)
 
     @property
     def name(self) -> str:
@@ -67,6 +61,11 @@ class WeierstrassCurve:
     def n(self) -> int:
         return self._parameters.n
 
+    @property
+    def field(self) -> PrimeField:
+        """The integers mod p, in which the coordinates are."""
+        return PrimeField(self.p)
+
     def __repr__(self) -> str:
         return f"ecbatch.{self.name}"
 
@@ -90,20 +89,26 @@ class WeierstrassCurve:
         """Each scalar, taken mod n, times the generator or one `base`, as x||y.
 
         `vartime=True` declares the scalars public. A base is taken to be public: it gets a table,
-        which stays in a cache. `method` is "affine", "jacobian", or "auto" for the faster.
+        which stays in a cache. On sm2, p256 and secp256k1, `method` may be "affine" or "jacobian";
+        "auto" is the faster.
         """
         execution = Execution(device, threads, progress, errors)
-        options = Options(vartime=vartime, method=method)
+        options = self._multiplying(method, vartime)
         if base is None:
             return execution.values(
-                self._points_job("fpmul", execution.read(scalars, SCALAR), options=options)
+                self._points_job(
+                    "fpmul", execution.read(scalars, self._kinds.scalar), options=options
+                )
             )
-        point = execution.read(base, POINT)
+        point = execution.read(base, self._kinds.point)
         if len(point) != 1:
             raise ValueError(f"base must be one point, not {len(point)}; upmul takes one a row")
         return execution.values(
             self._points_job(
-                "fpmul", execution.read(scalars, SCALAR), copy_if_single(point), options=options
+                "fpmul",
+                execution.read(scalars, self._kinds.scalar),
+                copy_if_single(point),
+                options=options,
             )
         )
 
@@ -121,8 +126,11 @@ class WeierstrassCurve:
     ) -> Any:
         """Each scalar, taken mod n, times its point, as x||y."""
         execution = Execution(device, threads, progress, errors)
-        options = Options(vartime=vartime, method=method)
-        operands = execution.read(scalars, SCALAR), execution.read(points, POINT)
+        options = self._multiplying(method, vartime)
+        operands = (
+            execution.read(scalars, self._kinds.scalar),
+            execution.read(points, self._kinds.point),
+        )
         return execution.values(self._points_job("upmul", *operands, options=options))
 
     def add(
@@ -138,8 +146,8 @@ class WeierstrassCurve:
     ) -> Any:
         """p + q, for any two points. A row of zeros is the point at infinity."""
         execution = Execution(device, threads, progress, errors)
-        options = Options(method=method)
-        operands = execution.read(p, POINT), execution.read(q, POINT)
+        options = self._multiplying(method)
+        operands = execution.read(p, self._kinds.point), execution.read(q, self._kinds.point)
         return execution.values(self._points_job("add", *operands, options=options))
 
     def double(
@@ -154,8 +162,10 @@ class WeierstrassCurve:
     ) -> Any:
         """2 p"""
         execution = Execution(device, threads, progress, errors)
-        options = Options(method=method)
-        return execution.values(self._points_job("add", execution.read(p, POINT), options=options))
+        options = self._multiplying(method)
+        return execution.values(
+            self._points_job("add", execution.read(p, self._kinds.point), options=options)
+        )
 
     def negate(
         self,
@@ -168,7 +178,7 @@ class WeierstrassCurve:
     ) -> Any:
         """-p"""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(self._points_job("negate", execution.read(p, POINT)))
+        return execution.values(self._points_job("negate", execution.read(p, self._kinds.point)))
 
     def is_valid_point(
         self,
@@ -180,7 +190,9 @@ class WeierstrassCurve:
     ) -> Any:
         """Whether each row is a point of the curve other than infinity."""
         execution = Execution(device, threads, progress)
-        return execution.verdicts(self._job("is_valid_point", execution.read(points, POINT)))
+        return execution.verdicts(
+            self._job("is_valid_point", execution.read(points, self._kinds.point))
+        )
 
     def encode_points(
         self,
@@ -195,9 +207,11 @@ class WeierstrassCurve:
         """The encoding of SEC 1: 04||x||y, or 02||x and 03||x. Infinity is a bad row."""
         execution = Execution(device, threads, progress, errors)
         check_flag("compressed", compressed)
-        width = 1 + (WIDTH if compressed else 2 * WIDTH)
+        if compressed and self._kinds.p_width == 1:
+            raise ValueError("with a p of one byte, a compressed point would be taken for x||y")
+        width = 1 + (1 if compressed else 2) * self._kinds.p_width
         return execution.values(
-            self._job("encode_points", execution.read(points, POINT), width=width)
+            self._job("encode_points", execution.read(points, self._kinds.point), width=width)
         )
 
     def generate_keys(
@@ -213,7 +227,9 @@ class WeierstrassCurve:
         execution = Execution(device, threads, progress, errors)
         if operator.index(n) < 0:
             raise ValueError(f"the number of keys cannot be negative: {shown(operator.index(n))}")
-        return execution.values(Job(self.name, "generate_keys", (), operator.index(n), WIDTH))
+        return execution.values(
+            Job(self._domain, "generate_keys", (), operator.index(n), self._kinds.n_width)
+        )
 
     def public_keys(
         self,
@@ -226,7 +242,9 @@ class WeierstrassCurve:
     ) -> Any:
         """The public key of each private key, as x||y."""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(self._points_job("public_keys", execution.read(keys, KEY)))
+        return execution.values(
+            self._points_job("public_keys", execution.read(keys, self._kinds.key))
+        )
 
     def ecdh(
         self,
@@ -240,8 +258,11 @@ class WeierstrassCurve:
     ) -> Any:
         """The x of each private key times the peer's public key, unhashed."""
         execution = Execution(device, threads, progress, errors)
-        operands = execution.read(keys, KEY), execution.read(public_keys, PUBLIC_KEY)
-        return execution.values(self._job("ecdh", *operands, width=WIDTH))
+        operands = (
+            execution.read(keys, self._kinds.key),
+            execution.read(public_keys, self._kinds.public_key),
+        )
+        return execution.values(self._job("ecdh", *operands, width=self._kinds.p_width))
 
     def hash_to_curve(
         self,
@@ -256,13 +277,17 @@ class WeierstrassCurve:
         """A point for each message, as x||y, by the random-oracle encoding of RFC 9380.
 
         `dst` is the domain separation tag, which names the application and must not be empty. The
-        hash is SHA-256, or SM3 on SM2.
+        curve is p256, p384, p521 or secp256k1, with its suite in the RFC; or sm2, with SM3.
         """
+        if not self._domain.has_map:
+            raise ValueError(
+                f"hash_to_curve is for p256, p384, p521, secp256k1 and sm2, not {self.name}"
+            )
         execution = Execution(device, threads, progress, errors)
         tags = execution.read(dst, _TAG)
         if len(tags) == 1 and tags.causes is None and tags.total_bytes == 0:
             raise ValueError("dst must not be empty: it is what keeps applications apart")
-        column, options = execution.read(messages, MESSAGE), Options(self._HASH)
+        column, options = execution.read(messages, MESSAGE), Options(self._hash)
         return execution.values(self._points_job("hash_to_curve", column, tags, options=options))
 
     def signatures_to_der(
@@ -276,7 +301,8 @@ class WeierstrassCurve:
     ) -> Any:
         """r||s as DER. A row is bad unless r and s are in [1, n)."""
         execution = Execution(device, threads, progress, errors)
-        job = self._job("convert_signatures", execution.read(signatures, SIGNATURE), width=DER_ROOM)
+        column = execution.read(signatures, self._kinds.signature)
+        job = self._job("convert_signatures", column, width=self._kinds.der_room)
         return execution.values(job, padded=True)
 
     def signatures_from_der(
@@ -290,9 +316,9 @@ class WeierstrassCurve:
     ) -> Any:
         """Strict DER as r||s. A row is bad unless r and s are in [1, n)."""
         execution = Execution(device, threads, progress, errors)
-        column, options = execution.read(rows, DER_SIGNATURE), Options(der=True)
+        column, options = execution.read(rows, self._kinds.der_signature), Options(der=True)
         return execution.values(
-            self._job("convert_signatures", column, width=2 * WIDTH, options=options)
+            self._job("convert_signatures", column, width=2 * self._kinds.n_width, options=options)
         )
 
     def load_private_key(self, data: object, password: str | bytes | None = None) -> bytes:
@@ -323,11 +349,19 @@ class WeierstrassCurve:
         return dump_public(self, key)
 
     def _job(self, operation: str, *operands: Operand | None, **settings: Any) -> Job:
-        return Job(self.name, operation, operands, common_rows(*operands), **settings)
+        return Job(self._domain, operation, operands, common_rows(*operands), **settings)
 
     def _points_job(
         self, operation: str, first: Operand, *others: Operand | None, **settings: Any
     ) -> Job:
-        return self._job(
-            operation, first, *others, width=2 * WIDTH, limbs=first.is_limbs, **settings
-        )
+        width = self._kinds.p_width
+        limbs_of = width if first.is_limbs else 0
+        return self._job(operation, first, *others, width=2 * width, limbs_of=limbs_of, **settings)
+
+    def _multiplying(self, method: str, vartime: bool = False) -> Options:
+        options = Options(vartime=vartime, method=method)
+        if method != "auto" and not self._domain.is_tuned:
+            raise ValueError(
+                f"only sm2, p256 and secp256k1 have a choice of method, not {self.name}"
+            )
+        return options

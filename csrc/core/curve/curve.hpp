@@ -1,11 +1,14 @@
-// A curve as the formulas use it: two fields and a few encoded constants. It is made once on the
-// host, and reaches the GPU as a kernel parameter.
+// A curve as the formulas use it: two fields and a few encoded constants. It is made on the host,
+// and reaches the GPU as a kernel parameter.
+//
+// P is either the parameters of one tuned curve, whose p and n fill an Int, or AnyParameters.
 #pragma once
 
+#include "core/curve/domain.hpp"
 #include "core/curve/endomorphism.hpp"
 #include "core/curve/group.hpp"
-#include "core/field/field.hpp"
-#include "core/field/montgomery.hpp"
+#include "core/field/length.hpp"
+#include "core/field/roots.hpp"
 
 namespace ecbatch {
 
@@ -15,32 +18,79 @@ struct Coordinates {
   Int x, y;
 };
 
+template <class P>
+concept Tuned = requires { P::kN; };
+
+// The field of the coordinates, with what reading and writing its elements takes.
 template <class P, class Word>
-struct Curve {
-  using Parameters = P;
+struct BaseField {
+  static constexpr bool kTuned = Tuned<P>;
   using Fp = Field<typename P::template Prime<Word>>;
   using Int = typename Fp::Int;
-  using Fn = Field<AnyPrime<Int>>;
   using Element = typename Fp::Element;
+  using Length = std::conditional_t<kTuned, FullLength<Int>, AnyLength>;
+
+  Fp fp;
+  Length p_length{fp.modulus()};
+  std::conditional_t<kTuned, RootByPower, RootOfAnyPrime<Fp>> roots;
+
+  BaseField() = default;
+  explicit BaseField(const Domain& domain)
+      : fp(AnyPrime<Int>(resized<Int>(domain.p))), roots(fp, resized<Int>(domain.unit)) {}
+};
+
+template <class P, class Element>
+struct CoefficientOf {
+  using Type = AnyCoefficient<Element>;
+};
+
+template <Tuned P, class Element>
+struct CoefficientOf<P, Element> {
+  using Type = FixedCoefficient<P::kA>;
+};
+
+// The order is at least 11, so p < 2 n by Hasse's bound.
+template <class P, class Word>
+struct Curve : BaseField<P, Word> {
+  using Parameters = P;
+  using Base = BaseField<P, Word>;
+  using Base::fp;
+  using typename Base::Element;
+  using typename Base::Fp;
+  using typename Base::Int;
+  using typename Base::Length;
+  using Fn = Field<AnyPrime<Int>>;
   using Point = Affine<Element>;
   using Projective = Jacobian<Element>;
   using Sum = Xyzz<Element>;
   static constexpr bool kHasEndomorphism = requires { typename P::Lattice; };
 
-  Fp fp;
-  Fn fn{AnyPrime<Int>(Int::from_hex(P::kN))};
-  Element a = fp.neg(fp.encode(Int{{-P::kA}}));
-  Element b = fp.encode(Int::from_hex(P::kB));
-  Point generator{fp.encode(Int::from_hex(P::kGx)), fp.encode(Int::from_hex(P::kGy))};
+  Fn fn;
+  Length n_length{fn.modulus()};
+  typename CoefficientOf<P, Element>::Type coefficient;
+  Element a = coefficient.value(fp);
+  Element b;
+  Point generator;
   Endomorphism<P, Fp> endomorphism{fp};
+
+  Curve()
+      : fn(AnyPrime<Int>(Int::from_hex(P::kN))),
+        b(fp.encode(Int::from_hex(P::kB))),
+        generator{fp.encode(Int::from_hex(P::kGx)), fp.encode(Int::from_hex(P::kGy))} {}
+
+  explicit Curve(const Domain& domain)
+      : Base(domain),
+        fn(AnyPrime<Int>(resized<Int>(domain.n))),
+        coefficient(fp, fp.encode(resized<Int>(domain.third_of_a))),
+        b(fp.encode(resized<Int>(domain.b))),
+        generator{fp.encode(resized<Int>(domain.gx)), fp.encode(resized<Int>(domain.gy))} {}
 
   EC_INLINE Int order() const { return fn.modulus(); }
 
-  EC_INLINE auto group() const { return Group<Fp, P::kA>(fp); }
+  EC_INLINE auto group() const { return Group(fp, coefficient); }
   template <Loop kLoop = Loop::kPlain>
   EC_INLINE auto group_for_loops() const {
-    const auto inlined = fp.template for_loops<kLoop>();
-    return Group<std::remove_const_t<decltype(inlined)>, P::kA>(inlined);
+    return Group(fp.template for_loops<kLoop>(), coefficient);
   }
 
   EC_INLINE Coordinates<Int> coordinates(const Point& p) const {
@@ -58,7 +108,8 @@ struct Curve {
   // The y of that parity, if any point has this x. from_coordinates refuses it if none has.
   EC_INLINE Int solve_y(const Int& x, Mask odd) const {
     const Element u = fp.encode(x);
-    const Int y = fp.decode(fp.sqrt_candidate(fp.add(fp.mul(u, fp.add(fp.sqr(u), a)), b)));
+    const Element cubic = fp.add(fp.mul(u, fp.add(fp.sqr(u), a)), b);
+    const Int y = fp.decode(this->roots.candidate(fp, cubic));
     return select(is_odd(y) ^ odd, fp.modulus() - y, y);
   }
 

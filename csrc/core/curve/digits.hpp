@@ -9,6 +9,11 @@
 
 namespace ecbatch {
 
+template <int kWindow>
+EC_INLINE constexpr u32 windows_of(u32 bits) {
+  return (bits + kWindow - 1) / kWindow;
+}
+
 // The digit 2 * index + 1, or its negative.
 struct Digit {
   u32 index;
@@ -55,10 +60,11 @@ template <class Int, int kWindow>
 struct DigitStream {
   Int bits;
 
-  // With L = Int::kBits.
-  EC_INLINE static DigitStream of(OddScalar<Int> k) {
-    k.half[Int::kWords - 1] ^= typename Int::Word{1} << (Int::kWordBits - 1);
-    return {k.half};
+  // With L = windows * kWindow, which is at most Int::kBits.
+  EC_INLINE static DigitStream of(const OddScalar<Int>& k, u32 windows) {
+    Int bits = windows_at_top<kWindow>(k.half, windows);
+    bits[Int::kWords - 1] ^= typename Int::Word{1} << (Int::kWordBits - 1);
+    return {bits};
   }
 
   // The windows of u and v in turn, with L = Int::kBits / 2 + 1. Bit L - 1 of each is left out: it

@@ -7,11 +7,9 @@
 namespace ecbatch {
 
 // Entry j of window i is (2 j + 1) 2^(kWindow i) times the base, at index i * kEntries + j.
-template <int kBits, int kWindow>
-struct TableShape {
-  static constexpr u32 kWindows = (kBits + kWindow - 1) / kWindow;
-  static constexpr u32 kEntries = 1U << (kWindow - 1);
-};
+// There are as many windows as the bits of n need, which must be at least three.
+template <int kWindow>
+constexpr u32 kEntries = 1U << (kWindow - 1);
 
 // A window of a table that is read by address, which is for public scalars only.
 template <class Point>
@@ -25,18 +23,16 @@ struct PublicWindow {
 template <int kWindow, class Window, class C>
 class FixedTerms {
  public:
-  using Shape = TableShape<C::Int::kBits, kWindow>;
-
   EC_INLINE FixedTerms(const C& curve, const typename C::Point* table, const typename C::Int& k)
       : curve_(curve),
         table_(table),
         digits_(OddScalar<typename C::Int>::congruent_to(k, curve.order())) {}
 
-  EC_INLINE u32 left() const { return Shape::kWindows - taken_; }
+  EC_INLINE u32 left() const { return windows_of<kWindow>(curve_.n_length.bits()) - taken_; }
 
   EC_INLINE typename C::Point take() {
     const Digit digit = digits_.template take_lowest<kWindow>(left() == 1);
-    const Window window{table_ + Shape::kEntries * taken_++};
+    const Window window{table_ + kEntries<kWindow> * taken_++};
     return curve_.group().negate_if(digit.negative, window.select(digit.index));
   }
 
@@ -59,7 +55,7 @@ EC_INLINE typename C::Sum multiply_fixed(const C& curve, Terms terms) {
   const auto in_loop = curve.template group_for_loops<Loop::kCrowded>();
   EC_ROLLED while (terms.left() > 1) sum = in_loop.add_distinct(sum, terms.take());
   EC_ASSERT(!sum.is_infinity().vartime());
-  return curve.group().add_complete(sum, terms.take());
+  return curve.group().add_finite(sum, terms.take());
 }
 
 // start() plus the sum of make_terms(), for any point start(); it is left out unless `has_start`.
@@ -82,7 +78,7 @@ EC_INLINE typename C::Sum add_fixed_vartime(const C& curve, bool has_start, Star
 
   auto again = make_terms();
   if (has_start) sum = start();
-  EC_ROLLED while (again.left() > 0) sum = curve.group().add_complete(sum, again.take());
+  EC_ROLLED while (again.left() > 0) sum = curve.group().add_vartime(sum, again.take());
   return sum;
 }
 

@@ -2,21 +2,21 @@
 // squares (S). All of it is constant time except what ends in _vartime.
 #pragma once
 
+#include "core/curve/coefficient.hpp"
 #include "core/curve/points.hpp"
+#include "core/field/words.hpp"
 
 namespace ecbatch {
 
-template <class F, int kA>
+template <class F, class Coefficient>
 class Group {
-  static_assert(kA == 0 || kA == -3);
-
  public:
   using Element = typename F::Element;
   using A = Affine<Element>;
   using J = Jacobian<Element>;
   using X = Xyzz<Element>;
 
-  EC_INLINE explicit Group(const F& field) : f(field) {}
+  EC_INLINE Group(const F& field, const Coefficient& a) : f(field), a_(a) {}
 
   // Both are right only if `p` is finite.
   EC_INLINE J to_jacobian(const A& p) const {
@@ -30,6 +30,8 @@ class Group {
     const Element zz = f.sqr(p.z);
     return {p.x, p.y, zz, f.mul(zz, p.z)};
   }
+
+  EC_INLINE J to_jacobian(const X& p) const { return {f.mul(p.x, p.zz), f.mul(p.y, p.zzz), p.zz}; }
 
   // Takes 1 / zzz, or zero for infinity.
   EC_INLINE A to_affine(const X& p, const Element& inverse) const {
@@ -48,10 +50,10 @@ class Group {
     return {p.x, f.negate_nonzero_if(mask, p.y)};
   }
 
-  // Any point. 3M + 4S if a = 0, else 4M + 4S. The usual result is scaled by 1/2, which trades its
-  // factors 2, 4 and 8 for one halving.
+  // Any point. 3M + 4S if a = 0, 4M + 4S if a = -3, else 4M + 6S. The usual result is scaled by
+  // 1/2, which trades its factors 2, 4 and 8 for one halving.
   EC_INLINE J twice(const J& p) const {
-    const Element slope = three_halves(tangent_third(p.x, p.z));
+    const Element slope = three_halves(a_.tangent_third(f, p.x, p.z));
     const Element z = f.mul(p.y, p.z);
     const Element yy = f.sqr(p.y);
     const Element xyy = f.mul(p.x, yy);
@@ -87,15 +89,30 @@ class Group {
     return {sum.x, sum.y, run.square, run.cube};
   }
 
-  // Any p; right only if q is finite. 8M + 3S: where p = q, the line is the tangent at q.
-  EC_INLINE X add_complete(const X& p, const A& q) const {
+  // Right only for finite points. 8M + 3S: where p = q, the line is the tangent at q.
+  EC_INLINE X add_finite(const X& p, const A& q) const {
     const Element dx = f.sub(f.mul(q.x, p.zz), p.x);
     const Element dy = f.sub(f.mul(q.y, p.zzz), p.y);
     const Mask same = is_zero(dx) & is_zero(dy);
-    const Element rise = select(same, three_halves(tangent_third(q.x)), dy);
-    const Powers run = powers(select(same, q.y, dx));
-    const X sum = line(select(same, to_xyzz(q), p), rise, run, select(same, f.zero(), run.cube));
-    return select(p.is_infinity(), to_xyzz(q), sum);
+    const X start = settled(select(same, to_xyzz(q), p));
+    const Element rise = select(same, three_halves(a_.tangent_third(f, start.x)), dy);
+    const Powers run = powers(select(same, start.y, dx));
+    return line(start, rise, run, select(same, f.zero(), run.cube));
+  }
+
+  // Any p; right only if q is finite.
+  EC_INLINE X add_complete(const X& p, const A& q) const {
+    return select(p.is_infinity(), to_xyzz(q), add_finite(p, q));
+  }
+
+  // Any p and a finite q.
+  EC_INLINE X add_vartime(const X& p, const A& q) const {
+    if (p.is_infinity().vartime()) return to_xyzz(q);
+    const Element dx = f.sub(f.mul(q.x, p.zz), p.x);
+    const Element dy = f.sub(f.mul(q.y, p.zzz), p.y);
+    if ((is_zero(dx) & is_zero(dy)).vartime()) return to_xyzz(twice(to_jacobian(q)));
+    const Powers run = powers(dx);
+    return line(p, dy, run, run.cube);
   }
 
   // Any points. Where dx = 0 the x of add_distinct() is dy^2, so it tells p = q from p = -q.
@@ -134,7 +151,7 @@ class Group {
   // A finite point, and 1 / p.y. 2M + 2S.
   EC_INLINE A twice(const A& p, const Element& inverse) const {
     EC_ASSERT(inverts(inverse, p.y));
-    return along(p, p.x, f.mul(three_halves(tangent_third(p.x)), inverse));
+    return along(p, p.x, f.mul(three_halves(a_.tangent_third(f, p.x)), inverse));
   }
 
   // Any points. It is never zero.
@@ -147,7 +164,7 @@ class Group {
   EC_INLINE A add_complete(const A& p, const A& q, const Element& inverse) const {
     EC_ASSERT(inverts(inverse, slope_denominator(p, q)));
     const Mask vertical = is_equal(p.x, q.x);
-    const Element rise = select(vertical, three_halves(tangent_third(p.x)), f.sub(q.y, p.y));
+    const Element rise = select(vertical, three_halves(a_.tangent_third(f, p.x)), f.sub(q.y, p.y));
     const A sum = select(vertical & ~is_equal(p.y, q.y), A{}, along(p, q.x, f.mul(rise, inverse)));
     return select(p.is_infinity(), q, select(q.is_infinity(), p, sum));
   }
@@ -189,21 +206,8 @@ class Group {
 
   EC_INLINE Element three_halves(const Element& a) const { return f.add(a, f.half(a)); }
 
-  // (3 x^2 + a z^4) / 3
-  EC_INLINE Element tangent_third(const Element& x, const Element& z) const {
-    if constexpr (kA == 0) {
-      return f.sqr(x);
-    } else {
-      const Element zz = f.sqr(z);
-      return f.mul(f.sub(x, zz), f.add(x, zz));
-    }
-  }
-
-  EC_INLINE Element tangent_third(const Element& x) const {
-    return kA == 0 ? f.sqr(x) : f.sub(f.sqr(x), f.one());
-  }
-
   F f;
+  Coefficient a_;
 };
 
 }  // namespace ecbatch

@@ -11,12 +11,11 @@ class SimplifiedSwu {
  public:
   using Element = typename C::Element;
 
-  SimplifiedSwu() {
-    const C curve;
+  SimplifiedSwu() : SimplifiedSwu(C(), -P::kZ) {}
+
+  SimplifiedSwu(const C& curve, u32 size_of_z) : a_(curve.a), b_(curve.b) {
     const auto& f = curve.fp;
-    a_ = curve.a;
-    b_ = curve.b;
-    const Element minus_z = f.encode(Int{{-P::kZ}});
+    const Element minus_z = f.encode(Int{{size_of_z}});
     z_ = f.neg(minus_z);
     root_of_minus_z_ = f.sqrt_candidate(minus_z);
     if constexpr (kByIsogeny) {
@@ -67,9 +66,9 @@ class SimplifiedSwu {
   using P = typename C::Parameters;
   using Int = typename C::Int;
   // The map needs a != 0, so for such a curve it goes to another one first.
-  static constexpr bool kByIsogeny = P::kA == 0;
+  static constexpr bool kByIsogeny = requires { typename P::Isogenous; };
 
-  Element a_{}, b_{};  // of the curve that the map goes to
+  Element a_, b_;  // of the curve that the map goes to
   Element z_{}, root_of_minus_z_{};
   Element kernel_x_{}, velu_t_{}, velu_u_{};
 };

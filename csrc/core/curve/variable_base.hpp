@@ -12,7 +12,7 @@ constexpr u32 kOddMultiples = 1U << (kVariableWindow - 1);
 
 // An odd multiple in Jacobian form, with the ratio of its z to that of the one before it.
 template <class Element>
-struct ChainLink {
+struct alignas(16) ChainLink {
   Element x, y, z_ratio;
 };
 
@@ -45,7 +45,8 @@ EC_INLINE void normalize_odd_multiples(const C& curve, typename C::Element z_inv
   }
 }
 
-// k p for k < n, where table.select(j) is (2 j + 1) p.
+// k p for k < n, where table.select(j) is (2 j + 1) p. The order must not be short: see
+// bitwise.hpp.
 //
 // Each addition joins an even multiple of p to an odd one, so their sum and difference are not
 // zero. Before the last window these are at most n / 16 + 32 in size, so not zero mod n either:
@@ -60,7 +61,7 @@ EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::In
                                             const Table& table) {
   using Int = typename C::Int;
   using Digits = DigitStream<Int, kVariableWindow>;
-  constexpr int kTerms = Int::kBits / kVariableWindow;
+  const int terms = int(windows_of<kVariableWindow>(curve.n_length.bits()));
   constexpr int kTermsAWindow = C::kHasEndomorphism ? 2 : 1;
   const auto group = curve.group();
 
@@ -83,23 +84,24 @@ EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::In
     sum = group.add_distinct(group.to_jacobian(term({0, u.is_negative()}, false)),
                              term({0, v.is_negative()}, true));
   } else {
-    digits = Digits::of(OddScalar<Int>::congruent_to(k, curve.order()));
+    digits = Digits::of(OddScalar<Int>::congruent_to(k, curve.order()), u32(terms));
     sum = group.to_jacobian(term(digits.take_highest(), false));
     done = 1;
   }
 
   const auto in_loop = curve.template group_for_loops<Loop::kCrowded>();
-  EC_ROLLED for (; done < kTerms; ++done) {
+  EC_ROLLED for (; done < terms; ++done) {
     if (done % kTermsAWindow == 0) {
       EC_ROLLED for (int i = 0; i < kVariableWindow; ++i) sum = in_loop.twice(sum);
     }
-    if (done == kTerms - kTermsAWindow) break;
+    if (done == terms - kTermsAWindow) break;
     sum = in_loop.add_distinct(sum, term(digits.take_highest(), done % 2 != 0));
   }
   EC_ASSERT(!sum.is_infinity().vartime());
   auto total = group.to_xyzz(sum);
-  EC_ROLLED for (; done < kTerms; ++done) {
-    total = group.add_complete(total, term(digits.take_highest(), done % 2 != 0));
+  EC_ROLLED for (int i = 0; i < kTermsAWindow; ++i) {
+    const auto last = term(digits.take_highest(), i != 0);
+    total = C::kHasEndomorphism ? group.add_complete(total, last) : group.add_finite(total, last);
   }
   return total;
 }

@@ -38,10 +38,8 @@ class Field {
   using Int = typename Prime::Int;
   using Element = Residue<Prime>;
 
-  explicit Field(const Prime& prime = {}) : prime_(prime), r_squared_{{{1}}} {
-    for (int i = 0; Prime::kMontgomery && i < 2 * Int::kBits; ++i) {
-      r_squared_ = add(r_squared_, r_squared_);
-    }
+  explicit Field(const Prime& prime = {}) : prime_(prime) {
+    if constexpr (Prime::kMontgomery) r_squared_ = find_r_squared();
     one_ = encode(Int{{1}});
   }
 
@@ -49,12 +47,14 @@ class Field {
   EC_INLINE explicit Field(const Field<Prime, Other>& other)
       : prime_(other.prime_), r_squared_(other.r_squared_), one_(other.one_) {}
 
-  // The same field for an inner loop. A CPU runs faster with the shorter code of calls.
+  // The same field for an inner loop. A CPU runs faster with the shorter code of calls, and a long
+  // product hides the cost of one.
   template <Loop kLoop = Loop::kPlain>
   EC_INLINE auto for_loops() const {
 #ifdef __CUDA_ARCH__
     constexpr bool kFenced = kLoop == Loop::kCrowded && requires { Prime::kManyCarries; };
-    return Field<Prime, std::conditional_t<kFenced, FencedMultiplier, PortableMultiplier>>(*this);
+    using Multiplier = std::conditional_t<kFenced, FencedMultiplier, PortableMultiplier>;
+    return Field<Prime, std::conditional_t<Int::kBits <= 256, Multiplier, void>>(*this);
 #else
     return *this;
 #endif
@@ -67,7 +67,7 @@ class Field {
   // Takes any Int.
   EC_INLINE Element encode(const Int& a) const {
     if constexpr (Prime::kMontgomery) {
-      return run<Mul>(Element{a}, r_squared_);
+      return times(Element{a}, r_squared_);
     } else {
       return {reduce_once(a, typename Int::Word{0}, modulus())};
     }
@@ -76,10 +76,12 @@ class Field {
   // Gives an integer in [0, p).
   EC_INLINE Int decode(const Element& a) const {
     EC_ASSERT(are_reduced(a));
-    if constexpr (Prime::kMontgomery) {
-      return run<Decode>(a).value;
-    } else {
+    if constexpr (!Prime::kMontgomery) {
       return a.value;
+    } else if constexpr (kFillsRegisters) {
+      return times(a, Element{{{1}}}).value;
+    } else {
+      return run<Decode>(a).value;
     }
   }
 
@@ -111,23 +113,35 @@ class Field {
 
   EC_INLINE Element mul(const Element& a, const Element& b) const {
     EC_ASSERT(are_reduced(a, b));
-    return run<Mul>(a, b);
+    return times(a, b);
   }
 
   EC_INLINE Element sqr(const Element& a) const {
     EC_ASSERT(are_reduced(a));
-    return run<Sqr>(a);
+    if constexpr (kFillsRegisters) {
+      return run<MulOrSqr>(a, a, true);
+    } else {
+      return run<Sqr>(a);
+    }
   }
 
-  // a b - c d and a b - c^2, each with one reduction.
+  // a b - c d and a b - c^2, each with one reduction unless kFillsRegisters.
   EC_INLINE Element mul_sub(const Element& a, const Element& b, const Element& c,
                             const Element& d) const {
     EC_ASSERT(are_reduced(a, b, c, d));
-    return run<MulSub>(a, b, c, d);
+    if constexpr (!kFillsRegisters) {
+      return run<MulSub>(a, b, c, d);
+    } else {
+      return sub(mul(a, b), mul(c, d));
+    }
   }
   EC_INLINE Element mul_sub_sqr(const Element& a, const Element& b, const Element& c) const {
     EC_ASSERT(are_reduced(a, b, c));
-    return run<MulSubSqr>(a, b, c);
+    if constexpr (!kFillsRegisters) {
+      return run<MulSubSqr>(a, b, c);
+    } else {
+      return sub(mul(a, b), sqr(c));
+    }
   }
 
   // Gives zero for zero.
@@ -150,10 +164,48 @@ class Field {
     return mul(uv, pow_public_exponent(mul(uv, sqr(v)), shift_right<2>(modulus())));
   }
 
+  // The time depends on the exponent alone. Those made from the usual primes are mostly long runs
+  // of ones, which go eight at a time.
+  EC_INLINE Element pow_public_exponent(const Element& a, Int exponent) const {
+    Element a255 = a;
+    EC_ROLLED for (int i = 0; i < 7; ++i) a255 = mul(sqr(a255), a);
+    Element result = one();
+    EC_ROLLED for (int left = Int::kBits; left > 0;) {
+      const u32 top = top_bits<8>(exponent);
+      EC_ROLLED for (int i = top == 255 ? 8 : 1; i > 0; --i, --left) {
+        result = sqr(result);
+        exponent = shift_left<1>(exponent);
+      }
+      if (top >= 128) result = mul(result, select(Mask::if_zero(top ^ 255), a255, a));
+    }
+    return result;
+  }
+
  private:
   template <class, class>
   friend class Field;
   using Wide = typename Int::Wide;
+
+  // Each function that a kernel calls keeps registers of its own. For the longest numbers there are
+  // enough for one, with two operands; any more would spill secrets to memory that is never wiped.
+  static constexpr bool kFillsRegisters = Int::kBits > 384;
+
+  // A square takes 2^(kBits + e) to 2^(kBits + 2 e), with the sign of R. A product with 2^kBits
+  // takes that sign off again.
+  Element find_r_squared() const {
+    static_assert(Int::kBits % 32 == 0);
+    const auto doubled = [&](Element a, u32 times) {
+      for (; times > 0; --times) a = add(a, a);
+      return a;
+    };
+    const u32 top = bit_length_vartime(modulus()) - 1;
+    Element below_p{};
+    below_p.value.set_limb(int(top / 32), 1U << top % 32);
+    const Element radix = doubled(below_p, Int::kBits - top);
+    Element power = doubled(radix, Int::kBits / 32);
+    for (int i = 0; i < 5; ++i) power = sqr(power);
+    return mul(power, radix);
+  }
 
   template <class... Elements>
   EC_CALLED bool are_reduced(const Elements&... elements) const {
@@ -171,6 +223,13 @@ class Field {
     template <class M>
     EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a) {
       return M::square(a.value);
+    }
+  };
+  struct MulOrSqr {
+    template <class M>
+    EC_INLINE static Wide wide(const Prime& /*prime*/, const Element& a, const Element& b,
+                               bool square) {
+      return square ? M::square(a.value) : M::product(a.value, b.value);
     }
   };
   struct Decode {
@@ -241,25 +300,16 @@ class Field {
     }
   }
 
-  // The time depends on the exponent alone. Those made from these primes are mostly long runs of
-  // ones, which go eight at a time.
-  EC_INLINE Element pow_public_exponent(const Element& a, Int exponent) const {
-    Element a255 = a;
-    EC_ROLLED for (int i = 0; i < 7; ++i) a255 = mul(sqr(a255), a);
-    Element result = one();
-    EC_ROLLED for (int left = Int::kBits; left > 0;) {
-      const u32 top = top_bits<8>(exponent);
-      EC_ROLLED for (int i = top == 255 ? 8 : 1; i > 0; --i, --left) {
-        result = sqr(result);
-        exponent = shift_left<1>(exponent);
-      }
-      if (top >= 128) result = mul(result, select(Mask::if_zero(top ^ 255), a255, a));
+  EC_INLINE Element times(const Element& a, const Element& b) const {
+    if constexpr (kFillsRegisters) {
+      return run<MulOrSqr>(a, b, false);
+    } else {
+      return run<Mul>(a, b);
     }
-    return result;
   }
 
   Prime prime_;
-  Element r_squared_;
+  Element r_squared_{};
   Element one_{};
 };
 

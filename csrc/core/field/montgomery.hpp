@@ -12,6 +12,7 @@ template <int N>
 EC_INLINE Uint<u32, N> montgomery_reduce(const Uint<u32, 2 * N>& t, const Uint<u32, N>& modulus,
                                          u32 factor) {
   RowSum<N> sum;
+  // If N is odd, row 0 ends in a pair that is not empty. But its other chain then cannot carry.
   EC_UNROLL for (int i = 0; i < N; ++i) sum.word[0][i] = t[i];
   Carry<u32> merge;
   EC_UNROLL for (int i = 0; i < N; ++i) {
@@ -68,6 +69,7 @@ class AnyPrime {
  public:
   using Int = I;
   static constexpr bool kMontgomery = true;
+  static constexpr bool kManyCarries = true;
 
   explicit AnyPrime(const Int& modulus) : modulus_(modulus), factor_(0 - invert_word(modulus[0])) {}
 

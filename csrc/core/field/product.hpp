@@ -10,8 +10,6 @@ namespace ecbatch {
 // "gECC", arXiv 2501.03245).
 template <int N>
 struct RowSum {
-  static_assert(N % 2 == 0);
-
   u32 word[2][2 * N] = {};  // [parity of a product's position][position]
 
   // Adds (the words of a from `first` on) * b at position i. Rows come in the order of i.
@@ -26,7 +24,8 @@ struct RowSum {
     }
     // The last product went into an empty pair, so its high word is at most 2^32 - 2 and has room
     // for the other chain's carry.
-    if (first < N - 1) of_odd[N] = even.add(of_odd[N], 0);
+    u32& top = (N % 2 == 0 ? of_odd : of_even)[N];
+    if (first < N - 1) top = (N % 2 == 0 ? even : odd).add(top, 0);
     EC_ASSERT(even.bit() == 0 && odd.bit() == 0);
   }
 

@@ -1,6 +1,7 @@
-// Unsigned integers of a fixed number of words. Everything here runs in constant time.
+// Unsigned integers of a fixed number of words, in constant time except what ends in _vartime.
 #pragma once
 
+#include <bit>
 #include <type_traits>
 
 #include "core/field/words.hpp"
@@ -48,8 +49,12 @@ struct Uint {
   }
 };
 
+// The shortest with at least so many bits.
+template <class Word, int kBits>
+using UintOf = Uint<Word, (kBits + 8 * int(sizeof(Word)) - 1) / (8 * int(sizeof(Word)))>;
+
 template <class Word>
-using Uint256 = Uint<Word, 32 / int(sizeof(Word))>;
+using Uint256 = UintOf<Word, 256>;
 
 // Returns the carry.
 template <class W, int N>
@@ -156,6 +161,41 @@ EC_INLINE Uint<W, N> shift_left(Uint<W, N> a) {
     a[i] = a[i] << kCount | (i > 0 ? a[i - 1] : 0) >> (a.kWordBits - kCount);
   }
   return a;
+}
+
+// The lowest `count` windows of `a`, moved to its top. The time depends on the count alone.
+template <int kWindow, class W, int N>
+EC_INLINE Uint<W, N> windows_at_top(Uint<W, N> a, u32 count) {
+  constexpr u32 kBits = Uint<W, N>::kBits;
+  static_assert(kBits % kWindow == 0);
+  EC_ROLLED for (; count < kBits / kWindow; ++count) a = shift_left<kWindow>(a);
+  return a;
+}
+
+// Drops the highest limb.
+template <class Int>
+EC_INLINE Int with_lowest_limb(const Int& a, u32 limb) {
+  Int longer{};
+  EC_UNROLL for (int i = 0; i < Int::kLimbs; ++i) longer.set_limb(i, i == 0 ? limb : a.limb(i - 1));
+  return longer;
+}
+
+// The same value in words of another number or size. It must fit.
+template <class To, class From>
+EC_INLINE To resized(const From& a) {
+  To value{};
+  EC_UNROLL for (int i = 0; i < From::kLimbs; ++i) {
+    if (i < To::kLimbs) value.set_limb(i, a.limb(i));
+    EC_ASSERT(i < To::kLimbs || a.limb(i) == 0);
+  }
+  return value;
+}
+
+template <class W, int N>
+u32 bit_length_vartime(const Uint<W, N>& a) {
+  int top = N - 1;
+  while (top > 0 && a[top] == 0) --top;
+  return u32(top * a.kWordBits) + u32(std::bit_width(a[top]));
 }
 
 // The words of `a` from `first` on, cut or filled with zeros to make a `To`.

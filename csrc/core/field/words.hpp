@@ -78,6 +78,19 @@ EC_INLINE void fence_carries([[maybe_unused]] u32& last_word) {
 #endif
 }
 
+// Has the value made here. nvcc would put off a selection until its result is needed, and so keep
+// both of its operands in registers.
+template <class T>
+EC_INLINE T settled(T value) {
+#ifdef __CUDA_ARCH__
+  u32 words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof(T));
+  EC_UNROLL for (u32& word : words) asm volatile("" : "+r"(word));
+  memcpy(&value, words, sizeof(T));
+#endif
+  return value;
+}
+
 // a - b = a + ~b + 1. ptxas removes the moves of the flag only around additions, and the adder
 // complements an operand for free.
 template <>

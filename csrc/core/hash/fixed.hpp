@@ -1,7 +1,7 @@
 // Hashing of input whose length is known at compile time, which is laid out at no cost.
 #pragma once
 
-#include "core/hash/hash.hpp"
+#include "core/hash/hasher.hpp"
 
 namespace ecbatch {
 
@@ -61,6 +61,12 @@ class Hmac {
   template <u32 kUnused = 0, u32 kCount>
   EC_INLINE Words<kWords> of(const Words<kCount>& message) const {
     return hash_words(outer_, hash_words<kUnused>(inner_, message, 1), 1);
+  }
+
+  // The same for a message of any length, which goes to the hasher in between.
+  EC_INLINE Hasher<Family> start() const { return Hasher<Family>(inner_, 1); }
+  EC_INLINE Words<kWords> finish(Hasher<Family>& hasher) const {
+    return hash_words(outer_, hasher.template finish<kWords>(), 1);
   }
 
  private:

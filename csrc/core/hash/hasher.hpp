@@ -12,8 +12,10 @@ class alignas(16) Hasher {
  public:
   Hasher() = default;
 
+  // `hash.initial` has taken so many blocks already.
   template <u32 kWords>
-  EC_INLINE explicit Hasher(const Hash<Family, kWords>& hash) : state_(hash.initial) {}
+  EC_INLINE explicit Hasher(const Hash<Family, kWords>& hash, u32 blocks_before = 0)
+      : state_(hash.initial), length_(u64{4} * kBlock * blocks_before) {}
 
   // Appends a big-endian value of 1 to 4 bytes.
   EC_INLINE void put(u32 value, u32 bytes) {
@@ -25,7 +27,11 @@ class alignas(16) Hasher {
     length_ += bytes;
     if (held < 4) return;
     hold(slot, u32(bits >> 8 * (held - 4)));
-    if (slot == kBlock - 1) state_ = compress<Family>(state_, block_.word);
+    if (slot != kBlock - 1) return;
+    state_ = compress<Family>(state_, block_.word);
+#ifdef __CUDA_ARCH__
+    block_ = {};  // or it would take registers through the call
+#endif
   }
 
   template <u32 kCount>

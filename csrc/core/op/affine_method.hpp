@@ -3,7 +3,7 @@
 //
 // Both loops go from the lowest digit up, so the argument at multiply_fixed() holds for them: only
 // the last addition can meet equal or opposite points. Each stage ends one step and begins the
-// next.
+// next. Only the tuned curves have this method.
 #pragma once
 
 #include "core/curve/fixed_base.hpp"
@@ -28,7 +28,7 @@ class StoredDigits {
     const u32 bit = kWindow * window;
     u64 bits = limbs_.get(row, bit / 32);
     if (bit % 32 + kWindow > 32) bits |= u64(limbs_.get(row, bit / 32 + 1)) << 32;
-    const bool last = window == TableShape<Int::kBits, kWindow>::kWindows - 1;
+    const bool last = window == windows_of<kWindow>(Int::kBits) - 1;
     return Digit::from_bits<kWindow>(u32(bits >> bit % 32) ^ (last ? 1U << (kWindow - 1) : 0));
   }
 
@@ -39,7 +39,7 @@ class StoredDigits {
 // A stage of multiply_fixed_affine().
 template <int kWindow, class Window, bool kKeepsTerms, class C>
 struct FixedStep {
-  using Shape = TableShape<C::Int::kBits, kWindow>;
+  static constexpr u32 kWindows = windows_of<kWindow>(C::Int::kBits);
   using Point = typename C::Point;
   using Element = typename C::Element;
 
@@ -53,7 +53,7 @@ struct FixedStep {
 
   EC_INLINE void operator()(RowGroup group) const {
     const auto fp = curve.fp.for_loops();
-    const Window current{table + Shape::kEntries * window};
+    const Window current{table + kEntries<kWindow> * window};
     if (window == 0) {
       group.each([&](u32 row) {
         digits.put(row, OddScalar<typename C::Int>::congruent_to(scalars.get(row), curve.order()));
@@ -68,8 +68,8 @@ struct FixedStep {
       });
     }
 
-    const Window next{table + Shape::kEntries * (window + 1)};
-    if (window + 2 == Shape::kWindows) {
+    const Window next{table + kEntries<kWindow> * (window + 1)};
+    if (window + 2 == kWindows) {
       group.each([&](u32 row) { terms.put(row, term(next, window + 1, row)); });
     } else {
       inversion.gather(fp, group, [&](u32 row) {
@@ -100,7 +100,7 @@ void multiply_fixed_affine(R& run, const C& curve, const typename C::Point* tabl
             run.template scratch<Point>(),
             run.template scratch<Point>(),
             SharedInversion<typename C::Element>::from(run)};
-  for (; step.window + 1 < Step::Shape::kWindows; ++step.window) {
+  for (; step.window + 1 < Step::kWindows; ++step.window) {
     if (step.window != 0) step.inversion.apply(run, curve.fp);
     if constexpr (std::is_same_v<Window, PublicWindow<Point>>) {
       run.each_group(step);

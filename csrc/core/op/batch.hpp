@@ -4,7 +4,8 @@
 // function of a row's number, which the runner applies to all rows before the next stage starts.
 //
 //   R::Word                          the word type of all integers
-//   R::kSecretWindow, kPublicWindow  the window sizes of its fixed-base tables, which are even
+//   R::Windows                       the even window sizes of its tables for a fixed base:
+//                                    for_secrets(bytes of a point) and for_public(the same)
 //   R::kInLockstep                   whether rows share their instructions, as on a GPU
 //   R::rows_worth_table(entries)     how many multiplications of one point pay for its table
 //   run.first_row()                  the position of row 0 in the whole call
@@ -17,8 +18,8 @@
 //                                    it takes gives that row's value to every row
 //   R::Window<T>{entries}            a window of a secret table, with select(i), which does not
 //                                    reveal i. Making one ends the use of the one before
-//   run.each_selecting(stage), each_group_selecting(stage)  for stages that make them. They must do
-//                                    so on every path, and several threads may run one row
+//   run.each_selecting<T>(stage), each_group_selecting(stage)  for stages that make them. They must
+//                                    do so on every path, and several threads may run one row
 //   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i); unless
 //                                    kInLockstep, also get_vartime(i)
 //   run.each_with_table<Table>(stage)  stage(row, table)
@@ -66,6 +67,8 @@ struct TableRequest {
   u64 worth_rows;  // there is no table until the calls that asked for it have had so many rows
 };
 
+struct Domain;
+
 struct Batch {
   // The last operand of every operation is 32 random bytes. As a column they are wiped like any
   // other, which a kernel's parameters could not be.
@@ -77,6 +80,7 @@ struct Batch {
   std::array<Column, kOperands> in;
   Column out;
   Options options;
+  const Domain* domain = nullptr;  // in host memory, for the suites of AnyParameters
   // The values of single operands in host memory, for the operation itself to read; others are
   // empty.
   std::array<Cell, kOperands> singles{};
@@ -88,6 +92,11 @@ struct Batch {
     return rest;
   }
 };
+
+template <class R, class C>
+constexpr int kSecretWindow = R::Windows::for_secrets(sizeof(typename C::Point));
+template <class R, class C>
+constexpr int kPublicWindow = R::Windows::for_public(sizeof(typename C::Point));
 
 template <class R>
 using Operation = void (*)(R&, const Batch&);

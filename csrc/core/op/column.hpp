@@ -20,6 +20,8 @@ enum class Cause : u8 {
   kHighS = 9,
   kNoKey = 10,  // none can be recovered
   kEmpty = 11,
+  kNoInverse = 12,
+  kNoRoot = 13,
 };
 
 // A status is zero, or a cause with the position of the operand at fault above it.
@@ -49,6 +51,9 @@ struct Cell {
     return u32(byte(i)) << 24 | u32(byte(i + 1)) << 16 | u32(byte(i + 2)) << 8 | byte(i + 3);
   }
 
+  // What an integer of so many bytes takes here.
+  EC_INLINE u32 room_for(u32 bytes) const { return limbs ? (bytes + 3) / 4 * 4 : bytes; }
+
   // At most `count` bytes from `start` on.
   EC_INLINE Cell part(u64 start, u64 count) const {
     if (start >= size) return {data, step, 0, limbs};
@@ -67,12 +72,14 @@ struct Cell {
           load(data + (start / 4 + i) * step);
       return value;
     }
-    if (length == Int::kBytes && has_quads<Int>(start)) {
-      uint4 quads[Int::kBytes / 16];
-      EC_UNROLL for (int i = 0; i < Int::kBytes / 16; ++i) quads[i] = quad(start, i);
-      Int stored;
-      memcpy(&stored, quads, Int::kBytes);
-      return reversed(stored);
+    if constexpr (Int::kBytes % 16 == 0) {
+      if (length == Int::kBytes && has_quads(start)) {
+        uint4 quads[Int::kBytes / 16];
+        EC_UNROLL for (int i = 0; i < Int::kBytes / 16; ++i) quads[i] = quad(start, i);
+        Int stored;
+        memcpy(&stored, quads, Int::kBytes);
+        return reversed(stored);
+      }
     }
 #endif
     return read<Int>(*this, start, length);
@@ -82,12 +89,14 @@ struct Cell {
   EC_INLINE void set_integer(u32 start, const Int& value) const {
     EC_ASSERT(start + Int::kBytes <= size);
 #ifdef __CUDA_ARCH__
-    if (has_quads<Int>(start)) {
-      const Int stored = reversed(value);
-      uint4 quads[Int::kBytes / 16];
-      memcpy(quads, &stored, Int::kBytes);
-      EC_UNROLL for (int i = 0; i < Int::kBytes / 16; ++i) quad(start, i) = quads[i];
-      return;
+    if constexpr (Int::kBytes % 16 == 0) {
+      if (has_quads(start)) {
+        const Int stored = reversed(value);
+        uint4 quads[Int::kBytes / 16];
+        memcpy(quads, &stored, Int::kBytes);
+        EC_UNROLL for (int i = 0; i < Int::kBytes / 16; ++i) quad(start, i) = quads[i];
+        return;
+      }
     }
 #endif
     u8* first = data + (limbs ? start / 4 : start) * step;
@@ -98,6 +107,14 @@ struct Cell {
         store(first + 4 * i, swap_bytes(value.limb(Int::kLimbs - 1 - i)));
       }
     }
+  }
+
+  // In bytes [start, start + length), which must hold the value.
+  template <class Int>
+  EC_INLINE void set_integer(u32 start, u32 length, const Int& value) const {
+    EC_ASSERT(start + length <= size && length <= Int::kBytes);
+    if (length == Int::kBytes) return set_integer(start, value);
+    write<Int>(*this, start, length, value);
   }
 
   EC_INLINE void set_word(u64 i, u32 value) const {
@@ -113,9 +130,7 @@ struct Cell {
 #ifdef __CUDA_ARCH__
   // The rows of a warp lie far apart in byte form, so each access costs a sector a thread. Moving
   // 16 bytes at a time takes a quarter as many.
-  template <class Int>
   EC_INLINE bool has_quads(u32 start) const {
-    static_assert(Int::kBytes % 16 == 0);
     return !limbs && step == 1 && reinterpret_cast<u64>(data + start) % 16 == 0;
   }
 
@@ -148,6 +163,22 @@ struct Cell {
       value.set_limb(int(i), limb);
     }
     return value;
+  }
+
+  template <class Int>
+  EC_CALLED static void write(In<Cell> cell, u32 start, u32 length, In<Int> value) {
+    EC_UNROLL for (u32 i = 0; i < Int::kLimbs; ++i) {
+      u32 limb = value.limb(int(i));
+      if (4 * i + 4 > length) {
+        EC_ROLLED for (u32 j = length; j > 4 * i; --j, limb >>= 8) {
+          cell.set_byte(start + j - 4 * i - 1, u8(limb));
+        }
+      } else if (cell.limbs) {
+        store(cell.data + (start / 4 + i) * cell.step, limb);
+      } else {
+        cell.set_word(start + length - 4 * i - 4, limb);
+      }
+    }
   }
 
   // Only the GPU needs a word to be aligned, and its limbs always are.

@@ -1,11 +1,12 @@
-// Every operation of one Weierstrass curve, by name.
+// Every operation of a Weierstrass curve and of its field, by name.
 #pragma once
 
 #include <string_view>
 
 #include "core/curve/parameters.hpp"
 #include "core/op/encryption.hpp"
-#include "core/op/field_operation.hpp"
+#include "core/op/field_operations.hpp"
+#include "core/op/field_probes.hpp"
 #include "core/op/key_operations.hpp"
 #include "core/op/mapping.hpp"
 #include "core/op/recovery.hpp"
@@ -34,14 +35,12 @@ struct CurveSuite {
     if (name == "verify") return Keys::template verify<Signed::kMessages>;
     if (name == "verify_digest") return Keys::template verify<Signed::kDigests>;
     if (name == "convert_signatures") return Keys::convert_signatures;
-    if (name == "hash_to_curve") return Mapping<R, C>::hash_to_curve;
-    if (name == "map_to_curve") return Mapping<R, C>::map_to_curve;
     if (name == "mod_p") return mod_p;
     if (name == "mod_n") return mod_n;
     if (name == "chain_mod_p") return chain_mod_p;
     if (name == "chain_mod_n") return chain_mod_n;
     for (const Operation<R> found :
-         std::initializer_list<Operation<R>>{Others<R, C>::find(name)...}) {
+         {FieldOperations<R, C>::find(name), Others<R, C>::find(name)...}) {
       if (found != nullptr) return found;
     }
     return nullptr;
@@ -53,17 +52,13 @@ struct CurveSuite {
   using Keys = KeyOperations<R, C, Scheme>;
 
   static void mod_p(R& run, const Batch& batch) {
-    apply_field_function(run, the_curve<C>().fp, batch);
+    apply_field_function(run, field_of<C>(batch).fp, batch);
   }
   static void mod_n(R& run, const Batch& batch) {
-    apply_field_function(run, the_curve<C>().fn, batch);
+    apply_field_function(run, curve_of<C>(batch).fn, batch);
   }
-  static void chain_mod_p(R& run, const Batch& batch) {
-    chain_products(run, the_curve<C>().fp, batch);
-  }
-  static void chain_mod_n(R& run, const Batch& batch) {
-    chain_products(run, the_curve<C>().fn, batch);
-  }
+  static void chain_mod_p(R& run, const Batch& batch) { chain(run, field_of<C>(batch).fp, batch); }
+  static void chain_mod_n(R& run, const Batch& batch) { chain(run, curve_of<C>(batch).fn, batch); }
 };
 
 }  // namespace ecbatch

@@ -40,10 +40,10 @@ struct Encryption {
     const auto keys = read_points(run, curve, batch.in[0], Infinity::kRefused);
     const auto nonces =
         given.present ? read_secrets(run, curve.order(), given) : hedged_nonces(run, batch, keys);
-    const auto c1 = Keys::times_generator(run, batch.options, nonces);
+    const auto c1 = Keys::times_generator(run, curve, batch.options, nonces);
 
     const Point one_key = read_single_point(curve, batch.singles[0]);
-    const Point* table = table_if_worthwhile<R::kSecretWindow>(run, curve, one_key);
+    const Point* table = table_if_worthwhile<kSecretWindow<R, C>>(run, curve, one_key);
     const auto shared = run.template scratch<Point>();
     if (table != nullptr) {
       times_base(run, curve, batch.options, table, nonces, PointSink<C>(shared));
@@ -70,7 +70,7 @@ struct Encryption {
   static void decrypt(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
     const Column c3 = batch.in[3];
-    const auto keys = read_secrets(run, Keys::key_bound(), batch.in[0]);
+    const auto keys = Keys::read_keys(run, curve, batch.in[0]);
     const auto c1 = read_points(run, curve, batch.in[2], Infinity::kRefused);
     const auto shared = run.template scratch<Point>();
     times_points(run, curve, {}, keys, c1, PointSink<C>(shared));

@@ -1,6 +1,7 @@
 // Building the table of a point, in the shape of curve/fixed_base.hpp, and asking for it by name.
 #pragma once
 
+#include "core/curve/bitwise.hpp"
 #include "core/curve/fixed_base.hpp"
 #include "core/op/affine.hpp"
 
@@ -79,30 +80,42 @@ void widen_table(R& run, const C& curve, Scratch<typename C::Point> narrow, int 
   });
 }
 
-// Null if the base is infinity, or the calls with it have had fewer than `worth_rows` rows.
+// The order and b follow from p, a and a point.
+template <class C>
+std::string table_key(const C& curve, const typename C::Point& base, int window) {
+  std::string key = C::Parameters::kName;
+  key += char(window);
+  for (const auto& value : {curve.fp.modulus(), curve.a.value, base.x.value, base.y.value}) {
+    key.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+  return key;
+}
+
+template <int kWindow, class C>
+u32 table_entries(const C& curve) {
+  return windows_of<kWindow>(curve.n_length.bits()) * kEntries<kWindow>;
+}
+
+// Null if the base is infinity, the order is short, or the calls with the base have had fewer than
+// `worth_rows` rows.
 template <int kWindow, class R, class C>
 const typename C::Point* table_of(R& run, const C& curve, const typename C::Point& base,
                                   u64 worth_rows) {
   using Point = typename C::Point;
-  using Shape = TableShape<C::Int::kBits, kWindow>;
-  static_assert(kWindow % 2 == 0);
+  static_assert(kWindow % 2 == 0 && 2 * kWindow <= kShortOrderBits);
   constexpr int kHalf = kWindow / 2;
-  constexpr u32 kBases = 2 * Shape::kWindows;
-  constexpr u32 kRows = Shape::kWindows * Shape::kEntries;
-  if (base.is_infinity().vartime()) return nullptr;
+  if (base.is_infinity().vartime() || has_short_order(curve)) return nullptr;
 
-  std::string key(reinterpret_cast<const char*>(&base), sizeof base);
-  key += char(kWindow);
-  key += C::Parameters::kName;
+  const u32 entries = table_entries<kWindow>(curve), halves = 2 * entries / kEntries<kWindow>;
   const auto build = [&](R& builder, void* memory) {
     const auto bases = builder.with_rows(
-        kBases, [&] { return window_bases(builder, curve, base, kHalf, kBases); });
+        halves, [&] { return window_bases(builder, curve, base, kHalf, halves); });
     const auto narrow = builder.with_rows(
-        kBases << (kHalf - 1), [&] { return narrow_table(builder, curve, bases, kHalf); });
+        halves * kEntries<kHalf>, [&] { return narrow_table(builder, curve, bases, kHalf); });
     widen_table(builder, curve, narrow, kHalf, static_cast<Point*>(memory));
   };
-  return static_cast<const Point*>(
-      run.table({std::move(key), kRows, kRows * sizeof(Point), worth_rows}, build));
+  return static_cast<const Point*>(run.table(
+      {table_key(curve, base, kWindow), entries, entries * sizeof(Point), worth_rows}, build));
 }
 
 template <int kWindow, class R, class C>
@@ -117,8 +130,7 @@ const typename C::Point* table_if_worthwhile(R& run, const C& curve,
   // The generator's key may be asked for twice in one call, and must get the same answer.
   const Mask is_generator =
       is_equal(base.x, curve.generator.x) & is_equal(base.y, curve.generator.y);
-  using Shape = TableShape<C::Int::kBits, kWindow>;
-  const u64 worth = R::rows_worth_table(Shape::kWindows * Shape::kEntries);
+  const u64 worth = R::rows_worth_table(table_entries<kWindow>(curve));
   return table_of<kWindow>(run, curve, base, is_generator.vartime() ? 0 : worth);
 }
 

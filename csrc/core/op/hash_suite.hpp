@@ -8,6 +8,7 @@
 #include "core/hash/sm3.hpp"
 #include "core/op/absorbing.hpp"
 #include "core/op/hashing.hpp"
+#include "core/op/subject.hpp"
 #include "core/scheme/nonce.hpp"
 
 namespace ecbatch {
@@ -53,18 +54,17 @@ Scratch<Digest> hash_messages(R& run, HashName name, const Column& messages) {
   return with_hash(name, [&](const auto& hash) { return by(Hasher(hash)); });
 }
 
-template <class R, class Family>
-Scratch<UniformPart> expand_messages(R& run, Hash<Family, 8> hash, const Column& messages,
-                                     Column tags) {
+template <class R, class H>
+Scratch<u32> expand_messages(R& run, H hash, const Column& messages, Column tags, u32 count) {
   const auto hashers = start_hashing(run, start_expanding(hash));
   absorb(run, hashers, messages);
-  const auto parts = run.template scratch<UniformPart>(kUniformParts);
+  const auto words = run.template scratch<u32>(count);
   run.each(EC_STAGE(u32 row) {
     tags.require(tags[row].size != 0, row, Cause::kEmpty);
-    finish_expanding(hash, hashers.get(row), tags[row].part(0, kLongestTag),
-                     [&](u32 i, const UniformPart& part) { parts.put(row, part, i); });
+    finish_expanding(hash, hashers.get(row), tags[row].part(0, kLongestTag), count,
+                     [&](u32 i, u32 word) { words.put(row, word, i); });
   });
-  return parts;
+  return words;
 }
 
 template <class R, class Int>
@@ -77,13 +77,6 @@ Scratch<Hasher<Sha2<u32>>> start_tagged(R& run, Hasher<Sha2<u32>> tagged, Scratc
     hashers.put(row, hasher);
   });
   return hashers;
-}
-
-template <class Int, class R>
-Scratch<Int> leading_integers(R& run, Scratch<Digest> digests, u32 words) {
-  const auto integers = run.template scratch<Int>();
-  run.each(EC_STAGE(u32 row) { integers.put(row, leading_integer<Int>(digests.get(row), words)); });
-  return integers;
 }
 
 template <class R, class Int>
@@ -103,9 +96,23 @@ Scratch<Int> rfc6979_nonces(R& run, H hash, Int n, u32 attempt, Scratch<Int> key
   const auto nonces = run.template scratch<Int>();
   run.each(EC_STAGE(u32 row) {
     const Int digest = reduce_once(digests.get(row), typename Int::Word{0}, n);
-    nonces.put(row, rfc6979_nonce(hash, n, keys.get(row), digest, attempt));
+    const SeedIntegers<Int> seed{keys.get(row), digest};
+    nonces.put(row, rfc6979_nonce(hash, n, FullLength<Int>(), seed, attempt));
   });
   return nonces;
+}
+
+template <class R, class H, class Int>
+Scratch<u32> rfc6979_nonce_words(R& run, H hash, Int n, u32 attempt, Scratch<u32> given) {
+  const AnyLength length(n);
+  const u32 limbs = length.limbs();
+  const auto words = run.template scratch<u32>(limbs);
+  run.each(EC_STAGE(u32 row) {
+    const auto word = [&](u32 i) { return given.get(row, i); };
+    const SeedWords<decltype(word)> seed{length, word};
+    put_words(words, row, 0, limbs, rfc6979_nonce(hash, n, length, seed, attempt));
+  });
+  return words;
 }
 
 template <class R, class Int>
@@ -117,6 +124,11 @@ Scratch<Int> hedged_nonces(R& run, Column seed, Int n, Scratch<Int> keys, Scratc
                                 digests.get(row)));
   });
   return nonces;
+}
+
+template <class R>
+Scratch<Digest> Hashing<R>::whole_digests(R& run, HashName name, const Column& messages) {
+  return hash_messages(run, name, messages);
 }
 
 template <class R>
@@ -154,10 +166,12 @@ Scratch<typename Hashing<R>::Int> Hashing<R>::tagged_digests(R& run, std::string
 }
 
 template <class R>
-Scratch<UniformPart> Hashing<R>::expanded(R& run, HashName name, const Column& messages,
-                                          const Column& tags) {
-  if (name == HashName::kSm3) return expand_messages(run, Sm3::hash(), messages, tags);
-  return expand_messages(run, Sha2<u32>::hash<8>(), messages, tags);
+Scratch<u32> Hashing<R>::expanded(R& run, HashName name, const Column& messages, const Column& tags,
+                                  u32 count) {
+  const auto by = [&](auto hash) { return expand_messages(run, hash, messages, tags, count); };
+  if (name == HashName::kSha384) return by(Sha2<u64>::hash<12>());
+  if (name == HashName::kSha512) return by(Sha2<u64>::hash<16>());
+  return name == HashName::kSm3 ? by(Sm3::hash()) : by(Sha2<u32>::hash<8>());
 }
 
 template <class R>
@@ -179,6 +193,30 @@ Scratch<typename Hashing<R>::Int> Hashing<R>::nonces(R& run, const Batch& batch,
   if (!options.deterministic) return hedged_nonces(run, batch.in[Batch::kSeed], n, keys, digests);
   return with_hash(options.hash, [&](const auto& hash) {
     return rfc6979_nonces(run, hash, n, options.attempt, keys, digests);
+  });
+}
+
+template <class R>
+Scratch<u32> Hashing<R>::random_words(R& run, const Batch& batch, Scratch<u32> context,
+                                      u32 context_words, u32 count) {
+  const Column seed = batch.in[Batch::kSeed];
+  const Words<8> domain = domain_digest(domain_of(batch));
+  const auto words = run.template scratch<u32>(count);
+  const u64 first = run.first_row();
+  run.each(EC_STAGE(u32 row) {
+    draw_words(
+        words_of(seed[row].integer<Int>()), domain, first + row, context_words,
+        [&](u32 i) { return context.get(row, i); }, count,
+        [&](u32 i, u32 word) { words.put(row, word, i); });
+  });
+  return words;
+}
+
+template <class R>
+Scratch<u32> Hashing<R>::rfc6979_words(R& run, const Batch& batch, Scratch<u32> keys_and_digests) {
+  const auto n = resized<UintOf<typename R::Word, kMostBits>>(domain_of(batch).n);
+  return with_hash(batch.options.hash, [&](const auto& hash) {
+    return rfc6979_nonce_words(run, hash, n, batch.options.attempt, keys_and_digests);
   });
 }
 

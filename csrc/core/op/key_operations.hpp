@@ -1,8 +1,8 @@
 // The operations on keys and signatures, for a scheme S. Each comment lists the operands.
 #pragma once
 
+#include "core/op/drawing.hpp"
 #include "core/op/group_operations.hpp"
-#include "core/op/hashing.hpp"
 
 namespace ecbatch {
 
@@ -13,7 +13,8 @@ template <class R, class C, class S>
 struct KeyOperations {
   using Int = typename C::Int;
   using Point = typename C::Point;
-  using Scalar = typename C::Fn::Element;
+  using Fn = typename C::Fn;
+  using Scalar = typename Fn::Element;
 
   struct Signing {
     Scratch<Signature<Int>> signatures;
@@ -25,19 +26,22 @@ struct KeyOperations {
   };
 
   static void generate_keys(R& run, const Batch& batch) {
-    write_integers(run, Hashing<R>::random_scalars(run, batch, key_bound()), batch.out);
+    const C& curve = curve_of<C>(batch);
+    write_integers(run, Drawing<R, C>::keys(run, curve, batch, S::key_bound(curve.order())),
+                   batch.out);
   }
 
   // keys
   static void public_keys(R& run, const Batch& batch) {
-    const auto keys = read_secrets(run, key_bound(), batch.in[0]);
-    times_generator(run, batch.options, keys, PointSink<C>(batch.out));
+    const C& curve = curve_of<C>(batch);
+    const auto keys = read_keys(run, curve, batch.in[0]);
+    times_generator(run, curve, batch.options, keys, PointSink<C>(batch.out));
   }
 
   // keys, public keys
   static void ecdh(R& run, const Batch& batch) {
-    const C& curve = the_curve<C>();
-    const auto keys = read_secrets(run, key_bound(), batch.in[0]);
+    const C& curve = curve_of<C>(batch);
+    const auto keys = read_keys(run, curve, batch.in[0]);
     const auto peers = read_points(run, curve, batch.in[1], Infinity::kRefused);
     times_points(run, curve, {}, keys, peers, PointSink<C>(batch.out));
   }
@@ -45,83 +49,92 @@ struct KeyOperations {
   // keys, messages or digests, nonces or none, user IDs or none
   template <Signed kSigned>
   static void sign(R& run, const Batch& batch) {
-    write_signatures(run, sign_rows<kSigned>(run, batch).signatures, batch.options.der, batch.out);
+    const C& curve = curve_of<C>(batch);
+    write_signatures(run, sign_rows<kSigned>(run, curve, batch).signatures, curve.n_length,
+                     batch.options.der, batch.out);
   }
 
   // public keys, messages or digests, signatures, user IDs or none
   template <Signed kSigned>
   static void verify(R& run, const Batch& batch) {
-    const C& curve = the_curve<C>();
+    const C& curve = curve_of<C>(batch);
     // First, so that no fault of a row's other operands hides that its signature is unreadable.
-    const auto signatures = read_signatures(run, curve.order(), batch.options.der, batch.in[2]);
+    const auto signatures =
+        read_signatures(run, curve.order(), curve.n_length, batch.options.der, batch.in[2]);
     const Point one_key = read_single_point(curve, batch.singles[0]);
-    const Point* key_table = table_if_worthwhile<R::kPublicWindow>(run, curve, one_key);
-    const auto read_keys = [&] { return read_points(run, curve, batch.in[0], Infinity::kRefused); };
-    const auto keys = one_key.is_infinity().vartime() ? read_keys() : run.with_rows(1, read_keys);
-    const auto digests = digests_of<kSigned>(run, batch, [&] { return keys; });
-    const Equations equations = equations_of(run, batch, digests, signatures);
+    const Point* key_table = table_if_worthwhile<kPublicWindow<R, C>>(run, curve, one_key);
+    const auto read_all = [&] { return read_points(run, curve, batch.in[0], Infinity::kRefused); };
+    const auto keys = one_key.is_infinity().vartime() ? read_all() : run.with_rows(1, read_all);
+    const auto digests = digests_of<kSigned>(run, curve, batch, [&] { return keys; });
+    const Equations equations = equations_of(run, curve.fn, batch, digests, signatures);
     const auto sums =
         combine_vartime(run, curve, equations.of_generator, equations.of_key, keys, key_table);
-    require_x(run, sums, equations.x_mod_n, batch.in[2]);
+    require_x(run, curve, sums, equations.x_mod_n, batch.in[2]);
   }
 
   // signatures; options.der is the form that they have, and the result has the other
   static void convert_signatures(R& run, const Batch& batch) {
+    const C& curve = curve_of<C>(batch);
     const bool der = batch.options.der;
-    write_signatures(run, read_signatures(run, the_curve<C>().order(), der, batch.in[0]), !der,
-                     batch.out);
+    const auto signatures = read_signatures(run, curve.order(), curve.n_length, der, batch.in[0]);
+    write_signatures(run, signatures, curve.n_length, !der, batch.out);
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
 
-  static Int key_bound() { return S::key_bound(the_curve<C>().order()); }
-
-  static void times_generator(R& run, const Options& options, Scratch<Int> scalars,
-                              PointSink<C> sink) {
-    const C& curve = the_curve<C>();
-    times_base(run, curve, options, generator_table<R::kSecretWindow>(run, curve), scalars, sink);
+  static Scratch<Int> read_keys(R& run, const C& curve, const Column& column) {
+    return read_secrets(run, S::key_bound(curve.order()), column, curve.n_length);
   }
 
-  static Scratch<Point> times_generator(R& run, const Options& options, Scratch<Int> scalars) {
+  static void times_generator(R& run, const C& curve, const Options& options, Scratch<Int> scalars,
+                              PointSink<C> sink) {
+    const Point* table = generator_table<kSecretWindow<R, C>>(run, curve);
+    times_base(run, curve, options, table, scalars, sink);
+  }
+
+  static Scratch<Point> times_generator(R& run, const C& curve, const Options& options,
+                                        Scratch<Int> scalars) {
     const auto points = run.template scratch<Point>();
-    times_generator(run, options, scalars, PointSink<C>(points));
+    times_generator(run, curve, options, scalars, PointSink<C>(points));
     return points;
   }
 
   // Of the first operand's keys.
-  static Scratch<Point> public_keys_of(R& run, const Batch& batch, Scratch<Int> keys) {
-    if (!batch.in[0].single) return times_generator(run, batch.options, keys);
-    return run.with_rows(1, [&] { return times_generator(run, {}, keys); });
+  static Scratch<Point> public_keys_of(R& run, const C& curve, const Batch& batch,
+                                       Scratch<Int> keys) {
+    if (!batch.in[0].single) return times_generator(run, curve, batch.options, keys);
+    return run.with_rows(1, [&] { return times_generator(run, curve, {}, keys); });
   }
 
   template <Signed kSigned>
-  static Signing sign_rows(R& run, const Batch& batch) {
-    const Int n = the_curve<C>().order();
-    const auto keys = read_secrets(run, key_bound(), batch.in[0]);
-    const auto digests =
-        digests_of<kSigned>(run, batch, [&] { return public_keys_of(run, batch, keys); });
-    const auto nonces = batch.in[2].present ? read_secrets(run, n, batch.in[2])
-                                            : Hashing<R>::nonces(run, batch, n, keys, digests);
-    const auto invert_all = [&] { return inverses_of(run, keys, nonces); };
+  static Signing sign_rows(R& run, const C& curve, const Batch& batch) {
+    const auto keys = read_keys(run, curve, batch.in[0]);
+    const auto digests = digests_of<kSigned>(
+        run, curve, batch, [&] { return public_keys_of(run, curve, batch, keys); });
+    const auto nonces = batch.in[2].present
+                            ? read_secrets(run, curve.order(), batch.in[2], curve.n_length)
+                            : Drawing<R, C>::nonces(run, curve, batch, keys, digests);
+    const auto invert_all = [&] { return inverses_of(run, curve.fn, keys, nonces); };
     const bool once = batch.in[0].single && !S::kSignerInvertsNonce;
-    return sign_with(run, batch, keys, digests, nonces,
+    return sign_with(run, curve, batch, keys, digests, nonces,
                      once ? run.with_rows(1, invert_all) : invert_all());
   }
 
   template <Signed kSigned, class PublicKeys>
-  static Scratch<Int> digests_of(R& run, const Batch& batch, PublicKeys public_keys) {
+  static Scratch<Int> digests_of(R& run, const C& curve, const Batch& batch,
+                                 PublicKeys public_keys) {
     const HashName hash = batch.options.hash;
     if constexpr (kSigned == Signed::kDigests) {
-      return read_integers<Int>(run, digest_bytes(hash), batch.in[1]);
+      return read_digests<Int>(run, digest_bytes(hash), curve.n_length, batch.in[1]);
     } else if constexpr (S::kHashesIdentity) {
-      return identity_digests(run, batch, public_keys());
+      return identity_digests(run, curve, batch, public_keys());
     } else {
-      return Hashing<R>::digests(run, hash, batch.in[1]);
+      return Drawing<R, C>::digests(run, curve, hash, batch.in[1]);
     }
   }
 
-  static Scratch<Int> identity_digests(R& run, const Batch& batch, Scratch<Point> public_keys) {
-    const C& curve = the_curve<C>();
+  static Scratch<Int> identity_digests(R& run, const C& curve, const Batch& batch,
+                                       Scratch<Point> public_keys) {
     const auto coordinates = run.template scratch<Coordinates<Int>>();
     run.each(EC_STAGE(u32 row) { coordinates.put(row, curve.coordinates(public_keys.get(row))); });
     const Sm2::Domain<Int> domain{curve.fp.decode(curve.a), curve.fp.decode(curve.b),
@@ -130,8 +143,7 @@ struct KeyOperations {
                                    batch.in[1]);
   }
 
-  static Scratch<Scalar> inverses_of(R& run, Scratch<Int> keys, Scratch<Int> nonces) {
-    const typename C::Fn& fn = the_curve<C>().fn;
+  static Scratch<Scalar> inverses_of(R& run, const Fn& fn, Scratch<Int> keys, Scratch<Int> nonces) {
     const auto inverses = run.template scratch<Scalar>();
     run.each(EC_STAGE(u32 row) {
       inverses.put(row, S::denominator(fn, keys.get(row), nonces.get(row)));
@@ -140,10 +152,9 @@ struct KeyOperations {
     return inverses;
   }
 
-  static Signing sign_with(R& run, const Batch& batch, Scratch<Int> keys, Scratch<Int> digests,
-                           Scratch<Int> nonces, Scratch<Scalar> inverses) {
-    const C& curve = the_curve<C>();
-    const auto commitments = times_generator(run, batch.options, nonces);
+  static Signing sign_with(R& run, const C& curve, const Batch& batch, Scratch<Int> keys,
+                           Scratch<Int> digests, Scratch<Int> nonces, Scratch<Scalar> inverses) {
+    const auto commitments = times_generator(run, curve, batch.options, nonces);
     const auto signatures = run.template scratch<Signature<Int>>();
     const bool given = batch.in[2].present;
     const Column blamed = given ? batch.in[2] : batch.out;
@@ -161,21 +172,19 @@ struct KeyOperations {
     return {signatures, commitments};
   }
 
-  static Scratch<Scalar> s_inverses_of(R& run, Scratch<Signature<Int>> signatures) {
-    const typename C::Fn& fn = the_curve<C>().fn;
+  static Scratch<Scalar> s_inverses_of(R& run, const Fn& fn, Scratch<Signature<Int>> signatures) {
     const auto inverses = run.template scratch<Scalar>();
     run.each(EC_STAGE(u32 row) { inverses.put(row, fn.encode(signatures.get(row).s)); });
     invert(run, fn, inverses);
     return inverses;
   }
 
-  static Equations equations_of(R& run, const Batch& batch, Scratch<Int> digests,
+  static Equations equations_of(R& run, const Fn& fn, const Batch& batch, Scratch<Int> digests,
                                 Scratch<Signature<Int>> signatures) {
-    const typename C::Fn& fn = the_curve<C>().fn;
     const Column column = batch.in[2];
     const bool low_s = batch.options.low_s;
     Scratch<Scalar> s_inverses(nullptr, 0);
-    if constexpr (S::kVerifierInvertsS) s_inverses = s_inverses_of(run, signatures);
+    if constexpr (S::kVerifierInvertsS) s_inverses = s_inverses_of(run, fn, signatures);
 
     const Equations all{run.template scratch<Int>(), run.template scratch<Int>(),
                         run.template scratch<Int>()};
@@ -192,9 +201,8 @@ struct KeyOperations {
     return all;
   }
 
-  static void require_x(R& run, Scratch<typename C::Sum> sums, Scratch<Int> x_mod_n,
+  static void require_x(R& run, const C& curve, Scratch<typename C::Sum> sums, Scratch<Int> x_mod_n,
                         Column blamed) {
-    const C& curve = the_curve<C>();
     run.each(EC_STAGE(u32 row) {
       blamed.require(curve.has_x_mod_n_vartime(sums.get(row), x_mod_n.get(row)), row,
                      Cause::kMismatch);

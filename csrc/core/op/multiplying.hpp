@@ -4,31 +4,32 @@
 #include "core/curve/sparse.hpp"
 #include "core/curve/variable_base.hpp"
 #include "core/op/affine_method.hpp"
-#include "core/op/fixed_tables.hpp"
+#include "core/op/short_orders.hpp"
 
 namespace ecbatch {
 
-// The table has windows of R::kSecretWindow.
+// The table has windows of kSecretWindow<R, C>.
 template <class R, class C>
 Scratch<typename C::Sum> multiply_base(R& run, const C& curve, const typename C::Point* table,
                                        Scratch<typename C::Int> scalars) {
-  using Terms = FixedTerms<R::kSecretWindow, typename R::template Window<typename C::Point>, C>;
+  using Terms = FixedTerms<kSecretWindow<R, C>, typename R::template Window<typename C::Point>, C>;
   const auto sums = run.template scratch<typename C::Sum>();
-  run.each_selecting(EC_STAGE(u32 row) {
+  run.template each_selecting<typename C::Point>(EC_STAGE(u32 row) {
     sums.put(row, multiply_fixed(curve, Terms(curve, table, scalars.get(row))));
   });
   return sums;
 }
 
-// Adds to `sums`, or sets them unless `has_start`. The table has windows of R::kPublicWindow.
+// Adds to `sums`, or sets them unless `has_start`. The table has windows of kPublicWindow<R, C>.
 template <class R, class C>
 void add_multiples_vartime(R& run, const C& curve, const typename C::Point* table,
                            Scratch<typename C::Int> scalars, Scratch<typename C::Sum> sums,
                            bool has_start) {
-  using Terms = FixedTerms<R::kPublicWindow, PublicWindow<typename C::Point>, C>;
+  using Terms = FixedTerms<kPublicWindow<R, C>, PublicWindow<typename C::Point>, C>;
   run.each(EC_STAGE(u32 row) {
-    const auto start = [&] { return sums.get(row); };
-    const auto terms = [&] { return Terms(curve, table, scalars.get(row)); };
+    // A second pass is rare. It reads both again, where nvcc would keep them in registers.
+    const auto start = [&] { return sums.get(settled(row)); };
+    const auto terms = [&] { return Terms(curve, table, scalars.get(settled(row))); };
     sums.put(row, add_fixed_vartime(curve, has_start, start, terms));
   });
 }
@@ -43,10 +44,11 @@ EC_INLINE typename C::Sum multiply_row(const C& curve, const typename C::Int& k,
   return multiply_variable(curve, k, table);
 }
 
-// Infinity is multiplied as 0 G. `vartime` declares the scalars public.
+// Infinity is multiplied as 0 G.
 template <class R, class C>
-Scratch<typename C::Sum> multiply_points(R& run, const C& curve, Scratch<typename C::Int> scalars,
-                                         Scratch<typename C::Point> points, bool vartime) {
+Scratch<typename C::Sum> multiply_by_windows(R& run, const C& curve,
+                                             Scratch<typename C::Int> scalars,
+                                             Scratch<typename C::Point> points, bool vartime) {
   using Link = ChainLink<typename C::Element>;
   using Table = typename R::template RowTable<typename C::Point, kOddMultiples>;
   const auto links = run.template scratch<Link>(kOddMultiples);
@@ -69,27 +71,48 @@ Scratch<typename C::Sum> multiply_points(R& run, const C& curve, Scratch<typenam
   return sums;
 }
 
-// a G + b P. If `table` is not null it is that of the one P, with windows of R::kPublicWindow.
+// `vartime` declares the scalars public.
+template <class R, class C>
+Scratch<typename C::Sum> multiply_points(R& run, const C& curve, Scratch<typename C::Int> scalars,
+                                         Scratch<typename C::Point> points, bool vartime) {
+  if constexpr (kMayHaveShortOrder<C>) {
+    if (has_short_order(curve)) return multiply_short(run, curve, scalars, points);
+  }
+  return multiply_by_windows(run, curve, scalars, points, vartime);
+}
+
+// a G + b P. If `table` is not null it is that of the one P, with windows of kPublicWindow<R, C>.
 template <class R, class C>
 Scratch<typename C::Sum> combine_vartime(R& run, const C& curve, Scratch<typename C::Int> a,
                                          Scratch<typename C::Int> b,
                                          Scratch<typename C::Point> points,
                                          const typename C::Point* table) {
+  if constexpr (kMayHaveShortOrder<C>) {
+    if (has_short_order(curve)) return combine_short(run, curve, a, b, points);
+  }
   const auto sums = table != nullptr ? run.template scratch<typename C::Sum>()
                                      : multiply_points(run, curve, b, points, true);
   if (table != nullptr) add_multiples_vartime(run, curve, table, b, sums, false);
-  add_multiples_vartime(run, curve, generator_table<R::kPublicWindow>(run, curve), a, sums, true);
+  add_multiples_vartime(run, curve, generator_table<kPublicWindow<R, C>>(run, curve), a, sums,
+                        true);
   return sums;
 }
 
-// The rest give affine points, by the method that the options name.
+// The rest give affine points, on a tuned curve by the method that the options name.
 
+// With a short order there is no table, and the base is the generator.
 template <class R, class C>
 void times_base(R& run, const C& curve, const Options& options, const typename C::Point* table,
                 Scratch<typename C::Int> scalars, PointSink<C> sink) {
-  using Window = typename R::template Window<typename C::Point>;
-  if (options.affine) {
-    return multiply_fixed_affine<R::kSecretWindow, Window>(run, curve, table, scalars, sink);
+  if constexpr (C::kTuned) {
+    using Window = typename R::template Window<typename C::Point>;
+    if (options.affine) {
+      return multiply_fixed_affine<kSecretWindow<R, C>, Window>(run, curve, table, scalars, sink);
+    }
+  } else if constexpr (kMayHaveShortOrder<C>) {
+    if (has_short_order(curve)) {
+      return to_affine(run, curve, multiply_short_generator(run, curve, scalars), sink);
+    }
   }
   to_affine(run, curve, multiply_base(run, curve, table, scalars), sink);
 }
@@ -98,9 +121,12 @@ template <class R, class C>
 void times_base_vartime(R& run, const C& curve, const Options& options,
                         const typename C::Point* table, Scratch<typename C::Int> scalars,
                         PointSink<C> sink) {
-  using Window = PublicWindow<typename C::Point>;
-  if (options.affine) {
-    return multiply_fixed_affine<R::kPublicWindow, Window>(run, curve, table, scalars, sink);
+  if (has_short_order(curve)) return times_base(run, curve, options, table, scalars, sink);
+  if constexpr (C::kTuned) {
+    using Window = PublicWindow<typename C::Point>;
+    if (options.affine) {
+      return multiply_fixed_affine<kPublicWindow<R, C>, Window>(run, curve, table, scalars, sink);
+    }
   }
   const auto sums = run.template scratch<typename C::Sum>();
   add_multiples_vartime(run, curve, table, scalars, sums, false);
@@ -110,7 +136,9 @@ void times_base_vartime(R& run, const C& curve, const Options& options,
 template <class R, class C>
 void times_points(R& run, const C& curve, const Options& options, Scratch<typename C::Int> scalars,
                   Scratch<typename C::Point> points, PointSink<C> sink) {
-  if (options.affine) return multiply_points_affine(run, curve, scalars, points, sink);
+  if constexpr (C::kTuned) {
+    if (options.affine) return multiply_points_affine(run, curve, scalars, points, sink);
+  }
   to_affine(run, curve, multiply_points(run, curve, scalars, points, options.vartime), sink);
 }
 

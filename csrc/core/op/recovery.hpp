@@ -41,7 +41,7 @@ struct Recovery {
     // Negating s negates R, so that is done here, with the id.
     Batch any_s = batch;
     const bool low_s = std::exchange(any_s.options.low_s, false);
-    const auto signing = Keys::template sign_rows<Signed::kDigests>(run, any_s);
+    const auto signing = Keys::template sign_rows<Signed::kDigests>(run, curve, any_s);
     const Column out = batch.out;
     run.each(EC_STAGE(u32 row) {
       // What a stand-in nonce gives would reveal the key.
@@ -62,8 +62,8 @@ struct Recovery {
   static void recover(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
     const Column column = batch.in[1];
-    const auto signatures =
-        read_signatures(run, curve.order(), false, column, batch.in[2].present ? 0 : 1);
+    const auto signatures = read_signatures(run, curve.order(), curve.n_length, false, column,
+                                            batch.in[2].present ? 0 : 1);
     const auto digests = read_integers<Int>(run, digest_bytes(batch.options.hash), batch.in[0]);
     const auto commitments = commitments_of(run, signatures, column, batch.in[2]);
 

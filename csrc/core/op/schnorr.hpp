@@ -26,7 +26,7 @@ struct Schnorr {
     const C& curve = the_curve<C>();
     const Column messages = batch.in[1], given = batch.in[2], out = batch.out;
     const auto keys = read_secrets(run, curve.order(), batch.in[0]);
-    const auto public_keys = Keys::public_keys_of(run, batch, keys);
+    const auto public_keys = Keys::public_keys_of(run, curve, batch, keys);
     const auto auxiliary = given.present ? read_integers<Int>(run, Int::kBytes, given)
                                          : Hashing<R>::random_scalars(run, batch, curve.order());
     const auto masks = Hashing<R>::tagged_digests(run, "BIP0340/aux", auxiliary, 1, {});
@@ -48,7 +48,7 @@ struct Schnorr {
       nonces.put(row, nonce.value);
     });
 
-    const auto commitments = Keys::times_generator(run, batch.options, nonces);
+    const auto commitments = Keys::times_generator(run, curve, batch.options, nonces);
     run.each(EC_STAGE(u32 row) { heads.put(row, curve.fp.decode(commitments.get(row).x), 0); });
     const auto challenges = challenges_of(run, heads, messages);
     const auto signatures = run.template scratch<Signature<Int>>();
@@ -60,7 +60,7 @@ struct Schnorr {
       const auto s = fn.add({for_even_y(curve, nonces.get(row), commitment)}, product);
       signatures.put(row, {commitment.x, s.value});
     });
-    write_signatures(run, signatures, false, out);
+    write_signatures(run, signatures, curve.n_length, false, out);
   }
 
   // x-only keys, messages, signatures
@@ -72,7 +72,7 @@ struct Schnorr {
 
     u8 status = 0;
     const Point one_key = read_key(curve, column_of(batch.singles[0], status), 0);
-    const Point* key_table = table_if_worthwhile<R::kPublicWindow>(run, curve, one_key);
+    const Point* key_table = table_if_worthwhile<kPublicWindow<R, C>>(run, curve, one_key);
     const auto read_all = [&] { return read_keys(run, key_column); };
     const auto keys = one_key.is_infinity().vartime() ? read_all() : run.with_rows(1, read_all);
 

@@ -22,7 +22,8 @@ struct RowGroup {
 };
 
 // A view of `items` values for each of `capacity` rows; if that is one, every row reads it. On the
-// GPU they are stored column-major in parts of 16 bytes, so that the loads of a warp coalesce.
+// GPU they are stored column-major in parts of up to 16 bytes, so that the loads of a warp
+// coalesce.
 template <class T>
 class Scratch {
  public:
@@ -57,7 +58,8 @@ class Scratch {
 
  private:
 #ifdef __CUDA_ARCH__
-  using Part = std::conditional_t<sizeof(T) % 16 == 0, uint4, u32>;
+  using Part = std::conditional_t<sizeof(T) % 16 == 0, uint4,
+                                  std::conditional_t<sizeof(T) % 8 == 0, uint2, u32>>;
   static constexpr u32 kParts = sizeof(T) / sizeof(Part);
   static_assert(sizeof(T) % sizeof(Part) == 0);
 

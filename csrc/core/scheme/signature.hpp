@@ -6,8 +6,8 @@
 
 namespace ecbatch {
 
-// Any Int mod n, without the factor R of an encoded element, for an order that fills an Int. A sum
-// of such values, and a product of one with an encoded element, is again the plain integer.
+// An integer below 2 n, such as a digest or an x, mod n and without the factor R of an encoded
+// element. A sum of such values, and a product of one with an encoded element, is again plain.
 template <class Fn>
 EC_INLINE typename Fn::Element unscaled(const Fn& fn, const typename Fn::Int& a) {
   return {reduce_once(a, typename Fn::Int::Word{0}, fn.modulus())};

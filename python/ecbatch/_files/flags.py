@@ -71,7 +71,9 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
 
     scheme = parser.add_argument_group("signature scheme")
     scheme.add_argument("--signature-format", choices=["raw", "der"], help="default: raw")
-    scheme.add_argument("--hash", choices=list(HASHES), help="for ECDSA; default: sha256")
+    scheme.add_argument(
+        "--hash", choices=list(HASHES), help="for ECDSA; default: by the curve, sha256 to sha512"
+    )
     scheme.add_argument(
         "--low-s", action="store_true", default=None, help="for ECDSA: s is at most n/2"
     )

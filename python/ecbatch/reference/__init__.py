@@ -5,10 +5,29 @@ constant time: do not give it keys that matter.
 """
 
 from . import bip340, curves, der, ecdsa, hashes, rfc6979, rfc9380, sm2
-from .curves import P256, SECP256K1, SM2, Curve
+from .curves import (
+    BRAINPOOL_P256R1,
+    BRAINPOOL_P384R1,
+    BRAINPOOL_P512R1,
+    P192,
+    P224,
+    P256,
+    P384,
+    P521,
+    SECP256K1,
+    SM2,
+    Curve,
+)
 
 __all__ = [
+    "BRAINPOOL_P256R1",
+    "BRAINPOOL_P384R1",
+    "BRAINPOOL_P512R1",
+    "P192",
+    "P224",
     "P256",
+    "P384",
+    "P521",
     "SECP256K1",
     "SM2",
     "Curve",

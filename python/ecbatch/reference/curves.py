@@ -1,111 +1,26 @@
-"""Short Weierstrass curves in affine coordinates, and their point encodings (SEC 1)."""
+"""The parameters of the named curves."""
 
-from dataclasses import dataclass
+from ._group import Curve, Point
 
-from . import _integers
+__all__ = [
+    "BRAINPOOL_P256R1",
+    "BRAINPOOL_P384R1",
+    "BRAINPOOL_P512R1",
+    "P192",
+    "P224",
+    "P256",
+    "P384",
+    "P521",
+    "SECP256K1",
+    "SM2",
+    "Curve",
+    "Point",
+]
 
-__all__ = ["P256", "SECP256K1", "SM2", "Curve", "Point"]
 
-Point = tuple[int, int] | None
-"""Affine (x, y), or None for the point at infinity."""
-
-
-@dataclass(frozen=True)
-class Curve:
-    """y^2 = x^3 + a x + b modulo the prime p, with a generator (gx, gy) of prime order n.
-
-    The group operations trust their points: check them with `contains` or `decode_point`.
-    """
-
-    name: str
-    p: int
-    a: int
-    b: int
-    gx: int
-    gy: int
-    n: int
-
-    @property
-    def generator(self) -> tuple[int, int]:
-        return self.gx, self.gy
-
-    def contains(self, point: Point) -> bool:
-        """Whether this is a finite point of the curve, with both coordinates in [0, p)."""
-        if point is None:
-            return False
-        x, y = point
-        return 0 <= x < self.p and 0 <= y < self.p and y * y % self.p == self._y_squared(x)
-
-    def negate(self, point: Point) -> Point:
-        """The point that adds to this one to give infinity."""
-        if point is None:
-            return None
-        x, y = point
-        return x, -y % self.p
-
-    def add(self, first: Point, second: Point) -> Point:
-        """The whole group law (SEC 1, 2.2.1)."""
-        if first is None:
-            return second
-        if second is None:
-            return first
-        if first == self.negate(second):
-            return None
-        (x1, y1), (x2, y2) = first, second
-        if first == second:
-            slope = (3 * x1 * x1 + self.a) * pow(2 * y1, -1, self.p) % self.p
-        else:
-            slope = (y2 - y1) * pow(x2 - x1, -1, self.p) % self.p
-        x3 = (slope * slope - x1 - x2) % self.p
-        return x3, (slope * (x1 - x3) - y1) % self.p
-
-    def multiply(self, k: int, point: Point) -> Point:
-        """k times the point, for any integer k."""
-        # k is not reduced modulo n, so that n * point can test the order of a point.
-        if k < 0:
-            k, point = -k, self.negate(point)
-        result: Point = None
-        for bit in f"{k:b}":
-            result = self.add(result, result)
-            if bit == "1":
-                result = self.add(result, point)
-        return result
-
-    def lift_x(self, x: int, odd: bool) -> Point:
-        """The point with this x and this parity of y, or None if there is none."""
-        y = _integers.square_root(self._y_squared(x), self.p)
-        if y is None:
-            return None
-        point = x, (y if y % 2 == odd else self.p - y)
-        return point if self.contains(point) else None
-
-    def decode_point(self, data: bytes) -> Point:
-        """Read x||y, 04||x||y, 02||x or 03||x, told apart by length (SEC 1, 2.3.4).
-
-        Raises ValueError for anything but a finite point of the curve in one of these forms.
-        """
-        width = _integers.byte_length(self.p)
-        point: Point = None
-        if len(data) == 2 * width or (len(data) == 2 * width + 1 and data[0] == 4):
-            x, y = data[-2 * width : -width], data[-width:]
-            point = int.from_bytes(x, "big"), int.from_bytes(y, "big")
-        elif len(data) == width + 1 and data[0] in (2, 3):
-            point = self.lift_x(int.from_bytes(data[1:], "big"), odd=data[0] == 3)
-        if not self.contains(point):
-            raise ValueError(f"not the encoding of a point on {self.name}")
-        return point
-
-    def encode_point(self, point: Point, compressed: bool = False) -> bytes:
-        """04||x||y, or 02||x or 03||x (SEC 1, 2.3.3). Raises ValueError for infinity."""
-        if point is None:
-            raise ValueError("the point at infinity has no coordinates to encode")
-        x, y = point
-        if compressed:
-            return bytes([2 + y % 2]) + _integers.to_bytes(x, self.p)
-        return b"\x04" + _integers.to_bytes(x, self.p) + _integers.to_bytes(y, self.p)
-
-    def _y_squared(self, x: int) -> int:
-        return (x**3 + self.a * x + self.b) % self.p
+def _hex(digits: str) -> int:
+    """For a number that is too long for a line."""
+    return int(digits, 16)
 
 
 # GB/T 32918.5
@@ -139,4 +54,153 @@ SECP256K1 = Curve(
     gx=0x79BE667E_F9DCBBAC_55A06295_CE870B07_029BFCDB_2DCE28D9_59F2815B_16F81798,
     gy=0x483ADA77_26A3C465_5DA4FBFC_0E1108A8_FD17B448_A6855419_9C47D08F_FB10D4B8,
     n=0xFFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFE_BAAEDCE6_AF48A03B_BFD25E8C_D0364141,
+)
+
+# FIPS 186-4, D.1.2.1
+P192 = Curve(
+    name="p192",
+    p=0xFFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFE_FFFFFFFF_FFFFFFFF,
+    a=0xFFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFE_FFFFFFFF_FFFFFFFC,
+    b=0x64210519_E59C80E7_0FA7E9AB_72243049_FEB8DEEC_C146B9B1,
+    gx=0x188DA80E_B03090F6_7CBF20EB_43A18800_F4FF0AFD_82FF1012,
+    gy=0x07192B95_FFC8DA78_631011ED_6B24CDD5_73F977A1_1E794811,
+    n=0xFFFFFFFF_FFFFFFFF_FFFFFFFF_99DEF836_146BC9B1_B4D22831,
+)
+
+# FIPS 186-4, D.1.2.2
+P224 = Curve(
+    name="p224",
+    p=0xFFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_00000000_00000000_00000001,
+    a=0xFFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFE_FFFFFFFF_FFFFFFFF_FFFFFFFE,
+    b=0xB4050A85_0C04B3AB_F5413256_5044B0B7_D7BFD8BA_270B3943_2355FFB4,
+    gx=0xB70E0CBD_6BB4BF7F_321390B9_4A03C1D3_56C21122_343280D6_115C1D21,
+    gy=0xBD376388_B5F723FB_4C22DFE6_CD4375A0_5A074764_44D58199_85007E34,
+    n=0xFFFFFFFF_FFFFFFFF_FFFFFFFF_FFFF16A2_E0B8F03E_13DD2945_5C5C2A3D,
+)
+
+# FIPS 186-4, D.1.2.4
+P384 = Curve(
+    name="p384",
+    p=_hex(
+        "FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_"
+        "FFFFFFFF_FFFFFFFE_FFFFFFFF_00000000_00000000_FFFFFFFF"
+    ),
+    a=_hex(
+        "FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_"
+        "FFFFFFFF_FFFFFFFE_FFFFFFFF_00000000_00000000_FFFFFFFC"
+    ),
+    b=_hex(
+        "B3312FA7_E23EE7E4_988E056B_E3F82D19_181D9C6E_FE814112_"
+        "0314088F_5013875A_C656398D_8A2ED19D_2A85C8ED_D3EC2AEF"
+    ),
+    gx=_hex(
+        "AA87CA22_BE8B0537_8EB1C71E_F320AD74_6E1D3B62_8BA79B98_"
+        "59F741E0_82542A38_5502F25D_BF55296C_3A545E38_72760AB7"
+    ),
+    gy=_hex(
+        "3617DE4A_96262C6F_5D9E98BF_9292DC29_F8F41DBD_289A147C_"
+        "E9DA3113_B5F0B8C0_0A60B1CE_1D7E819D_7A431D7C_90EA0E5F"
+    ),
+    n=_hex(
+        "FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_"
+        "C7634D81_F4372DDF_581A0DB2_48B0A77A_ECEC196A_CCC52973"
+    ),
+)
+
+# FIPS 186-4, D.1.2.5
+P521 = Curve(
+    name="p521",
+    p=_hex(
+        "1FF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_"
+        "FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF"
+    ),
+    a=_hex(
+        "1FF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_"
+        "FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFC"
+    ),
+    b=_hex(
+        "51_953EB961_8E1C9A1F_929A21A0_B68540EE_A2DA725B_99B315F3_B8B48991_8EF109E1_"
+        "56193951_EC7E937B_1652C0BD_3BB1BF07_3573DF88_3D2C34F1_EF451FD4_6B503F00"
+    ),
+    gx=_hex(
+        "C6_858E06B7_0404E9CD_9E3ECB66_2395B442_9C648139_053FB521_F828AF60_6B4D3DBA_"
+        "A14B5E77_EFE75928_FE1DC127_A2FFA8DE_3348B3C1_856A429B_F97E7E31_C2E5BD66"
+    ),
+    gy=_hex(
+        "118_39296A78_9A3BC004_5C8A5FB4_2C7D1BD9_98F54449_579B4468_17AFBD17_273E662C_"
+        "97EE7299_5EF42640_C550B901_3FAD0761_353C7086_A272C240_88BE9476_9FD16650"
+    ),
+    n=_hex(
+        "1FF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFF_FFFFFFFA_"
+        "51868783_BF2F966B_7FCC0148_F709A5D0_3BB5C9B8_899C47AE_BB6FB71E_91386409"
+    ),
+)
+
+# RFC 5639, 3.4
+BRAINPOOL_P256R1 = Curve(
+    name="brainpoolP256r1",
+    p=0xA9FB57DB_A1EEA9BC_3E660A90_9D838D72_6E3BF623_D5262028_2013481D_1F6E5377,
+    a=0x7D5A0975_FC2C3057_EEF67530_417AFFE7_FB8055C1_26DC5C6C_E94A4B44_F330B5D9,
+    b=0x26DC5C6C_E94A4B44_F330B5D9_BBD77CBF_95841629_5CF7E1CE_6BCCDC18_FF8C07B6,
+    gx=0x8BD2AEB9_CB7E57CB_2C4B482F_FC81B7AF_B9DE27E1_E3BD23C2_3A4453BD_9ACE3262,
+    gy=0x547EF835_C3DAC4FD_97F8461A_14611DC9_C2774513_2DED8E54_5C1D54C7_2F046997,
+    n=0xA9FB57DB_A1EEA9BC_3E660A90_9D838D71_8C397AA3_B561A6F7_901E0E82_974856A7,
+)
+
+# RFC 5639, 3.6
+BRAINPOOL_P384R1 = Curve(
+    name="brainpoolP384r1",
+    p=_hex(
+        "8CB91E82_A3386D28_0F5D6F7E_50E641DF_152F7109_ED5456B4_"
+        "12B1DA19_7FB71123_ACD3A729_901D1A71_87470013_3107EC53"
+    ),
+    a=_hex(
+        "7BC382C6_3D8C150C_3C72080A_CE05AFA0_C2BEA28E_4FB22787_"
+        "139165EF_BA91F90F_8AA5814A_503AD4EB_04A8C7DD_22CE2826"
+    ),
+    b=_hex(
+        "04A8C7DD_22CE2826_8B39B554_16F0447C_2FB77DE1_07DCD2A6_"
+        "2E880EA5_3EEB62D5_7CB43902_95DBC994_3AB78696_FA504C11"
+    ),
+    gx=_hex(
+        "1D1C64F0_68CF45FF_A2A63A81_B7C13F6B_8847A3E7_7EF14FE3_"
+        "DB7FCAFE_0CBD10E8_E826E034_36D646AA_EF87B2E2_47D4AF1E"
+    ),
+    gy=_hex(
+        "8ABE1D75_20F9C2A4_5CB1EB8E_95CFD552_62B70B29_FEEC5864_"
+        "E19C054F_F9912928_0E464621_77918111_42820341_263C5315"
+    ),
+    n=_hex(
+        "8CB91E82_A3386D28_0F5D6F7E_50E641DF_152F7109_ED5456B3_"
+        "1F166E6C_AC0425A7_CF3AB6AF_6B7FC310_3B883202_E9046565"
+    ),
+)
+
+# RFC 5639, 3.7
+BRAINPOOL_P512R1 = Curve(
+    name="brainpoolP512r1",
+    p=_hex(
+        "AADD9DB8_DBE9C48B_3FD4E6AE_33C9FC07_CB308DB3_B3C9D20E_D6639CCA_70330871_"
+        "7D4D9B00_9BC66842_AECDA12A_E6A380E6_2881FF2F_2D82C685_28AA6056_583A48F3"
+    ),
+    a=_hex(
+        "7830A331_8B603B89_E2327145_AC234CC5_94CBDD8D_3DF91610_A83441CA_EA9863BC_"
+        "2DED5D5A_A8253AA1_0A2EF1C9_8B9AC8B5_7F1117A7_2BF2C7B9_E7C1AC4D_77FC94CA"
+    ),
+    b=_hex(
+        "3DF91610_A83441CA_EA9863BC_2DED5D5A_A8253AA1_0A2EF1C9_8B9AC8B5_7F1117A7_"
+        "2BF2C7B9_E7C1AC4D_77FC94CA_DC083E67_984050B7_5EBAE5DD_2809BD63_8016F723"
+    ),
+    gx=_hex(
+        "81AEE4BD_D82ED964_5A21322E_9C4C6A93_85ED9F70_B5D916C1_B43B62EE_F4D0098E_"
+        "FF3B1F78_E2D0D48D_50D1687B_93B97D5F_7C6D5047_406A5E68_8B352209_BCB9F822"
+    ),
+    gy=_hex(
+        "7DDE385D_566332EC_C0EABFA9_CF7822FD_F209F700_24A57B1A_A000C55B_881F8111_"
+        "B2DCDE49_4A5F485E_5BCA4BD8_8A2763AE_D1CA2B2F_A8F05406_78CD1E0F_3AD80892"
+    ),
+    n=_hex(
+        "AADD9DB8_DBE9C48B_3FD4E6AE_33C9FC07_CB308DB3_B3C9D20E_D6639CCA_70330870_"
+        "553E5C41_4CA92619_41866119_7FAC1047_1DB1D381_085DDADD_B5879682_9CA90069"
+    ),
 )

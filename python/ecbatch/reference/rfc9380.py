@@ -9,7 +9,13 @@ from .curves import Curve, Point
 __all__ = ["expand_message_xmd", "hash_to_curve", "map_to_curve"]
 
 # The hash, Z and L. SM2 is not in the RFC; its Z is the one that appendix H.2 finds.
-_SUITES = {"p256": ("sha256", -10, 48), "secp256k1": ("sha256", -11, 48), "sm2": ("sm3", -9, 48)}
+_SUITES = {
+    "p256": ("sha256", -10, 48),
+    "p384": ("sha384", -12, 72),
+    "p521": ("sha512", -4, 98),
+    "secp256k1": ("sha256", -11, 48),
+    "sm2": ("sm3", -9, 48),
+}
 
 # The curve that is isogenous to secp256k1 (8.7), and the isogeny (E.1): the numerator and the
 # denominator of x and then of y, each from its constant term up.

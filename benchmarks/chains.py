@@ -1,0 +1,74 @@
+"""Arithmetic in registers: each row runs through many rounds before its result is written."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import ecbatch
+from ecbatch._bench import expect, median_seconds, random_rows
+from ecbatch._columns import Kind
+from ecbatch._domain import Domain
+from ecbatch._execution import Execution
+from ecbatch._job import Job, Options
+from ecbatch._kinds import width_of
+from ecbatch._native import Reading
+from ecbatch._operands import read
+
+# As FieldFunction in csrc/core/op/field_probes.hpp has them.
+FUNCTIONS = {"sums": 0, "products": 3, "squares": 4}
+_SAMPLES = 3
+
+
+def multiply_adds(rounds: int, start: int) -> int:
+    """What csrc/core/op/probe_suite.hpp computes."""
+    even_limbs = 0x9B05688D_00000000_510E527F_00000000_A54FF53B_00000000_3C6EF373
+    sums = [i * start for i in range(1, 5)]
+    for i in range(4 * rounds):
+        sums[i % 4] += even_limbs * (sums[(i + 3) % 4] & 0xFFFFFFFF)
+    return sum(sums) % 2**256
+
+
+def field_chain(function: str, modulus: int, rounds: int, u: int, v: int) -> int:
+    """What `chain` in csrc/core/op/field_probes.hpp computes."""
+    if function == "squares":
+        return (pow(u, 2**rounds, modulus) + pow(v, 2**rounds, modulus)) % modulus
+    for _ in range(rounds):
+        u = (u + v if function == "sums" else u * v) % modulus
+        v = (v + u if function == "sums" else v * u) % modulus
+    return v
+
+
+def multiply_adds_a_second(rows: int) -> float:
+    # Enough that reading and writing the rows is under 1% of the time.
+    options = Options(rounds=16384)
+    operands = [random_rows(rows, 32)]
+    return 16 * _rounds_a_second(Domain("probe"), "multiply_adds", options, multiply_adds, operands)
+
+
+def field_rate(curve: Any, modulus: str, function: str, rows: int) -> float:
+    """So many a second. `modulus` is "p" or "n"."""
+    prime = getattr(curve, modulus)
+    rounds = 8192 if function == "sums" else 1024
+    options = Options(function=FUNCTIONS[function], rounds=rounds)
+    operands = [random_rows(rows, width_of(prime)) for _ in range(2)]
+    model = partial(field_chain, function, prime)
+    return 2 * _rounds_a_second(curve._domain, f"chain_mod_{modulus}", options, model, operands)
+
+
+def _rounds_a_second(
+    domain: Domain, operation: str, options: Options, model: Callable[..., int], operands: list[Any]
+) -> float:
+    rows, width = operands[0].shape
+    sample = np.linspace(0, rows - 1, _SAMPLES, dtype=np.intp)
+    values = zip(*(ecbatch.to_ints(operand[sample]) for operand in operands), strict=True)
+    expected = ecbatch.from_ints([model(options.rounds, *row) for row in values], width)
+    kind = Kind("integer", Reading.INTEGER, (width,))
+    columns = tuple(read(ecbatch.to_device(operand), kind) for operand in operands)
+    job = Job(domain, operation, columns, rows, width, options=options)
+    seconds = median_seconds(
+        lambda: Execution("cuda", None, False).values(job),
+        lambda result: expect(operation, result.numpy()[sample], expected),
+    )
+    return float(rows * options.rounds / seconds)

@@ -1,0 +1,68 @@
+// The coefficient a, which the group law needs only for the slope of a tangent. Both forms give
+// that as (3 x^2 + a z^4) / 3, where z is 1 if it is left out.
+#pragma once
+
+#include "core/base.hpp"
+
+namespace ecbatch {
+
+template <int kA>
+struct FixedCoefficient {
+  static_assert(kA == 0 || kA == -3);
+
+  template <class F>
+  typename F::Element value(const F& f) const {
+    return f.neg(f.encode({{-kA}}));
+  }
+
+  // 1S if a = 0, else 1M + 1S.
+  template <class F, class Element>
+  EC_INLINE static Element tangent_third(const F& f, const Element& x, const Element& z) {
+    if constexpr (kA == 0) {
+      return f.sqr(x);
+    } else {
+      const Element zz = f.sqr(z);
+      return f.mul(f.sub(x, zz), f.add(x, zz));
+    }
+  }
+
+  template <class F, class Element>
+  EC_INLINE static Element tangent_third(const F& f, const Element& x) {
+    return kA == 0 ? f.sqr(x) : f.sub(f.sqr(x), f.one());
+  }
+};
+
+// It is public, and the same for all rows.
+template <class Element>
+class AnyCoefficient {
+ public:
+  template <class F>
+  AnyCoefficient(const F& f, const Element& third_of_a)
+      : minus_third_(f.neg(third_of_a)),
+        is_zero_(is_zero(minus_third_).vartime()),
+        is_minus_3_(is_equal(minus_third_, f.one()).vartime()) {}
+
+  template <class F>
+  Element value(const F& f) const {
+    return f.neg(f.add(minus_third_, f.add(minus_third_, minus_third_)));
+  }
+
+  // 1M + 3S, unless a is 0 or -3.
+  template <class F>
+  EC_INLINE Element tangent_third(const F& f, const Element& x, const Element& z) const {
+    if (is_zero_) return FixedCoefficient<0>::tangent_third(f, x, z);
+    if (is_minus_3_) return FixedCoefficient<-3>::tangent_third(f, x, z);
+    return f.neg(f.mul_sub_sqr(minus_third_, f.sqr(f.sqr(z)), x));
+  }
+
+  template <class F>
+  EC_INLINE Element tangent_third(const F& f, const Element& x) const {
+    return f.sub(f.sqr(x), minus_third_);
+  }
+
+ private:
+  Element minus_third_;
+  bool is_zero_, is_minus_3_;
+};
+
+}  // namespace ecbatch
