@@ -108,11 +108,9 @@ class Group {
   // Any p and a finite q.
   EC_INLINE X add_vartime(const X& p, const A& q) const {
     if (p.is_infinity().vartime()) return to_xyzz(q);
-    const Element dx = f.sub(f.mul(q.x, p.zz), p.x);
-    const Element dy = f.sub(f.mul(q.y, p.zzz), p.y);
-    if ((is_zero(dx) & is_zero(dy)).vartime()) return to_xyzz(twice(to_jacobian(q)));
-    const Powers run = powers(dx);
-    return line(p, dy, run, run.cube);
+    const bool same =
+        is_equal(f.mul(q.x, p.zz), p.x).vartime() && is_equal(f.mul(q.y, p.zzz), p.y).vartime();
+    return same ? to_xyzz(twice(to_jacobian(q))) : add_distinct(p, q);
   }
 
   // Any points. Where dx = 0 the x of add_distinct() is dy^2, so it tells p = q from p = -q.

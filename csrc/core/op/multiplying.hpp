@@ -27,9 +27,8 @@ void add_multiples_vartime(R& run, const C& curve, const typename C::Point* tabl
                            bool has_start) {
   using Terms = FixedTerms<kPublicWindow<R, C>, PublicWindow<typename C::Point>, C>;
   run.each(EC_STAGE(u32 row) {
-    // A second pass is rare. It reads both again, where nvcc would keep them in registers.
-    const auto start = [&] { return sums.get(settled(row)); };
-    const auto terms = [&] { return Terms(curve, table, scalars.get(settled(row))); };
+    const auto start = [&] { return sums.get(row); };
+    const auto terms = [&] { return Terms(curve, table, scalars.get(row)); };
     sums.put(row, add_fixed_vartime(curve, has_start, start, terms));
   });
 }
