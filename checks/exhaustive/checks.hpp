@@ -5,6 +5,7 @@
 
 namespace exhaustive {
 
+// All have the same Code.
 using Subjects = std::vector<Subject>;
 
 void check_encodings(const Subjects& subjects);
@@ -22,11 +23,18 @@ void check_each(const Subjects& subjects, std::string name, Check check) {
   tally.report();
 }
 
+// Only then is there a choice of method, SM2 or recovery.
+inline bool are_tuned(const Subjects& subjects) { return subjects.front().code == Code::kTuned; }
+
 // Whether there is time for all pairs of its points.
 inline bool is_small(const Textbook& curve) { return curve.n < 256; }
 
-// The curve of each size that gets the longest checks. It has the smallest n.
-inline bool is_favoured(const Textbook& curve) { return curve.a == -3 && curve.p > curve.n; }
+// Whether it gets the longest checks. Of the tuned curves, that of each size with the smallest n
+// does.
+inline bool is_favoured(const Subject& subject) {
+  const Textbook& curve = subject.curve;
+  return subject.code == Code::kTuned ? curve.a == -3 && curve.p > curve.n : curve.n < 64;
+}
 
 // The numbers in [first, end).
 inline std::vector<Number> all_from(Number first, Number end) {

@@ -1,4 +1,4 @@
-// Multiplying points by scalars. Every integer of the word's size is tried as the scalar.
+// Multiplying points by scalars. Every integer of as many bytes as n is tried as the scalar.
 #include "checks.hpp"
 
 namespace exhaustive {
@@ -25,9 +25,9 @@ bool has_equal_parts(const Textbook& curve, Number scalar, int split) {
 int last_split(const Subject& subject, Op op, const Options& options) {
   if (op == Op::kFpmul) {
     const int window = options.vartime ? subject.public_window : subject.secret_window;
-    return (subject.bits() - 1) / window * window;
+    return (subject.n_bits - 1) / window * window;
   }
-  if (options.affine) return subject.bits() - 1;
+  if (options.affine) return subject.n_bits - 1;
   return options.vartime && !subject.like_gpu ? 0 : 4;
 }
 
@@ -41,14 +41,14 @@ void check_products(const Subject& subject, Op op, const Options& options, Tally
     tally.note("scalar > n", k > curve.n);
     tally.note("last addition doubles",
                base != 0 && split != 0 && has_equal_parts(curve, k, split));
-    trial.expect({{k, subject.bytes}, implied ? Bytes{} : point}, 0,
+    trial.expect({{k, subject.n_bytes()}, implied ? Bytes{} : point}, 0,
                  encode(subject, curve.times_generator(k * base), Form::kBare));
   };
 
   const std::vector<Number> logarithms = bases(curve);
   if (op == Op::kUpmul) {
     return run_trial(subject, {op, options}, tally, [&](Trial& trial) {
-      for (Number k = 0; k < subject.integers(); ++k) {
+      for (Number k = 0; k < subject.scalars(); ++k) {
         for (const Number base : logarithms) expect(trial, k, base, false);
       }
     });
@@ -56,7 +56,7 @@ void check_products(const Subject& subject, Op op, const Options& options, Tally
   for (const Number base : logarithms) {
     const bool implied = base == 1;
     run_trial(subject, {op, options, implied ? -1 : 1}, tally, [&](Trial& trial) {
-      for (Number k = 0; k < subject.integers(); ++k) expect(trial, k, base, implied);
+      for (Number k = 0; k < subject.scalars(); ++k) expect(trial, k, base, implied);
     });
   }
 }
@@ -70,9 +70,10 @@ u8 key_status(const Textbook& curve, Number d, Tally& tally) {
 void check_public_keys(const Subject& subject, Tally& tally) {
   const Textbook& curve = subject.curve;
   for (const bool affine : {false, true}) {
+    if (affine && subject.code != Code::kTuned) continue;
     run_trial(subject, {Op::kPublicKeys, {.affine = affine}}, tally, [&](Trial& trial) {
-      for (Number d = 0; d < subject.integers(); ++d) {
-        trial.expect({{d, subject.bytes}}, key_status(curve, d, tally),
+      for (Number d = 0; d < subject.scalars(); ++d) {
+        trial.expect({{d, subject.n_bytes()}}, key_status(curve, d, tally),
                      encode(subject, curve.times_generator(d), Form::kBare));
       }
     });
@@ -84,10 +85,10 @@ void check_ecdh(const Subject& subject, Tally& tally) {
   run_trial(subject, {Op::kEcdh}, tally, [&](Trial& trial) {
     for (const Number peer : bases(curve)) {
       const Bytes point = encode(subject, curve.times_generator(peer), Form::kFull);
-      for (Number d = 0; d < subject.integers(); ++d) {
+      for (Number d = 0; d < subject.scalars(); ++d) {
         tally.note("peer at infinity", peer == 0);
         trial.expect(
-            {{d, subject.bytes}, point},
+            {{d, subject.n_bytes()}, point},
             first_of({key_status(curve, d, tally), unless(peer != 0, Cause::kInfinity, 1)}),
             encode(subject, curve.times_generator(d * peer), Form::kX));
       }
@@ -99,6 +100,7 @@ void check_ecdh(const Subject& subject, Tally& tally) {
 
 void check_multiplication(const Subjects& subjects) {
   const auto check = [&](const char* name, Op op, const Options& options) {
+    if (options.affine && !are_tuned(subjects)) return;
     check_each(subjects, name, [&](const Subject& subject, Tally& tally) {
       check_products(subject, op, options, tally);
     });

@@ -14,10 +14,10 @@ struct Reading {
 // SEC 1, section 2.3.4, with the bare form and with zeros for infinity.
 Reading decode(const Subject& subject, Bytes bytes, Form form, Tally& tally) {
   const Textbook& curve = subject.curve;
-  const int bits = subject.bits();
-  const Number last = bytes.value & (subject.integers() - 1);
+  const int bits = 8 * int(subject.p_bytes());
+  const Number last = bytes.value & (subject.coordinates() - 1);
   const Number x =
-      form == Form::kCompressed ? last : bytes.value >> bits & (subject.integers() - 1);
+      form == Form::kCompressed ? last : bytes.value >> bits & (subject.coordinates() - 1);
   const Number prefix = bytes.value >> (form == Form::kCompressed ? bits : 2 * bits);
   if (bytes.value == 0) return {0, {}};
 
@@ -40,9 +40,9 @@ u8 refusing_infinity(const Reading& reading) {
   return first_of({reading.status, unless(reading.point.finite, Cause::kInfinity, 0)});
 }
 
-// A prefix is refused without a look at the curve, so one curve of each size takes all 256.
+// A prefix is refused without a look at the curve, so only the favoured curves take all 256.
 void check_three_bytes(const Subject& subject, Form form, Tally& tally) {
-  const Number prefixes = is_favoured(subject.curve) ? 256 : 8;
+  const Number prefixes = is_favoured(subject) ? 256 : 8;
   run_trial(subject, {Op::kEncodePoints}, tally, [&](Trial& trial) {
     for (Bytes bytes{0, 3}; bytes.value < prefixes << 16; ++bytes.value) {
       const Reading reading = decode(subject, bytes, form, tally);
@@ -54,10 +54,11 @@ void check_three_bytes(const Subject& subject, Form form, Tally& tally) {
 
 // 2^32 strings are too many, so these are all whose coordinates are below 512.
 void check_bare(const Subject& subject, Tally& tally) {
+  const Number end = std::min<Number>(subject.coordinates(), 512);
   run_trial(subject, {Op::kIsValidPoint}, tally, [&](Trial& trial) {
-    for (Number x = 0; x < 512; ++x) {
-      for (Number y = 0; y < 512; ++y) {
-        const Bytes bytes = Bytes{x, 2} + Bytes{y, 2};
+    for (Number x = 0; x < end; ++x) {
+      for (Number y = 0; y < end; ++y) {
+        const Bytes bytes = Bytes{x, subject.p_bytes()} + Bytes{y, subject.p_bytes()};
         trial.expect({bytes}, refusing_infinity(decode(subject, bytes, Form::kBare, tally)));
       }
     }
@@ -75,28 +76,24 @@ void check_forms(const Subject& subject, Form from, Form to, Tally& tally) {
   });
 }
 
-// The form of an operand that takes add() straight from its columns, where there is one.
-Form plainest_form(const Subject& subject) {
-  return subject.bytes == 1 ? Form::kFull : Form::kBare;
-}
-
 void check_negation(const Subject& subject, Tally& tally) {
   const Textbook& curve = subject.curve;
   run_trial(subject, {Op::kNegate}, tally, [&](Trial& trial) {
     for (Number i = 0; i < curve.n; ++i) {
       const Point& point = curve.times_generator(i);
-      trial.expect({encode(subject, point, plainest_form(subject))}, 0,
+      trial.expect({encode(subject, point, Form::kBare)}, 0,
                    encode(subject, curve.negate(point), Form::kBare));
     }
   });
 }
 
+// Here and below the operands are bare, which takes add() straight from its columns.
 void check_doubling(const Subject& subject, bool affine, Tally& tally) {
   const Textbook& curve = subject.curve;
   run_trial(subject, {Op::kAdd, {.affine = affine}}, tally, [&](Trial& trial) {
     for (Number i = 0; i < curve.n; ++i) {
       const Point& point = curve.times_generator(i);
-      trial.expect({encode(subject, point, plainest_form(subject))}, 0,
+      trial.expect({encode(subject, point, Form::kBare)}, 0,
                    encode(subject, curve.add(point, point), Form::kBare));
     }
   });
@@ -106,8 +103,7 @@ void check_sums(const Subject& subject, bool affine, Tally& tally) {
   const Textbook& curve = subject.curve;
   run_trial(subject, {Op::kAdd, {.affine = affine}}, tally, [&](Trial& trial) {
     const auto expect = [&](const Point& u, const Point& v, u8 status) {
-      const Form form = plainest_form(subject);
-      trial.expect({encode(subject, u, form), encode(subject, v, form)}, status,
+      trial.expect({encode(subject, u, Form::kBare), encode(subject, v, Form::kBare)}, status,
                    encode(subject, status == 0 ? curve.add(u, v) : Point{}, Form::kBare));
     };
     for (Number i = 0; i < curve.n; ++i) {
@@ -135,22 +131,22 @@ void check_sums(const Subject& subject, bool affine, Tally& tally) {
 void check_encodings(const Subjects& subjects) {
   // Both runners read and write with the same code.
   check_each(subjects, "04 || x || y, every string", [](const Subject& subject, Tally& tally) {
-    if (subject.bytes == 1 && !subject.like_gpu) check_three_bytes(subject, Form::kFull, tally);
+    if (subject.p_bytes() == 1 && !subject.like_gpu) check_three_bytes(subject, Form::kFull, tally);
   });
   check_each(subjects, "compressed, every string", [](const Subject& subject, Tally& tally) {
-    if (subject.bytes == 2 && !is_small(subject.curve) && !subject.like_gpu) {
+    if (subject.p_bytes() == 2 && !is_small(subject.curve) && !subject.like_gpu) {
       check_three_bytes(subject, Form::kCompressed, tally);
     }
   });
   check_each(subjects, "x || y, every pair below 512", [](const Subject& subject, Tally& tally) {
-    if (subject.bytes == 2 && is_small(subject.curve) && !subject.like_gpu)
-      check_bare(subject, tally);
+    if (is_small(subject.curve) && !subject.like_gpu) check_bare(subject, tally);
   });
   check_each(subjects, "every point between all forms", [](const Subject& subject, Tally& tally) {
-    if (subject.bytes == 1 || subject.like_gpu) return;
+    if (subject.like_gpu) return;
     for (const Form from : {Form::kCompressed, Form::kBare, Form::kFull}) {
       for (const Form to : {Form::kX, Form::kCompressed, Form::kBare, Form::kFull}) {
-        check_forms(subject, from, to, tally);
+        const bool compressed = from == Form::kCompressed || to == Form::kCompressed;
+        if (!compressed || subject.p_bytes() == 2) check_forms(subject, from, to, tally);
       }
     }
   });
@@ -159,6 +155,7 @@ void check_encodings(const Subjects& subjects) {
 void check_addition(const Subjects& subjects) {
   check_each(subjects, "negate", check_negation);
   for (const bool affine : {false, true}) {
+    if (!affine && !are_tuned(subjects)) continue;
     const std::string method = affine ? ", affine" : ", Jacobian";
     check_each(subjects, "double" + method, [&](const Subject& subject, Tally& tally) {
       check_doubling(subject, affine, tally);

@@ -24,7 +24,7 @@ constexpr Scheme kSchemes[] = {
 // The digests on either side of each bound, and one that differs with `salt`.
 std::vector<Number> some_digests(const Subject& subject, Number salt) {
   const Number n = subject.curve.n;
-  return {0, n - 1, n, subject.integers() - 1, (37 * salt + 1) % subject.integers()};
+  return {0, n - 1, n, subject.digests() - 1, (37 * salt + 1) % subject.digests()};
 }
 
 // How signing is called.
@@ -46,12 +46,12 @@ class Signer {
                     {.affine = manner_.affine, .low_s = manner_.low_s},
                     manner_.one_key ? 0 : -1};
     const Number first = manner_.drawn ? 1 : 0;
-    const Number end = manner_.drawn ? curve_.n : subject_.integers();
+    const Number end = manner_.drawn ? curve_.n : subject_.scalars();
     run_trial(subject_, call, tally_, [&](Trial& trial) {
       for (const Number e : digests) {
         // Unless there is one key, it moves on with the nonce, so that no neighbours share it.
         for (Number k = first; k < end; ++k) {
-          expect(trial, manner_.one_key ? d : (d + k) % subject_.integers(), k, e);
+          expect(trial, manner_.one_key ? d : (d + k) % subject_.scalars(), k, e);
         }
       }
     });
@@ -72,11 +72,14 @@ class Signer {
     }
     if (manner_.low_s) signature.s = std::min(signature.s, n - signature.s);
 
-    const u32 size = subject_.bytes;
+    const u32 size = subject_.n_bytes();
     const Bytes nonce{k, size}, none;
-    trial.expect(
-        {{d, size}, {e, size}, manner_.drawn ? none : nonce, none, manner_.drawn ? nonce : none},
-        status, Bytes{signature.r, size} + Bytes{signature.s, size});
+    trial.expect({{d, size},
+                  digest_of(subject_, e),
+                  manner_.drawn ? none : nonce,
+                  none,
+                  manner_.drawn ? nonce : none},
+                 status, Bytes{signature.r, size} + Bytes{signature.s, size});
   }
 
   // A refusal counts only where it is the sole one, so that leaving it out has to show.
@@ -98,9 +101,10 @@ class Signer {
 void check_signer(const Subject& subject, const Scheme& scheme, Manner manner, bool full,
                   Tally& tally) {
   const Signer signer(subject, scheme, manner, tally);
-  if (!is_small(subject.curve)) return signer.check_every_nonce(subject.curve.n / 3, {12345});
-  for (Number d = 0; d < subject.integers(); ++d) {
-    signer.check_every_nonce(d, full ? all_from(0, subject.integers()) : some_digests(subject, d));
+  if (!is_small(subject.curve))
+    return signer.check_every_nonce(subject.curve.n / 3, {12345 % subject.digests()});
+  for (Number d = 0; d < subject.scalars(); ++d) {
+    signer.check_every_nonce(d, full ? all_from(0, subject.digests()) : some_digests(subject, d));
   }
 }
 
@@ -130,7 +134,7 @@ class Verifier {
         if (d >= scheme_.key_bound(curve_)) continue;
         const Signature signature = scheme_.sign(curve_, d, k, e);
         expect(trial, d, e, signature.r, signature.s);
-        expect(trial, d, e + 1, signature.r, signature.s);
+        expect(trial, d, (e + 1) % subject_.digests(), signature.r, signature.s);
       }
     });
   }
@@ -150,9 +154,8 @@ class Verifier {
       note(verdict, d);
       status = unless(verdict.is_valid(), Cause::kMismatch, 2);
     }
-    const u32 size = subject_.bytes;
-    trial.expect({encode(subject_, curve_.times_generator(d), Form::kFull),
-                  {e, size},
+    const u32 size = subject_.n_bytes();
+    trial.expect({encode(subject_, curve_.times_generator(d), Form::kFull), digest_of(subject_, e),
                   Bytes{r, size} + Bytes{s, size}},
                  status);
   }
@@ -182,16 +185,16 @@ void check_verifier(const Subject& subject, const Scheme& scheme, bool one_key, 
                     Tally& tally) {
   const Textbook& curve = subject.curve;
   const Verifier verifier(subject, scheme, one_key, false, tally);
-  if (!is_small(curve)) return verifier.check_every_nonce(curve.n / 3, 12345);
+  if (!is_small(curve)) return verifier.check_every_nonce(curve.n / 3, 12345 % subject.digests());
 
-  verifier.check_every_pair(2, 0, subject.integers());
+  verifier.check_every_pair(2, 0, subject.scalars());
   if (!scheme.is_sm2)
     Verifier(subject, scheme, one_key, true, tally).check_every_pair(2, 1, curve.n);
 
   // The time goes as n^3. The runners differ only in how they multiply, which is checked apart.
-  const bool every_key = full || (is_favoured(curve) && !subject.like_gpu);
+  const bool every_key = full || (is_favoured(subject) && !subject.like_gpu);
   for (Number d = 0; d < curve.n; d += every_key ? 1 : 64) {
-    verifier.check_every_pair(d, (37 * d + 1) % subject.integers(), curve.n + 1);
+    verifier.check_every_pair(d, (37 * d + 1) % subject.digests(), curve.n + 1);
   }
 }
 
@@ -199,6 +202,7 @@ void check_verifier(const Subject& subject, const Scheme& scheme, bool one_key, 
 
 void check_signing(const Subjects& subjects, bool full) {
   for (const Scheme& scheme : kSchemes) {
+    if (scheme.is_sm2 && !are_tuned(subjects)) continue;
     const auto check = [&](const char* how, Manner manner) {
       check_each(subjects, scheme.name + std::string(how),
                  [&](const Subject& subject, Tally& tally) {
@@ -206,13 +210,15 @@ void check_signing(const Subjects& subjects, bool full) {
                  });
     };
     check(" signing, given nonces, a key a row", {});
-    check(" signing, drawn nonces, one key, affine",
-          {.drawn = true, .one_key = true, .affine = true, .low_s = !scheme.is_sm2});
+    const bool affine = are_tuned(subjects);
+    check(affine ? " signing, drawn nonces, one key, affine" : " signing, drawn nonces, one key",
+          {.drawn = true, .one_key = true, .affine = affine, .low_s = !scheme.is_sm2});
   }
 }
 
 void check_verifying(const Subjects& subjects, bool full) {
   for (const Scheme& scheme : kSchemes) {
+    if (scheme.is_sm2 && !are_tuned(subjects)) continue;
     for (const bool one_key : {true, false}) {
       const std::string how = one_key ? " verifying, one key's table" : " verifying, a key a row";
       check_each(subjects, scheme.name + how, [&](const Subject& subject, Tally& tally) {

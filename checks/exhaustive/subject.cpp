@@ -1,5 +1,5 @@
-// Instantiates the library for tiny curves. Only a and the word are template arguments, so more
-// curves take no longer to compile.
+// Instantiates the library for tiny curves. Of a curve's numbers only a tuned one's a is a template
+// argument, so more curves take no longer to compile.
 #include "tiny_words.hpp"
 
 // The rest has to see the tiny words.
@@ -12,7 +12,7 @@ namespace {
 
 using Hex = std::array<char, 5>;
 
-// The parameters of the next Curve to be made.
+// The parameters of the next tuned Curve to be made.
 struct Chosen {
   static inline Hex p, b, gx, gy, n;
 
@@ -71,14 +71,14 @@ const C& the_curve() {
 
 namespace ecbatch {
 
-template <class R>
-  requires TinyWord<typename R::Word>
-struct Hashing<R> {
-  using Int = Uint<typename R::Word, 1>;
+template <class R, class C>
+  requires TinyInt<typename C::Int>
+struct Drawing<R, C> {
+  using Int = typename C::Int;
 
-  static Scratch<Int> nonces(R& run, const Batch& batch, const Int& /*n*/, Scratch<Int> /*keys*/,
+  static Scratch<Int> nonces(R& run, const C& curve, const Batch& batch, Scratch<Int> /*keys*/,
                              Scratch<Int> /*digests*/) {
-    return read_integers<Int>(run, Int::kBytes, batch.in[Batch::kSeed]);
+    return read_integers<Int>(run, curve.n_length.bytes(), batch.in[Batch::kSeed]);
   }
 };
 
@@ -89,12 +89,24 @@ namespace {
 
 using ecbatch::cpu::HostRunner;
 
+constexpr auto kDigests = ecbatch::Signed::kDigests;
+
+template <class R, class C>
+ecbatch::Operation<R> find_tuned(Op op) {
+  if constexpr (C::kTuned) {
+    using Sm2 = ecbatch::KeyOperations<R, C, ecbatch::Sm2>;
+    if (op == Op::kSignSm2) return Sm2::template sign<kDigests>;
+    if (op == Op::kVerifySm2) return Sm2::template verify<kDigests>;
+    if (op == Op::kSignRecoverable) return ecbatch::Recovery<R, C>::sign_recoverable;
+    if (op == Op::kRecover) return ecbatch::Recovery<R, C>::recover;
+  }
+  throw std::invalid_argument("the curve has no such operation");
+}
+
 template <class R, class C>
 ecbatch::Operation<R> find(Op op) {
   using Group = ecbatch::GroupOperations<R, C>;
   using Ecdsa = ecbatch::KeyOperations<R, C, ecbatch::Ecdsa>;
-  using Sm2 = ecbatch::KeyOperations<R, C, ecbatch::Sm2>;
-  constexpr auto kDigests = ecbatch::Signed::kDigests;
   switch (op) {
     case Op::kFpmul: return Group::fpmul;
     case Op::kUpmul: return Group::upmul;
@@ -105,17 +117,13 @@ ecbatch::Operation<R> find(Op op) {
     case Op::kPublicKeys: return Ecdsa::public_keys;
     case Op::kEcdh: return Ecdsa::ecdh;
     case Op::kSignEcdsa: return Ecdsa::template sign<kDigests>;
-    case Op::kSignSm2: return Sm2::template sign<kDigests>;
     case Op::kVerifyEcdsa: return Ecdsa::template verify<kDigests>;
-    case Op::kVerifySm2: return Sm2::template verify<kDigests>;
-    case Op::kSignRecoverable: return ecbatch::Recovery<R, C>::sign_recoverable;
-    case Op::kRecover: return ecbatch::Recovery<R, C>::recover;
+    default: return find_tuned<R, C>(op);
   }
-  throw std::invalid_argument("an unknown operation");
 }
 
-// As csrc/cpu/cpu.cpp runs one tile. The cache is new, because a table's key does not tell these
-// curves apart.
+// As csrc/cpu/cpu.cpp runs one tile. The cache is new, so that no result depends on the calls
+// before it.
 template <class R>
 void run_tile(ecbatch::Operation<R> operation, const ecbatch::Batch& batch, u32 rows) {
   ecbatch::TableCache cache(std::size_t{1} << 20);
@@ -128,34 +136,88 @@ void run_tile(ecbatch::Operation<R> operation, const ecbatch::Batch& batch, u32 
   ecbatch::perform(runner, operation, batch);
 }
 
+template <class R, class C>
+Subject subject_of(const Textbook& textbook, const C& curve, decltype(Subject::perform) perform) {
+  return {.curve = textbook,
+          .code = C::kTuned ? Code::kTuned : Code::kUntuned,
+          .p_bits = int(curve.p_length.bits()),
+          .n_bits = int(curve.n_length.bits()),
+          .like_gpu = R::kInLockstep,
+          .secret_window = ecbatch::kSecretWindow<R, C>,
+          .public_window = ecbatch::kPublicWindow<R, C>,
+          .perform = std::move(perform)};
+}
+
 template <class R, int kA>
-Subject instantiate(const Textbook& textbook) {
+Subject tuned_with(const Textbook& textbook) {
   using C = ecbatch::Curve<TinyParameters<kA>, typename R::Word>;
   Chosen::set(textbook);
   const C curve;
-  const auto perform = [curve](Op op, const ecbatch::Batch& batch, u32 rows) {
+  return subject_of<R>(textbook, curve, [curve](Op op, const ecbatch::Batch& batch, u32 rows) {
     current_curve<C> = &curve;
     run_tile(find<R, C>(op), batch, rows);
-  };
-  return {textbook, C::Int::kBytes, R::kInLockstep, R::kSecretWindow, R::kPublicWindow, perform};
+  });
 }
 
 template <class R>
-Subject on_runner(const Textbook& curve) {
-  return curve.a == 0 ? instantiate<R, 0>(curve) : instantiate<R, -3>(curve);
+Subject tuned(const Textbook& curve) {
+  return curve.a == 0 ? tuned_with<R, 0>(curve) : tuned_with<R, -3>(curve);
 }
+
+// As python/ecbatch/_domain.py packs it.
+ecbatch::Domain domain_of(const Textbook& curve) {
+  const auto number = [](Number value) { return ecbatch::Domain::Number{{u32(value)}}; };
+  // Roots of -1 are taken for as long as there are any. Each has twice the order of the last.
+  Number unit = curve.p - 1;
+  while (curve.root(unit) >= 0) unit = curve.root(unit);
+  return {.p = number(curve.p),
+          .unit = number(unit),
+          .third_of_a = number(curve.mod_p.divide(curve.a, 3)),
+          .b = number(curve.b),
+          .gx = number(curve.gx),
+          .gy = number(curve.gy),
+          .n = number(curve.n),
+          .minus_z = {}};
+}
+
+template <class R>
+Subject untuned(const Textbook& textbook) {
+  using C = ecbatch::Curve<ecbatch::AnyParameters<32>, typename R::Word>;
+  const ecbatch::Domain domain = domain_of(textbook);
+  return subject_of<R>(textbook, C(domain), [domain](Op op, ecbatch::Batch batch, u32 rows) {
+    batch.domain = &domain;
+    run_tile(find<R, C>(op), batch, rows);
+  });
+}
+
+template <int kSecret, int kPublic>
+struct Windows {
+  static constexpr int for_secrets(std::size_t /*bytes*/) { return kSecret; }
+  static constexpr int for_public(std::size_t /*bytes*/) { return kPublic; }
+};
+
+// A table needs an even window and at least three of them, which leaves 2 for one byte, and allows
+// 6 from 13 bits on. Like the library's 6, 10 and 12, that does not divide the length of two.
+template <class Word, bool kLikeGpu>
+using Narrow = HostRunner<Word, Windows<2, 2>, kLikeGpu>;
+template <class Word, bool kLikeGpu>
+using Wide = HostRunner<Word, std::conditional_t<kLikeGpu, Windows<6, 4>, Windows<4, 6>>, kLikeGpu>;
 
 }  // namespace
 
-// A table needs an even window and at least three of them, which leaves 2 for one byte. Like the
-// library's 6, 10 and 12, a window of 6 does not divide the length of two.
-Subject make_subject(const Textbook& curve, u32 bytes, bool like_gpu) {
+Subject make_tuned(const Textbook& curve, u32 bytes, bool like_gpu) {
   if (bytes == 1) {
-    return like_gpu ? on_runner<HostRunner<u8, 2, 2, true>>(curve)
-                    : on_runner<HostRunner<u8, 2, 2, false>>(curve);
+    return like_gpu ? tuned<Narrow<u8, true>>(curve) : tuned<Narrow<u8, false>>(curve);
   }
-  return like_gpu ? on_runner<HostRunner<std::uint16_t, 6, 4, true>>(curve)
-                  : on_runner<HostRunner<std::uint16_t, 4, 6, false>>(curve);
+  return like_gpu ? tuned<Wide<std::uint16_t, true>>(curve)
+                  : tuned<Wide<std::uint16_t, false>>(curve);
+}
+
+Subject make_untuned(const Textbook& curve, bool like_gpu) {
+  if (curve.n < 1 << 12) {
+    return like_gpu ? untuned<Narrow<u32, true>>(curve) : untuned<Narrow<u32, false>>(curve);
+  }
+  return like_gpu ? untuned<Wide<u32, true>>(curve) : untuned<Wide<u32, false>>(curve);
 }
 
 }  // namespace exhaustive

@@ -58,11 +58,14 @@ class Textbook : public Parameters {
 
   bool contains(Number x, Number y) const { return x < p && y < p && y * y % p == cubic(x); }
 
+  // Of a number below p, or -1 if it is not a square.
+  Number root(Number square) const { return roots_[square]; }
+
   // The point with that x and that parity of y, or infinity if there is none.
   Point lift(Number x, bool odd) const {
-    const Number root = x < p ? roots_[cubic(x)] : -1;
-    if (root < 0) return {};
-    return {x, (root % 2 == 1) == odd ? root : p - root, true};
+    const Number y = x < p ? root(cubic(x)) : -1;
+    if (y < 0) return {};
+    return {x, (y % 2 == 1) == odd ? y : p - y, true};
   }
 
   Point negate(const Point& u) const { return {u.x, mod_p.reduce(-u.y), u.finite}; }
@@ -85,7 +88,7 @@ class Textbook : public Parameters {
  private:
   Number cubic(Number x) const { return mod_p.reduce(x * x * x + a * x + b); }
 
-  std::vector<Number> roots_;  // of each square, and -1 for the others
+  std::vector<Number> roots_;
   std::vector<Point> multiples_;
 };
 

@@ -1,5 +1,5 @@
-// What csrc/core needs to work on integers of one byte or two: a word layer and a field. It has to
-// come before any other use of those headers.
+// What csrc/core needs to work on integers of one word, with moduli of up to 16 bits: a field, and
+// a layer for words of one byte or two. It has to come before any other use of those headers.
 #pragma once
 
 #include <algorithm>
@@ -11,12 +11,22 @@
 #undef EC_INLINE
 #define EC_INLINE inline
 
+#include "core/curve/bitwise.hpp"
 #include "core/op/affine_method.hpp"
 
 namespace ecbatch {
 
 template <class W>
 concept TinyWord = std::same_as<W, u8> || std::same_as<W, std::uint16_t>;
+
+template <class Int>
+concept TinyInt = Int::kWords == 1;
+
+// The library multiplies bit by bit in groups this small, as its windows are too wide for them.
+// Those of subject.cpp are not.
+template <class C>
+  requires TinyInt<typename C::Int>
+constexpr bool kMayHaveShortOrder<C> = false;
 
 template <TinyWord W>
 class Carry<W> {
@@ -65,7 +75,7 @@ class AnyPrime<Uint<W, 1>> {
 // there, an element is x R mod p. R is 2^32, which is 1 mod none of the primes that main.cpp has,
 // so a missing encode() or decode() shows.
 template <class Prime>
-  requires TinyWord<typename Prime::Int::Word>
+  requires TinyInt<typename Prime::Int>
 class Field<Prime, void> {
  public:
   using Int = typename Prime::Int;
@@ -110,6 +120,7 @@ class Field<Prime, void> {
 
   Element inv(Element a) const { return pow(a, p_ - 2); }
   Element sqrt_candidate(Element a) const { return pow(a, (p_ + 1) / 4); }
+  Element pow_public_exponent(Element a, const Int& exponent) const { return pow(a, exponent[0]); }
 
  private:
   static Element element(u32 value) { return {{{typename Int::Word(value)}}}; }

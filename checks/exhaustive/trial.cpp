@@ -31,8 +31,9 @@ std::string describe(u8 status, Bytes result) {
 std::string describe(const Subject& subject, const Call& call) {
   const Parameters& curve = subject.curve;
   std::string text = "p = " + to_string(curve.p) + ", a = " + to_string(curve.a) +
-                     ", b = " + to_string(curve.b) + ", n = " + to_string(curve.n) + ", " +
-                     to_string(subject.bits()) + "-bit words";
+                     ", b = " + to_string(curve.b) + ", n = " + to_string(curve.n);
+  text += subject.code == Code::kTuned ? ", " + to_string(subject.n_bits) + "-bit words"
+                                       : ", not tuned";
   if (subject.like_gpu) text += ", like a GPU";
   if (call.options.vartime) text += ", vartime";
   if (call.options.affine) text += ", affine";
@@ -58,7 +59,7 @@ void Tally::report() const {
 }
 
 Bytes encode(const Subject& subject, const Point& point, Form form) {
-  const Bytes x{point.x, subject.bytes}, y{point.y, subject.bytes};
+  const Bytes x{point.x, subject.p_bytes()}, y{point.y, subject.p_bytes()};
   if (form == Form::kX) return x;
   if (form == Form::kBare) return x + y;
   if (form == Form::kFull) return Bytes{point.finite ? 4 : 0, 1} + x + y;

@@ -52,9 +52,15 @@ struct Bytes {
 
 enum class Form : u8 { kX, kCompressed, kBare, kFull };
 
-// Infinity is all zeros. With integers of one byte, kCompressed is as long as kBare, so the library
-// can write only kX and kBare, and read only kFull.
+// Infinity is all zeros. With coordinates of one byte, kCompressed is as long as kBare, so the
+// library does not have it.
 Bytes encode(const Subject& subject, const Point& point, Form form);
+
+// The leading bytes of a digest that stands for e, which is below subject.digests(). The bits that
+// do not count are ones.
+inline Bytes digest_of(const Subject& subject, Number e) {
+  return {(e + 1) * (subject.scalars() / subject.digests()) - 1, subject.n_bytes()};
+}
 
 constexpr u8 kResult = ecbatch::Batch::kOperands;  // the position of the result among the columns
 
