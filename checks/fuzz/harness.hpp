@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -43,11 +44,12 @@ auto own(T* object, void (*release)(T*)) {
   return std::unique_ptr<T, void (*)(T*)>(object, release);
 }
 
-// Big-endian, without the code under test.
+// Big-endian, without the code under test. The value must fit.
 template <class Int>
-Bytes to_bytes(const Int& value) {
+Bytes to_bytes(const Int& value, std::size_t width) {
   const auto* first = reinterpret_cast<const u8*>(value.word);
-  return {std::reverse_iterator(first + Int::kBytes), std::reverse_iterator(first)};
+  REQUIRE(std::all_of(first + width, first + Int::kBytes, [](u8 byte) { return byte == 0; }));
+  return {std::reverse_iterator(first + width), std::reverse_iterator(first)};
 }
 
 // A copy whose units, bytes or limbs, are `step` bytes apart. Its allocation has no slack, so that
@@ -59,10 +61,7 @@ class Strided {
     const i64 reach = count == 0 ? 0 : (count - 1) * std::abs(step);
     memory_ = Bytes(count == 0 ? 0 : reach + unit, 0xa5);
     cell_ = {memory_.data() + (step < 0 ? reach : 0), step, bytes.size(), limbs};
-    for (i64 i = 0; i < count * unit; ++i) {
-      // The limb form reverses the bytes of each 256-bit integer.
-      cell_.data[i / unit * step + i % unit] = bytes[limbs ? i ^ 31 : i];
-    }
+    for (i64 i = 0; i < count * unit; ++i) cell_.data[i / unit * step + i % unit] = bytes[i];
   }
 
   const Cell& cell() const { return cell_; }

@@ -6,11 +6,29 @@ import random
 from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Iterator
 
-from ecbatch.reference import P256, SECP256K1, SM2, Curve
+import ecbatch
+from ecbatch.reference import BRAINPOOL_P384R1, P224, P256, P521, SECP256K1, SM2, Curve
+from ecbatch.reference._integers import byte_length, square_root
 from ecbatch.reference.der import _element, _integer
 
+from ..curves import EVERY_CURVE
+
 # The first byte of a point's input picks from these, here and in targets/points.cpp.
-CURVES = SM2, P256, SECP256K1
+CURVES = SM2, P256, SECP256K1, P224, BRAINPOOL_P384R1, P521
+# With secp160r1, their orders have 21, 28, 32, 48 and 66 bytes.
+SIGNERS = [EVERY_CURVE["secp160r1"], *(ecbatch.curve(curve.name) for curve in CURVES)]
+# Those of targets/der.cpp.
+_DER_WIDTHS = 1, 21, 32, 48, 61, 66
+
+
+def width_of(curve: Curve) -> int:
+    """The bytes of a coordinate."""
+    return byte_length(curve.p)
+
+
+def element(tag: int, content: bytes, long_form: bool = False) -> bytes:
+    """Of DER, for up to 255 bytes."""
+    return bytes([tag, *[0x81] * (long_form or len(content) > 127), len(content)]) + content
 
 
 def noise() -> Iterator[bytes]:
@@ -19,11 +37,10 @@ def noise() -> Iterator[bytes]:
 
 
 def der() -> Iterator[bytes]:
-    def element(tag: int, content: bytes, long_form: bool = False) -> bytes:
-        return bytes([tag, *[0x81] * (long_form or len(content) > 127), len(content)]) + content
-
-    values = [0, 1, 0x7F, 0x80, 2**64, 2**248 - 1, 2**255 - 1, 2**255, 2**256 - 1, 2**256, 2**1020]
-    values += [curve.n - less for curve in CURVES for less in (0, 1)]
+    values = [0, 1, 2**64, 2**1020]
+    for top in (256**width for width in _DER_WIDTHS):
+        values += [top // 256 - 1, top // 2 - 1, top // 2, top - 1, top]
+    values += [curve.n - less for curve in SIGNERS for less in (0, 1)]
     for value in values:
         content = value.to_bytes(value.bit_length() // 8 + 1, "big")
         good, one = element(2, content), element(2, b"\1")
@@ -34,8 +51,13 @@ def der() -> Iterator[bytes]:
         yield element(0x30, good + one, long_form=True)
         yield b"\xff" + content + b"\1"
         yield element(0x30, good + one) + b"\0"
-        if value < 2**256:
+        if value <= 256 ** max(_DER_WIDTHS):
             yield element(0x30, good + good)
+    # A sequence's length on either side of 128, in each form.
+    for length in range(126, 131):
+        body = element(2, b"\1" * 61) + element(2, b"\1" * (length - 65))
+        for form in b"", b"\x81", b"\x82\0":
+            yield b"\x30" + form + bytes([length]) + body
 
 
 def ciphertext() -> Iterator[bytes]:
@@ -52,22 +74,25 @@ def points() -> Iterator[bytes]:
         # Only a small coordinate still fits once p is added to it.
         x, y = next(filter(None, (curve.lift_x(x, odd=True) for x in range(100))))
         u, v = _with_small_y(curve)
-        yield from (bytes([0x81 + number, 2]) + bytes([fill]) * 32 for fill in range(0, 256, 15))
+        width = width_of(curve)
+        compressing = 0x80 + (number - 0x80) % len(CURVES)
+        yield from (bytes([compressing, 2]) + bytes([fill]) * width for fill in range(0, 256, 15))
         pairs = [curve.generator, (x, y), (x + curve.p, y), (u, v), (u, v + curve.p)]
         for pair in [*pairs, (0, 0), (0, 1), (1, 0), (curve.p, curve.p)]:
-            bare = b"".join(value.to_bytes(32, "big") for value in pair)
+            bare = b"".join(value.to_bytes(width, "big") for value in pair)
             yield bytes([number]) + bare
-            for prefix, body in itertools.product(range(8), (bare, bare[:32])):
+            for prefix, body in itertools.product(range(8), (bare, bare[:width])):
                 yield bytes([number, prefix]) + body
 
 
 def _with_small_y(curve: Curve) -> tuple[int, int]:
-    """By Cardano's formula. The roots are powers where p = 3 mod 4, and p is not 1 mod 9."""
+    """By Cardano's formula. A cube root is a power, as p is not 1 mod 9."""
     p, a = curve.p, curve.a
     third = pow(3, -1, (p - 1) // math.gcd(3, p - 1))
     for y in range(1, 1000):
         half = (y * y - curve.b) * pow(2, -1, p)
-        root = pow(half + pow(half**2 + a**3 * pow(27, -1, p), (p + 1) // 4, p), third, p)
+        radical = square_root((half**2 + a**3 * pow(27, -1, p)) % p, p)
+        root = 0 if radical is None else pow(half + radical, third, p)
         if root and curve.contains(point := ((root - a * pow(3 * root, -1, p)) % p, y)):
             return point
     raise ValueError(f"found no point of {curve.name} with a small y")

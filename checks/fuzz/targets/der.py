@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 
-import ecbatch
 from ecbatch.reference import der
+
+from ..seeds import SIGNERS, element
 
 
 def _decoded(decode: Callable[[bytes], tuple[int, int]], data: bytes) -> tuple[int, int] | None:
@@ -21,7 +22,7 @@ def _framed(data: bytes) -> bytes:
         return data
     cut = 1 + data[0] % len(data)
     body = b"".join(bytes([2, len(part) % 256]) + part for part in (data[1:cut], data[cut:]))
-    return bytes([0x30, len(body) % 256]) + body
+    return element(0x30, body[:255])
 
 
 def check(data: bytes) -> bool:
@@ -31,12 +32,12 @@ def check(data: bytes) -> bool:
     if pair is not None:
         assert der.encode_signature(*pair) == data
 
-    for curve in ecbatch.sm2, ecbatch.p256, ecbatch.secp256k1:
+    for curve in SIGNERS:
         good = pair is not None and all(0 < value < curve.n for value in pair)
         # A row of another length follows, which a read past the first would reach.
         raw, ok = curve.signatures_from_der([data, b"\1"], errors="mask", device="cpu")
         assert ok.tolist() == [good, False]
         if good:
-            assert tuple(int.from_bytes(half, "big") for half in raw[0].reshape(2, 32)) == pair
+            assert tuple(int.from_bytes(half, "big") for half in raw[0].reshape(2, -1)) == pair
             assert curve.signatures_to_der(raw[0], device="cpu") == [data]
     return pair is not None
