@@ -2,14 +2,16 @@
 
 import ctypes
 import gc
+import hashlib
 
 import numpy as np
 import pytest
 
 import ecbatch
 from checks.calls import Operands, subjects
-from ecbatch import _native, _running, p256, to_device
+from ecbatch import _native, _running, p256, reference, to_device
 from ecbatch._status import Cause
+from other_curves import expected_of
 from support import SANITIZED, TOP, oracle, pack, run_python
 
 # That of a key which is out of range, and the flag that some row is bad.
@@ -60,6 +62,23 @@ def test_no_secret_stays_on_a_stack_or_in_scratch(curve, host_device):
     encoded = [value * 2**256 % n for value in (d, k, pow(k, -1, n), pow(d + 1, -1, n))]
     secrets = [pack(TOP ^ value).hex() for value in (d, k, group.times_g(5 * d)[0], *encoded)]
     done = run_python(SEARCH, curve.name, host_device, *secrets)
+    assert done.stdout == "False True\n", done.stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
+@pytest.mark.parametrize(("host_device", "word_bits"), [("cpu", 64), ("_model", 32)])
+@pytest.mark.parametrize("name", ["brainpoolP256r1", "p521"])
+def test_nor_on_a_curve_that_is_not_tuned(name, host_device, word_bits):
+    group = expected_of(ecbatch.curve(name))
+    n, (d,) = group.n, group.scalars("leftovers", 1)
+    digest = hashlib.new(group.hash, b"message").digest()
+    k = next(reference.rfc6979.nonces(n, d, digest, group.hash))
+    radix = 2 ** (-(-n.bit_length() // word_bits) * word_bits)
+    encoded = [value * radix % n for value in (d, k, pow(k, -1, n))]
+    top = 256**group.n_width - 1
+    values = d, k, group.times_g(5 * d)[0], *encoded
+    secrets = [group.scalar(top ^ value).hex() for value in values]
+    done = run_python(SEARCH, name, host_device, *secrets)
     assert done.stdout == "False True\n", done.stderr
 
 

@@ -124,8 +124,18 @@ def test_a_custom_curve_takes_a_name_that_is_unknown_here_if_the_key_fits():
         (curve.load_private_key, "ec", other),
         (curve.load_public_key, "ec -pubout", other),
     ):
-        with pytest.raises(ValueError, match=r"is for the curve 1.3.132.0.\d+, not this Curve"):
+        with pytest.raises(ValueError, match=r"curve 1.3.132.0.\d+, which is unknown here"):
             load(peers.openssl(f"{command} -in input", source))
+
+
+def test_a_compressed_point_of_two_bytes_is_not_taken_for_x_and_y():
+    from ecbatch import _key_files, _pkix
+
+    curve = ecbatch.Curve(7, 4, 6, 1, 5, 11)
+    assert curve.is_valid_point([b"\2\6", b"\6\6"]).all()
+    assert curve.load_public_key(curve.dump_public_key(b"\2\6")) == b"\2\6"
+    with pytest.raises(ValueError, match="a compressed point cannot be read"):
+        curve.load_public_key(_pkix.write_public(_key_files._as_stored(curve), b"\2\6"))
 
 
 @pytest.mark.parametrize("form", ["raw", "der"])

@@ -186,7 +186,7 @@ def test_many_rows(some_field, native_device):
 
 def test_elements_stay_on_the_gpu(some_field, gpu):
     p, size = some_field.p, width(some_field.p)
-    values = elements(p, 100)[1:]
+    values = [value for value in elements(p, 100) if value]
     for array in (ecbatch.from_ints(values, size), limb_form(as_rows(p, values), size)):
         there = ecbatch.to_device(array)
         found = some_field.mul(some_field.sqr(there), some_field.inv(there))

@@ -14,6 +14,8 @@ class Curve(EcdsaCurve):
     The curve must have a prime number n of points. `a` and `b` are taken mod p. Parameters that are
     not those of such a curve raise ValueError; whether it is a secure one is not checked. The calls
     are those of ecbatch.p256, at the widths of p and n, but for hash_to_curve.
+
+    Keep a key to one curve. A Curve with SM2's numbers signs by ECDSA, so it counts as another.
     """
 
     __module__ = "ecbatch"  # so that a pickle names nothing private

@@ -27,7 +27,7 @@ def load_private(curve: WeierstrassCurve, data: object, password: object) -> byt
     # Writers that go through an integer drop leading zeros, or add one for the sign.
     key = stored.private.lstrip(b"\0").rjust(curve._kinds.n_width, b"\0")
     point = _public_point(curve, key)
-    if stored.public is not None and _checked_point(curve, stored.public) != point:
+    if stored.public is not None and _stored_point(curve, stored.public) != point:
         raise ValueError("the public key in the file is not that of its private key")
     return key
 
@@ -39,7 +39,7 @@ def load_public(curve: WeierstrassCurve, data: object) -> bytes:
             _check_curve(curve, stored)
         raise ValueError("this is a private key, not a public one: load_private_key reads it")
     _check_curve(curve, stored)
-    return _checked_point(curve, stored.public)[1:]
+    return _stored_point(curve, stored.public)[1:]
 
 
 def dump_private(curve: WeierstrassCurve, key: object, password: object) -> bytes:
@@ -126,9 +126,14 @@ def _check_curve(curve: WeierstrassCurve, key: StoredKey) -> None:
             return
         stored = _name_of(stored) or "a curve with other parameters"
     elif isinstance(stored, UnknownCurve):
-        if isinstance(curve, Curve) and _shows_its_curve(curve, key):
-            return
         stored = f"the curve {stored.oid}"
+        if isinstance(curve, Curve):
+            if _shows_its_curve(curve, key):
+                return
+            raise ValueError(
+                f"the key is for {stored}, which is unknown here, and nothing in it shows that to"
+                " be this Curve: `openssl ec -param_enc explicit` writes out the parameters"
+            )
     if stored != _as_stored(curve):
         wanted = "this Curve" if isinstance(curve, Curve) else curve.name
         raise ValueError(f"the key is for {stored}, not {wanted}")
@@ -166,6 +171,13 @@ def _public_point(curve: WeierstrassCurve, key: bytes) -> bytes:
     if not ok[0]:
         raise ValueError(f"the private key is out of range for {curve.name}")
     return b"\x04" + bytes(points[0])
+
+
+def _stored_point(curve: WeierstrassCurve, point: bytes) -> bytes:
+    # As an operand, two bytes would be read as x||y.
+    if curve._kinds.p_width == 1 and len(point) == 2:
+        raise ValueError("a compressed point cannot be read on a curve whose p has one byte")
+    return _checked_point(curve, point)
 
 
 def _checked_point(curve: WeierstrassCurve, point: bytes) -> bytes:

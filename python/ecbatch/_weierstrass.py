@@ -223,7 +223,7 @@ class WeierstrassCurve:
         threads: int | None = None,
         progress: bool = False,
     ) -> Any:
-        """n uniformly random private keys."""
+        """n private keys, pseudorandom over their whole range, from a fresh seed of 256 bits."""
         execution = Execution(device, threads, progress, errors)
         if operator.index(n) < 0:
             raise ValueError(f"the number of keys cannot be negative: {shown(operator.index(n))}")
