@@ -48,7 +48,9 @@ def _agreed(curve: Curve, row: bytes) -> Point:
 def _compressed(curve: Curve, row: bytes) -> bytes:
     """As in points.cpp."""
     width = width_of(curve)
-    x = int.from_bytes(row[1 : width + 1].ljust(width, b"\0"), "big") % 2 ** curve.p.bit_length()
+    x: int = (
+        int.from_bytes(row[1 : width + 1].ljust(width, b"\0"), "big") % 2 ** curve.p.bit_length()
+    )
     return bytes([2 + sum(row[:1]) % 2]) + x.to_bytes(width, "big")
 
 
