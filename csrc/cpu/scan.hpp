@@ -1,6 +1,7 @@
 // Reading one entry of a table at a secret index.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/assertion.hpp"
@@ -9,34 +10,34 @@
 
 namespace ecbatch::cpu {
 
-template <std::size_t kBytes>
-struct Lanes {
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops a size that depends on a template from an alias.
-  typedef i32 Type __attribute__((vector_size(kBytes)));
-};
-
 // `wanted` is a vector of i32 with the index in every lane. It is made by the caller, where the
 // compiler may use the instructions for its width.
 template <u32 kCount, class T, class Part>
 EC_INLINE T scan_in_parts(const T* entries, Part& wanted) {
-  static_assert(sizeof(T) % sizeof(Part) == 0);
-  constexpr std::size_t kParts = sizeof(T) / sizeof(Part);
-  // A compiler that knew the lanes to be equal could turn their comparison into a branch.
+  // A compiler can turn the comparison into a branch if it knows the lanes to be equal, or if there
+  // are too few for a vector register, as Clang 14 does with one. So no part is narrowed to fit an
+  // entry: the last overlaps the one before.
+  static_assert(sizeof(Part) >= 16);
+  constexpr std::size_t kBytes = std::min(sizeof(Part), sizeof(T));
+  constexpr std::size_t kParts = (sizeof(T) + kBytes - 1) / kBytes;
+  const auto offset = [](std::size_t j) {
+    return j + 1 < kParts ? j * kBytes : sizeof(T) - kBytes;
+  };
   asm("" : "+m"(wanted));
   Part position{};
   Part chosen[kParts] = {};
   for (u32 i = 0; i < kCount; ++i, position += 1) {
     const Part mask = position == wanted;
     EC_UNROLL for (std::size_t j = 0; j < kParts; ++j) {
-      Part part;
-      std::memcpy(&part, reinterpret_cast<const u8*>(entries + i) + j * sizeof part, sizeof part);
+      Part part{};
+      std::memcpy(&part, reinterpret_cast<const u8*>(entries + i) + offset(j), kBytes);
       chosen[j] |= part & mask;
     }
   }
   T result;
   EC_UNROLL for (std::size_t j = 0; j < kParts; ++j) {
     const Part part = chosen[j];
-    std::memcpy(reinterpret_cast<u8*>(&result) + j * sizeof part, &part, sizeof part);
+    std::memcpy(reinterpret_cast<u8*>(&result) + offset(j), &part, kBytes);
   }
   return result;
 }
@@ -55,12 +56,11 @@ template <u32 kCount, class T>
 T scan(const T* entries, u32 index) {
   EC_ASSERT(index < kCount);
 #ifdef EC_X86_64
-  if constexpr (sizeof(T) % 32 == 0) {
+  if constexpr (sizeof(T) >= 32) {
     if (cpu_features.avx2) return scan_avx2<kCount>(entries, index);
   }
 #endif
-  constexpr std::size_t kBytes = sizeof(T) % 16 == 0 ? 16 : sizeof(T) % 8 == 0 ? 8 : 4;
-  using Part = typename Lanes<kBytes>::Type;
+  using Part = i32 __attribute__((vector_size(16)));
   Part wanted = Part{} + i32(index);
   return scan_in_parts<kCount>(entries, wanted);
 }
