@@ -42,39 +42,44 @@ void apply_field_function(R& run, const F& field, const Batch& batch) {
   run.each(EC_STAGE(u32 row) { write_integer(out, row, results.get(row).value); });
 }
 
-// For measuring in registers. Takes u and v, and gives v after rounds of u = u v and v = v u, or of
-// the same with sums. With kSqr, each round squares both, and the result is their sum.
-template <class R, class F>
-void chain(R& run, const F& field, const Batch& batch) {
+// A kernel for each function: ptxas shares additions between two pipes by the mix of the whole
+// kernel, so a loop of sums would move work to the multiplier in the loop of products.
+template <FieldFunction kFunction, class R, class F>
+void chain_of(R& run, const F& field, const Batch& batch) {
   using Int = typename F::Int;
   const u32 bytes = u32(batch.out.width), rounds = batch.options.rounds;
   const auto first = read_integers<Int>(run, bytes, batch.in[0]);
   const auto second = read_integers<Int>(run, bytes, batch.in[1]);
-  const auto function = FieldFunction(batch.options.function);
   run.each(EC_STAGE(u32 row) {
     const auto f = field.for_loops();
     auto u = field.encode(first.get(row));
     auto v = field.encode(second.get(row));
-    if (function == FieldFunction::kMul) {
-      EC_ROLLED for (u32 round = 0; round < rounds; ++round) {
+    EC_ROLLED for (u32 round = 0; round < rounds; ++round) {
+      if (kFunction == FieldFunction::kMul) {
         u = f.mul(u, v);
         v = f.mul(v, u);
-      }
-    } else if (function == FieldFunction::kSqr) {
-      EC_ROLLED for (u32 round = 0; round < rounds; ++round) {
+      } else if (kFunction == FieldFunction::kSqr) {
         u = f.sqr(u);
         v = f.sqr(v);
-      }
-      v = f.add(u, v);
-    } else {
-      EC_ROLLED for (u32 round = 0; round < rounds; ++round) {
+      } else {
         u = f.add(u, v);
         v = f.add(v, u);
       }
     }
-    second.put(row, field.decode(v));
+    second.put(row, field.decode(kFunction == FieldFunction::kSqr ? f.add(u, v) : v));
   });
   write_integers(run, second, batch.out);
+}
+
+// For measuring in registers. Takes u and v, and gives v after rounds of u = u v and v = v u, or of
+// the same with sums. With kSqr, each round squares both, and the result is their sum.
+template <class R, class F>
+void chain(R& run, const F& field, const Batch& batch) {
+  switch (FieldFunction(batch.options.function)) {
+    case FieldFunction::kMul: return chain_of<FieldFunction::kMul>(run, field, batch);
+    case FieldFunction::kSqr: return chain_of<FieldFunction::kSqr>(run, field, batch);
+    default: return chain_of<FieldFunction::kAdd>(run, field, batch);
+  }
 }
 
 }  // namespace ecbatch
