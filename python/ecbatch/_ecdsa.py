@@ -42,7 +42,7 @@ class EcdsaCurve(SigningCurve):
         beyond. Nonces are hedged, or those of RFC 6979 if `deterministic`. `low_s` is True by
         default on secp256k1 only. `unsafe_nonces` is for known-answer tests: a nonce that is known,
         biased or used twice gives away the key. So can deterministic signatures by one key on two
-        curves of the same order, since RFC 6979 gives them the same nonce.
+        curves whose orders have one length, since RFC 6979 can give them the same nonce.
         """
         execution = Execution(device, threads, progress, errors)
         options = self._signing(hash, deterministic, low_s, encoding)
