@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import hashlib
+import mmap
 
 import numpy as np
 import pytest
@@ -80,6 +81,49 @@ def test_nor_on_a_curve_that_is_not_tuned(name, host_device, word_bits):
     secrets = [group.scalar(top ^ value).hex() for value in values]
     done = run_python(SEARCH, name, host_device, *secrets)
     assert done.stdout == "False True\n", done.stderr
+
+
+def left_at_the_deepest(call):
+    """How many bytes are not zero in the deepest 8 KiB of stack that the call has written."""
+    libc, paint, size = ctypes.CDLL(None), b"\xaa", 1 << 20
+    stack, results = mmap.mmap(-1, size), []
+    stack.write(paint * size)
+    start = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: results.append(call()))
+    attributes, thread = ctypes.create_string_buffer(128), ctypes.c_ulong()
+    memory = (ctypes.c_char * size).from_buffer(stack)
+    assert libc.pthread_attr_init(attributes) == 0
+    assert libc.pthread_attr_setstack(attributes, memory, ctypes.c_size_t(size)) == 0
+    assert libc.pthread_create(ctypes.byref(thread), attributes, start, None) == 0
+    assert libc.pthread_join(thread, None) == 0
+    assert results
+    return len(stack[:].lstrip(paint)[: 8 << 10].replace(b"\0", b""))
+
+
+RETURN_ADDRESSES = 64  # bytes that the wipes themselves may leave
+
+
+@pytest.mark.skipif(SANITIZED, reason="its frames are larger")
+@pytest.mark.parametrize("host_device", ["cpu", "_model"])
+@pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
+def test_no_call_goes_deeper_in_the_stack_than_its_wipe(subject, host_device):
+    operands = Operands(subject.curve, subject.random_secrets(8), "cpu")
+    for call in subject.calls:
+        if call.on_device:
+            bound = call.bind(subject.owner, operands, host_device)
+            bound()  # The first call also imports, and runs the self-test.
+            assert left_at_the_deepest(bound) <= RETURN_ADDRESSES, call
+
+
+@pytest.mark.skipif(SANITIZED, reason="its frames are larger")
+def test_frames_below_the_wipe_are_found():
+    nested = []
+    for _ in range(500):
+        nested = [nested]
+
+    def too_deep():
+        return repr(nested), p256.public_keys(1, device="cpu")
+
+    assert left_at_the_deepest(too_deep) > RETURN_ADDRESSES
 
 
 def held(kind):
