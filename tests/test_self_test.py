@@ -20,6 +20,7 @@ def untested(monkeypatch):
     """Gives a function that spoils one operation on one back end, and returns a log of all."""
     monkeypatch.setattr(_self_test, "_passed", set())
     monkeypatch.setattr(_self_test, "_refused", {})
+    _self_test._require_halves.cache_clear()
     run = _native.run
 
     def install(faulty_backend=None, operation=None, stand_in=None):
@@ -58,6 +59,17 @@ def test_fields_and_other_curves_take_it_too(native_device, untested, operation,
     untested(native_device, operation)
     with pytest.raises(DeviceError, match=rf"self-test .*{operation}"):
         call(native_device)
+
+
+@pytest.mark.parametrize("curve", [ecbatch.brainpoolP384r1, ecbatch.Curve(17, 2, 2, 5, 1, 19)])
+def test_a_curve_is_tested_even_if_its_suite_has_passed(native_device, untested, curve):
+    log = untested()
+    for other in (ecbatch.p192, ecbatch.p384) * 2:
+        other.fpmul(1, device=native_device)
+    assert [name for *_, name in log[-3:]] == ["fpmul"] * 3
+    untested(native_device, "ecdh")
+    with pytest.raises(DeviceError, match=rf"self-test .*{curve.name}, ecdh"):
+        curve.fpmul(1, device=native_device)
 
 
 def test_a_field_does_not_wait_for_the_test_of_a_curve(untested):

@@ -131,7 +131,7 @@ class KnownAnswer(NamedTuple):
 
 
 def example_of(domain: Domain) -> Domain:
-    """One that has known answers, and runs on the same code."""
+    """One that has known answers, and runs on the same suite."""
     if domain.suite not in _EXAMPLES:
         return domain
     curve, p = _EXAMPLES[domain.suite]
@@ -147,6 +147,14 @@ def known_answers(example: Domain) -> Iterator[KnownAnswer]:
         yield from _of_curve(example.curve, example.is_tuned)
     elif example.p:
         yield from _of_field(example.p)
+
+
+def halving(curve: reference.Curve) -> KnownAnswer:
+    """Half of 2G is G. It needs no table, and doubles by the formula for that curve's a and n."""
+    twice = curve.add(curve.generator, curve.generator)
+    assert twice is not None
+    operands = [_hex(pow(2, -1, curve.n), curve.n)], ["".join(_hex(c, curve.p) for c in twice)]
+    return KnownAnswer("ecdh", operands, Options(), _hex(curve.gx, curve.p))
 
 
 def _hex(value: int, modulus: int) -> str:

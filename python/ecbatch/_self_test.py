@@ -1,9 +1,12 @@
 """The known-answer test that a device takes at its first use of each suite of native code.
 
-A suite's field has a test apart from its curve's, which builds tables.
+A suite's field has a test apart from its curve's, which builds tables. A curve that shares its
+suite also takes one case on its own numbers, since they choose among the suite's formulas.
 
 There is no lock, which a fork could inherit. Threads that come together each run the test.
 """
+
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,7 +17,7 @@ from ._devices import Device
 from ._domain import HASHING, Domain
 from ._errors import DeviceError
 from ._job import Job
-from ._known_answers import KnownAnswer, example_of, known_answers
+from ._known_answers import KnownAnswer, example_of, halving, known_answers
 from ._running import run_once
 
 _OPERAND = Kind("operand", _native.Reading.HEX)
@@ -26,18 +29,31 @@ _refused: dict[Device, str] = {}
 def require_passed(device: Device, domain: Domain) -> None:
     """A device that has failed once is refused for every suite from then on."""
     _require_not_refused(device)
-    test = device, domain.suite, domain.curve is None
-    if test in _passed or device.backend == "reference":
+    if device.backend == "reference":
         return
+    test = device, domain.suite, domain.curve is None
+    if test not in _passed:
+        if domain.curve is not None:
+            require_passed(device, HASHING)  # which every curve uses
+        example = example_of(domain)
+        for case in known_answers(example):
+            _require_answered(device, example, case)
+        _passed.add(test)
+    if not domain.is_tuned:
+        _require_halves(device, domain)
+
+
+@lru_cache(maxsize=256)  # A program may make curves without end.
+def _require_halves(device: Device, domain: Domain) -> None:
     if domain.curve is not None:
-        require_passed(device, HASHING)  # which every curve uses
-    example = example_of(domain)
-    for case in known_answers(example):
-        if not is_answered(device, example, case):
-            what = f"{example.curve.name if example.curve else example.suite}, {case.operation}"
-            _refused[device] = f"{device} is refused: its self-test gave a wrong result ({what})"
-            _require_not_refused(device)
-    _passed.add(test)
+        _require_answered(device, domain, halving(domain.curve))
+
+
+def _require_answered(device: Device, domain: Domain, case: KnownAnswer) -> None:
+    if not is_answered(device, domain, case):
+        what = f"{domain.curve.name if domain.curve else domain.suite}, {case.operation}"
+        _refused[device] = f"{device} is refused: its self-test gave a wrong result ({what})"
+        _require_not_refused(device)
 
 
 def open_gpu(ordinal: int) -> str:
