@@ -1,6 +1,7 @@
 """A field or a curve as the devices take it: the native code that serves it, and its numbers."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from . import reference
 from ._parameters import odd_part
@@ -37,6 +38,7 @@ class Domain:
 HASHING = Domain("hash")
 
 
+@lru_cache(maxsize=256)  # Each use of `curve.field` asks, and _unit may take a millisecond.
 def of_field(p: int) -> Domain:
     for name, curve in _TUNED.items():
         if curve.p == p:
