@@ -125,7 +125,7 @@ def test_a_curve_is_a_value():
     assert curve == Curve(curve.p, curve.a, *SECP160R1[2:]) != curve_named("toy-17")
     assert len({curve, Curve(*SECP160R1)}) == 1
     assert eval(repr(curve)) == curve == pickle.loads(pickle.dumps(curve))
-    assert b"._" not in pickle.dumps(curve)
+    assert b"._" not in pickle.dumps((curve, ecbatch.reference.P256))
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ class Curve:
     The group operations trust their points: check them with `contains` or `decode_point`.
     """
 
+    __module__ = "ecbatch.reference"  # so that a pickle names nothing private
+
     name: str
     p: int
     a: int
