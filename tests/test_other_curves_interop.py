@@ -78,7 +78,14 @@ def test_key_files_against_cryptography(name, custom):
     assert curve.load_private_key(explicit) == key
 
 
-@pytest.mark.parametrize(("name", "crv"), [("p384", "P-384"), ("p521", "P-521")])
+@pytest.mark.parametrize(
+    ("name", "crv"),
+    [
+        *((f"p{bits}", f"P-{bits}") for bits in (192, 224, 384, 521)),
+        *((f"brainpoolP{bits}r1", f"BP-{bits}") for bits in (256, 384, 512)),
+        *((name, name) for name in NAMED if "brainpool" in name),
+    ],
+)
 def test_jwks(name, crv):
     curve = curve_named(name)
     key, point = raw(curve, ec.generate_private_key(PEERS[name][0]))
@@ -126,6 +133,20 @@ def test_a_custom_curve_takes_a_name_that_is_unknown_here_if_the_key_fits():
     ):
         with pytest.raises(ValueError, match=r"curve 1.3.132.0.\d+, which is unknown here"):
             load(peers.openssl(f"{command} -in input", source))
+
+
+def test_the_advice_for_an_unknown_name_works():
+    curve, private = curve_named("secp160r1"), peers.openssl("ecparam -genkey -name secp160r1")
+    for load, whole, bare in (
+        (curve.load_private_key, "ec", "ec -no_public"),
+        (curve.load_public_key, "ec -pubout", "ec -pubout -conv_form compressed"),
+    ):
+        refused = peers.openssl(f"{bare} -in input", private)
+        with pytest.raises(ValueError, match="`openssl ") as caught:
+            load(refused)
+        advice = str(caught.value).split("`")[1].removeprefix("openssl ")
+        expected = load(peers.openssl(f"{whole} -in input", private))
+        assert load(peers.openssl(f"{advice} -in input", refused)) == expected
 
 
 def test_a_compressed_point_of_two_bytes_is_not_taken_for_x_and_y():

@@ -6,13 +6,25 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+from . import reference
 from ._errors import shown
 from ._kinds import width_of
 from ._stored_key import StoredKey
-from .reference import P256, P384, P521, SECP256K1, SM2
 
-# Those of RFC 7518 and RFC 8812. SM2 has no registered name.
-_CURVES = {"P-256": P256, "P-384": P384, "P-521": P521, "secp256k1": SECP256K1, "SM2": SM2}
+_CURVES = {
+    # RFC 7518 and RFC 8812
+    "P-256": reference.P256,
+    "P-384": reference.P384,
+    "P-521": reference.P521,
+    "secp256k1": reference.SECP256K1,
+    # The rest have no registered name.
+    "SM2": reference.SM2,
+    "P-192": reference.P192,
+    "P-224": reference.P224,
+    **dict.fromkeys(["BP-256", "brainpoolP256r1"], reference.BRAINPOOL_P256R1),
+    **dict.fromkeys(["BP-384", "brainpoolP384r1"], reference.BRAINPOOL_P384R1),
+    **dict.fromkeys(["BP-512", "brainpoolP512r1"], reference.BRAINPOOL_P512R1),
+}
 _OTHER_TYPES = {"RSA": "RSA", "oct": "a symmetric algorithm"}
 _BASE64 = re.compile(r"[\w+/-]+=*", re.ASCII)
 

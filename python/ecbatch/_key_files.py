@@ -130,9 +130,10 @@ def _check_curve(curve: WeierstrassCurve, key: StoredKey) -> None:
         if isinstance(curve, Curve):
             if _shows_its_curve(curve, key):
                 return
+            command = f"openssl ec {'' if key.is_private else '-pubin '}-param_enc explicit"
             raise ValueError(
                 f"the key is for {stored}, which is unknown here, and nothing in it shows that to"
-                " be this Curve: `openssl ec -param_enc explicit` writes out the parameters"
+                f" be this Curve: `{command}` writes out the parameters"
             )
     if stored != _as_stored(curve):
         wanted = "this Curve" if isinstance(curve, Curve) else curve.name
