@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <stdexcept>
 
 #include "core/field/uint.hpp"
 
@@ -63,7 +64,9 @@ class AnyPrime<Uint<W, 1>> {
  public:
   using Int = Uint<W, 1>;
 
-  explicit AnyPrime(const Int& modulus) : modulus_(modulus) {}
+  explicit AnyPrime(const Int& modulus) : modulus_(modulus) {
+    if (modulus[0] < 3) throw std::invalid_argument("a modulus is too small");
+  }
 
   Int modulus() const { return modulus_; }
 
