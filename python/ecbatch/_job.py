@@ -47,13 +47,14 @@ class Options:
     deterministic: bool = False
     low_s: bool = False
     der: bool = False
+    prehash: bool = False
     attempt: int = 0
     function: int = 0
     rounds: int = 0
     method: str = "auto"
 
     def __post_init__(self) -> None:
-        for name in ("vartime", "deterministic", "low_s"):
+        for name in ("vartime", "deterministic", "low_s", "prehash"):
             check_flag(name, getattr(self, name))
         digest_width(self.hash)
         if self.method not in ("auto", "affine", "jacobian"):

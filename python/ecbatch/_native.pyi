@@ -21,6 +21,8 @@ class Options:
         deterministic: bool,
         low_s: bool,
         der: bool,
+        prehash: bool,
+        form: int,
         attempt: int,
         function: int,
         rounds: int,

@@ -30,6 +30,10 @@ _PUBLIC = {
 # Tests set this to put the boundaries of chunks among a few rows.
 CHUNK_ROWS = 0
 
+# In the order of FieldForm in csrc/core/op/batch.hpp. Tests and benchmarks set one to reach them all.
+FIELD_FORMS = ("fastest", "integers", "doubles", "mixed")
+FIELD_FORM = "fastest"
+
 Progress = Callable[[int], object] | None
 
 
@@ -103,7 +107,7 @@ def run_once(
         [None if column is None else column.storage for column in job.operands],
         out,
         status,
-        _native_options(job.options, method),
+        _native_options(job.options, method, FIELD_FORM),
         domain=job.domain.packed,
         target=job.target,
         marked=marked,
@@ -135,10 +139,10 @@ def _without_results(job: Job, status: NDArray[np.uint8], masked: bool) -> Outco
 
 
 @lru_cache(maxsize=256)
-def _native_options(options: Options, method: str) -> _native.Options:
+def _native_options(options: Options, method: str, form: str) -> _native.Options:
     settings = {**vars(options), "hash": list(HASHES).index(options.hash)}
     del settings["method"]
-    return _native.Options(**settings, affine=method == "affine")
+    return _native.Options(**settings, affine=method == "affine", form=FIELD_FORMS.index(form))
 
 
 def _is_public(job: Job) -> bool:

@@ -27,6 +27,8 @@ class Cause(IntEnum):
     EMPTY = 11
     NO_INVERSE = 12
     NO_ROOT = 13
+    SMALL_ORDER = 14
+    NOT_IN_SUBGROUP = 15
     # As in src/decoding.hpp.
     NULL = 16
     NOT_HEX = 17
@@ -51,6 +53,8 @@ _TEXTS = {
     Cause.EMPTY: "is empty",
     Cause.NO_INVERSE: "is zero, which has no inverse",
     Cause.NO_ROOT: "has no square root",
+    Cause.SMALL_ORDER: "has a point of small order",
+    Cause.NOT_IN_SUBGROUP: "is not in the subgroup of prime order",
     Cause.NULL: "is null",
     Cause.NOT_HEX: "is not hex, or has an odd number of digits",
     Cause.NEGATIVE: "is negative",

@@ -48,6 +48,9 @@ namespace ecbatch {
 
 enum class HashName : u8 { kSha224, kSha256, kSha384, kSha512, kSm3, kKeccak256 };
 
+// What the long loops compute on, in a field that has two forms. With kMixed, some warps take each.
+enum class FieldForm : u8 { kFastest, kIntegers, kDoubles, kMixed };
+
 struct Options {
   HashName hash = HashName::kSha256;
   bool vartime = false;
@@ -55,6 +58,8 @@ struct Options {
   bool deterministic = false;
   bool low_s = false;
   bool der = false;
+  bool prehash = false;
+  FieldForm form = FieldForm::kFastest;
   u32 attempt = 0;   // how often these rows have asked for a retry
   u32 function = 0;  // which of several an operation computes
   u32 rounds = 0;    // of a chain that measures arithmetic

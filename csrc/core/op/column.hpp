@@ -22,6 +22,8 @@ enum class Cause : u8 {
   kEmpty = 11,
   kNoInverse = 12,
   kNoRoot = 13,
+  kSmallOrder = 14,
+  kNotInSubgroup = 15,
 };
 
 // A status is zero, or a cause with the position of the operand at fault above it.
