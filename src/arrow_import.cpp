@@ -42,11 +42,10 @@ std::string name_of(const Schema& schema) {
 }
 
 Type checked_type(const Schema& schema, Reading reading) {
-  const bool takes_integers = reading == Reading::kInteger;
   const std::optional<Type> type = type_of(schema);
-  if (type && (takes_integers || !is_integer(type->values.form))) return *type;
+  if (type && (takes_integers(reading) || !is_integer(type->values.form))) return *type;
   throw py::type_error(std::string("expected a column of bytes") +
-                       (takes_integers ? ", integers" : "") + " or strings, not " +
+                       (takes_integers(reading) ? ", integers" : "") + " or strings, not " +
                        name_of(schema));
 }
 

@@ -15,7 +15,13 @@ enum class Reading : u8 {
   kInteger,     // text is hex, of any length after 0x, and integers are taken
   kFromHex,     // text is hex, and so are bytes
   kFromBase64,  // text is base64, and so are bytes
+  // As kInteger, into little-endian rows. Only hex that is short of a row is a number after 0x.
+  kLittleEndian,
 };
+
+inline bool takes_integers(Reading reading) {
+  return reading == Reading::kInteger || reading == Reading::kLittleEndian;
+}
 
 // These go on from Cause, in core/op/column.hpp.
 enum class Fault : u8 {
@@ -47,7 +53,7 @@ struct Value {
 // How to make a row, whose size is known before the value has been read.
 class Plan {
  public:
-  enum class Step : u8 { kRefuse, kCopy, kHex, kBase64, kInteger };
+  enum class Step : u8 { kRefuse, kCopy, kHex, kBase64, kInteger, kLittleHex, kLittleInteger };
 
   explicit Plan(Fault fault) : fault_(fault) {}
   Plan(Step step, std::string_view source, u64 size) : source_(source), size_(size), step_(step) {}
@@ -63,7 +69,8 @@ class Plan {
     if (step_ == Step::kHex) return write_hex(out);
     if (step_ == Step::kBase64)
       return base64::read(source_, out) ? Fault::kNone : Fault::kNotBase64;
-    return step_ == Step::kInteger ? write_integer(out) : fault_;
+    if (step_ == Step::kInteger) return write_integer(out);
+    return step_ == Step::kRefuse ? fault_ : write_little_endian(out);
   }
 
  private:
@@ -78,6 +85,12 @@ class Plan {
     if (source_.find_first_not_of('\0', used) != std::string_view::npos) return Fault::kTooLarge;
     std::ranges::reverse_copy(source_.substr(0, used), std::fill_n(out, size_ - used, u8{0}));
     return Fault::kNone;
+  }
+
+  Fault write_little_endian(u8* out) const {
+    const Fault fault = step_ == Step::kLittleHex ? write_hex(out) : write_integer(out);
+    std::reverse(out, out + size_);
+    return fault;
   }
 
   std::string_view source_;
@@ -99,7 +112,7 @@ struct Decoder {
   // For text or bytes of that size.
   u64 most_bytes(Form form, u64 size) const {
     if (keeps(form)) return size;
-    if (reading == Reading::kInteger) return width;
+    if (takes_integers(reading)) return width;
     return reading == Reading::kFromBase64 ? base64::size_of(size) : size / 2;
   }
 
@@ -109,7 +122,8 @@ struct Decoder {
     if (value.form == Form::kNotUnicode) return Plan(fault_of_bad_text());
     if (is_integer(value.form)) {
       if (value.is_negative()) return Plan(Fault::kNegative);
-      return {Plan::Step::kInteger, value.bytes, width};
+      const bool is_little = reading == Reading::kLittleEndian;
+      return {is_little ? Plan::Step::kLittleInteger : Plan::Step::kInteger, value.bytes, width};
     }
     return reading == Reading::kFromBase64 ? plan_base64(value.bytes) : plan_hex(value.bytes);
   }
@@ -121,7 +135,11 @@ struct Decoder {
   }
 
   Plan plan_hex(std::string_view text) const {
-    const bool is_number = hex::take_prefix(text) && reading == Reading::kInteger;
+    const bool has_prefix = hex::take_prefix(text);
+    if (has_prefix && reading == Reading::kLittleEndian && text.size() < 2 * width) {
+      return text.empty() ? Plan(Fault::kNotHex) : Plan(Plan::Step::kLittleHex, text, width);
+    }
+    const bool is_number = has_prefix && reading == Reading::kInteger;
     if (is_number ? text.empty() : text.size() % 2 != 0) return Plan(Fault::kNotHex);
     return {Plan::Step::kHex, text, is_number ? width : text.size() / 2};
   }

@@ -63,7 +63,7 @@ class Packer {
                          std::string(type));
   }
 
-  bool takes_integers() const { return decoder_.reading == Reading::kInteger; }
+  bool takes_integers() const { return python::takes_integers(decoder_.reading); }
 
   Fault decode(const Value& value) {
     const Plan plan = decoder_.plan(value);
@@ -96,10 +96,11 @@ class Packer {
     if (!number) throw py::error_already_set();
     auto* value = reinterpret_cast<PyLongObject*>(number.ptr());
     const u64 width = decoder_.width;
+    const int is_little = decoder_.reading == Reading::kLittleEndian;
 #if PY_VERSION_HEX >= 0x030d0000
-    const int result = _PyLong_AsByteArray(value, extend(width), width, 0, 0, 1);
+    const int result = _PyLong_AsByteArray(value, extend(width), width, is_little, 0, 1);
 #else
-    const int result = _PyLong_AsByteArray(value, extend(width), width, 0, 0);
+    const int result = _PyLong_AsByteArray(value, extend(width), width, is_little, 0);
 #endif
     if (result == 0) return Fault::kNone;
     PyErr_Clear();

@@ -15,6 +15,7 @@ void define_rows(py::module_& module) {
       .value("TEXT", Reading::kText)
       .value("HEX", Reading::kHex)
       .value("INTEGER", Reading::kInteger)
+      .value("LITTLE_ENDIAN", Reading::kLittleEndian)
       .value("FROM_HEX", Reading::kFromHex)
       .value("FROM_BASE64", Reading::kFromBase64);
   module.def("pack", pack);

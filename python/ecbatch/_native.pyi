@@ -32,6 +32,7 @@ class Reading:
     TEXT: ClassVar[Reading]
     HEX: ClassVar[Reading]
     INTEGER: ClassVar[Reading]
+    LITTLE_ENDIAN: ClassVar[Reading]
     FROM_HEX: ClassVar[Reading]
     FROM_BASE64: ClassVar[Reading]
 

@@ -18,6 +18,7 @@ from ._rows import ByteRows
 from ._status import Cause
 
 _EXPECTED = "an array, a list or a single value"
+_NUMBERS = Reading.INTEGER, Reading.LITTLE_ENDIAN
 
 
 def read(value: object, kind: Kind, threads: int | None = None) -> Operand:
@@ -167,7 +168,7 @@ def _from_array(array: NDArray[Any], kind: Kind, threads: int | None) -> Column:
         return _from_items(np.ascontiguousarray(array), kind)
     if dtype.kind in "UT" and array.ndim <= 1:
         return _from_strings(array.reshape(-1), kind, threads)
-    if dtype == np.int64 and array.ndim <= 1 and kind.reading == Reading.INTEGER:
+    if dtype == np.int64 and array.ndim <= 1 and kind.reading in _NUMBERS:
         return _from_integers(array, kind)
     if dtype == np.uint8 and array.ndim == 1:
         return _from_bytes(array[None], None, kind, threads)
@@ -195,7 +196,7 @@ def _check_form(dtype: np.dtype[Any], shape: tuple[int, ...], kind: Kind) -> Non
 def _from_integers(
     array: NDArray[Any], kind: Kind, nulls: NDArray[np.bool_] | None = None
 ) -> Column:
-    if kind.reading != Reading.INTEGER:
+    if kind.reading not in _NUMBERS:
         raise TypeError(f"{kind.name}: expected a column of bytes or strings, not integers")
     if array.dtype.kind not in "iu" or array.shape[1:] not in ((), (1,)):
         raise TypeError(
@@ -209,4 +210,7 @@ def _from_integers(
     causes[values < 0] = Cause.NEGATIVE
     if nulls is not None:
         causes[nulls] = Cause.NULL
-    return Column(kind, data[:, -width:], None, causes if causes.any() else None)
+    rows = (
+        data[:, -width:] if kind.reading == Reading.INTEGER else data[:, : -width - 1 : -1].copy()
+    )
+    return Column(kind, rows, None, causes if causes.any() else None)
