@@ -18,6 +18,8 @@ from ._curves import (
     brainpoolP384r1,
     brainpoolP512r1,
     curve,
+    ed448,
+    ed25519,
     p192,
     p224,
     p256,
@@ -25,6 +27,8 @@ from ._curves import (
     p521,
     secp256k1,
     sm2,
+    x448,
+    x25519,
 )
 from ._custom_curve import Curve
 from ._device_array import DeviceArray, to_device
@@ -47,6 +51,8 @@ __all__ = [
     "brainpoolP512r1",
     "clear_caches",
     "curve",
+    "ed448",
+    "ed25519",
     "from_base64",
     "from_hex",
     "from_ints",
@@ -67,4 +73,6 @@ __all__ = [
     "to_hex",
     "to_ints",
     "to_limbs",
+    "x448",
+    "x25519",
 ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from ._conversions import from_ints, to_ints
 from ._ecdsa import EcdsaCurve
+from ._edwards import EdwardsCurve
 from ._hash import hash
 from ._job import HASHES
 from ._rows import ByteRows
@@ -25,6 +26,7 @@ class Convention:
     length: int | None = None  # that the signed value must have
     is_guess: bool = False  # whether any row fits, so that only a verification can tell
     user_ids: ByteRows | None = None
+    contexts: ByteRows | None = None
     fits: Mask = field(default_factory=lambda: np.ones(1, bool))
 
     def fitting(self, signed: ByteRows) -> Mask:
@@ -32,7 +34,8 @@ class Convention:
 
     def passes(self, rows: Mask, keys: ByteRows, signed: ByteRows, signatures: ByteRows) -> Mask:
         """The verdicts of those rows."""
-        options = {} if self.user_ids is None else {"user_id": selected(self.user_ids, rows)}
+        named = {"user_id": self.user_ids, "context": self.contexts}
+        options = {name: selected(each, rows) for name, each in named.items() if each is not None}
         prepared = self.prepare(selected(signed, rows))
         return self.verify(selected(keys, rows), prepared, selected(signatures, rows), **options)
 
@@ -121,3 +124,31 @@ def of_sm2(
         is_guess=True,
         user_ids=given,
     )
+
+
+def of_eddsa(
+    curve: EdwardsCurve, contexts: list[Spelling] | None, prehash: bool, run: dict[str, Any]
+) -> Iterator[Convention]:
+    """`contexts` are the caller's, and then what they decode to."""
+    given = None if contexts is None else contexts[0].values
+    as_said = partial(curve.verify, prehash=prehash, **run)
+    switched = partial(curve.verify, prehash=not prehash, **run)
+    switch = f"the message is {'not ' * prehash}prehashed (prehash={not prehash})"
+    yield Convention("", as_said, contexts=given)
+    yield Convention(switch, switched, is_guess=True, contexts=given)
+    if contexts is not None:
+        for decoded in contexts[1:]:
+            yield Convention(
+                decoded.conditions[0], as_said, contexts=decoded.values, fits=decoded.fits
+            )
+        empty, has_one = "the context is empty (context=b'')", lengths(contexts[0].values) > 0
+        yield Convention(empty, as_said, fits=has_one)
+        yield Convention(f"{empty} and {switch}", switched, is_guess=True, fits=has_one)
+    for name in ("sha256", "sha512"):
+        yield Convention(
+            f"the message is replaced by its {name} digest" + f" and {switch}" * prehash,
+            switched if prehash else as_said,
+            partial(hash, name, **run),
+            is_guess=True,
+            contexts=given,
+        )

@@ -31,6 +31,17 @@ _SECONDS = {
     "field_pow": (9e-6, 150e-6),
     "field_sqrt": (7e-6, 120e-6),
 }
+# On curve25519, in either form. A row of `sign` has a key of its own.
+_CFRG_SECONDS = {
+    "fpmul": (12e-6, 200e-6),
+    "public_keys": (12e-6, 200e-6),
+    "sign": (26e-6, 500e-6),
+    "verify": (55e-6, 750e-6),
+    "ecdh": (45e-6, 600e-6),
+    "upmul": (100e-6, 1200e-6),
+}
+_EDDSA_SECONDS_WITH_ONE_KEY = 14e-6
+_GROWTH_TO_448 = 5
 # These take a few products a row, and the others some for each bit.
 _FEW_PRODUCTS = {"add", "field_inv"}
 _LIGHT_SECONDS = (0.15e-6, 0.0)
@@ -78,6 +89,20 @@ def _growth(domain: Domain, operation: str) -> float:
     return float(product * (domain.p.bit_length() + steps) / 256)
 
 
+def _seconds(job: Job) -> tuple[float, float]:
+    """As in _SECONDS."""
+    domain, operation = job.domain, job.operation
+    if domain.cfrg is None:
+        a_row, latency = _SECONDS.get(operation, _LIGHT_SECONDS)
+        growth = _growth(domain, operation) if domain.size else 1
+    else:
+        a_row, latency = _CFRG_SECONDS.get(operation, _LIGHT_SECONDS)
+        if operation == "sign" and len(job.columns[0]) < job.rows:
+            a_row = _EDDSA_SECONDS_WITH_ONE_KEY
+        growth = _GROWTH_TO_448 if domain.p.bit_length() == 448 else 1
+    return a_row * growth, latency * growth
+
+
 class Estimate:
     """For a job that may use so many threads."""
 
@@ -93,10 +118,7 @@ class Estimate:
 
     def __init__(self, job: Job, threads: int) -> None:
         self.job, self.threads = job, threads
-        a_row, self._latency = _SECONDS.get(job.operation, _LIGHT_SECONDS)
-        if job.domain.size:
-            growth = _growth(job.domain, job.operation)
-            a_row, self._latency = a_row * growth, self._latency * growth
+        a_row, self._latency = _seconds(job)
         self._slowness = a_row / _SLOW_ROW_SECONDS
         self._messages = [column for column in job.columns if not column.kind.widths]
         for column in self._messages:
@@ -132,7 +154,7 @@ class Estimate:
     def faster_method(self, on_gpu: bool) -> str:
         """docs/performance.md has the two side by side."""
         job = self.job
-        if not job.domain.is_tuned:
+        if not job.domain.is_tuned or job.domain.cfrg is not None:
             return "jacobian"  # It has one method for each operation, whatever is asked for.
         if job.operation not in _FIXED_BASE:
             return "affine" if job.operation == "add" else "jacobian"

@@ -57,11 +57,11 @@ def _advice(job: Job, column: Operand, cause: Cause) -> str:
         return ""
     row = _native.to_bytes(column.take(np.zeros(1, np.intp)).as_bytes().storage)[0]
     kind = column.kind
-    if kind.name == "signature" and kind.widths and row[:1] == b"\x30":
-        return ": these look like DER: pass encoding='der'"
-    raw_width = job.domain.curve and 2 * width_of(job.domain.curve.n)
-    if kind.name == "signature" and not kind.widths and len(row) == raw_width:
-        return ": these look like raw r and s: pass encoding='raw'"
+    if kind.name == "signature" and job.domain.curve is not None:
+        if kind.widths and row[:1] == b"\x30":
+            return ": these look like DER: pass encoding='der'"
+        if not kind.widths and len(row) == 2 * width_of(job.domain.curve.n):
+            return ": these look like raw r and s: pass encoding='raw'"
     if row and not row.removeprefix(b"0x").strip(b"0123456789abcdefABCDEF"):
         return ": these look like hex in bytes: pass them as str"
     if cause == Cause.LENGTH and kind.widths:

@@ -5,6 +5,9 @@ from functools import lru_cache
 
 from . import reference
 from ._parameters import odd_part
+from .reference import rfc7748, rfc8032
+
+CfrgParameters = rfc7748.Curve | rfc8032.Curve
 
 # These have native code of their own, which knows their numbers.
 _TUNED = {curve.name: curve for curve in (reference.SM2, reference.P256, reference.SECP256K1)}
@@ -20,19 +23,24 @@ _NUMBERS, _NUMBER_BYTES = 8, 68  # as in csrc/core/curve/domain.hpp
 class Domain:
     suite: str
     p: int = 0  # zero for a suite without a field, such as that of the hashes
-    curve: reference.Curve | None = None  # None for a field alone
+    curve: reference.Curve | None = None  # if it is a Weierstrass curve
     # A tuned suite has neither.
     size: int = 0  # one of _SIZES
     packed: bytes = field(default=b"", compare=False, repr=False)
+    cfrg: CfrgParameters | None = None  # if it is a curve of RFC 7748 or RFC 8032
 
     @property
     def is_tuned(self) -> bool:
         return not self.packed
 
     @property
+    def is_curve(self) -> bool:
+        return self.curve is not None or self.cfrg is not None
+
+    @property
     def has_map(self) -> bool:
         """Whether messages can be hashed to it."""
-        return self.is_tuned or self.curve in _MINUS_Z
+        return self.curve in _TUNED.values() or self.curve in _MINUS_Z
 
 
 HASHING = Domain("hash")
@@ -53,6 +61,10 @@ def of_curve(curve: reference.Curve) -> Domain:
     third_of_a = curve.a * pow(3, -1, p) % p
     numbers = third_of_a, curve.b, curve.gx, curve.gy, curve.n, _MINUS_Z.get(curve, 0)
     return _untuned(p, curve, *numbers)
+
+
+def of_cfrg(curve: CfrgParameters) -> Domain:
+    return Domain(curve.name, curve.p, cfrg=curve)
 
 
 def _untuned(p: int, curve: reference.Curve | None, *numbers: int) -> Domain:

@@ -2,9 +2,9 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ._columns import Column, Kind
 from ._conventions import Convention
 from ._curves import CURVES
 from ._ecdsa import EcdsaCurve
+from ._edwards import EdwardsCurve
 from ._execution import Execution
 from ._job import Job, Options
 from ._kinds import width_of
@@ -38,7 +39,7 @@ Conditions = tuple[str, ...]
 
 
 def diagnose(
-    curve: SigningCurve,
+    curve: SigningCurve | EdwardsCurve,
     job: Job,
     given: tuple[object, ...],
     device: str | None,
@@ -57,7 +58,12 @@ def diagnose(
     for value in np.flatnonzero(np.bincount(status)[1:]) + 1:
         text = describe(_portable(int(value)), job.operand_names)
         codes[status == value] = numbers.setdefault(text, len(numbers))
-    widths = curve._kinds.p_width, 0, curve._kinds.n_width, 0
+    run = {"device": device, "threads": threads}
+    if isinstance(curve, EdwardsCurve):
+        search, widths = _Search(partial(_edwards_trials, curve, job.options, run)), (0, 0, 0, 0)
+    else:
+        search = _Search(_WeierstrassTrials(curve, job, run))
+        widths = curve._kinds.p_width, 0, curve._kinds.n_width, 0
     sources = [
         _Source(column.on_host().as_bytes(), value, width)
         for column, value, width in zip(job.operands, given, widths, strict=False)
@@ -66,7 +72,6 @@ def diagnose(
     is_searched = status != 0
     for source in sources:
         is_searched &= source.has_value
-    search = _Search(curve, job, {"device": device, "threads": threads})
     for rows in _parts(np.flatnonzero(is_searched), sources[1].column, progress):
         spellings = [source.decodings(rows) for source in sources]
         for conditions, passes in search.run(len(rows), *spellings):
@@ -149,6 +154,10 @@ class _Trial:
         last = (self.convention.condition,) if self.convention.condition else ()
         return *self.key.conditions, *self.signature.conditions, *self.signed.conditions, *last
 
+    @property
+    def guesses(self) -> int:
+        return self.signed.is_guess + self.convention.is_guess
+
     def passes(self, is_open: Mask) -> Mask:
         rows = is_open & self.key.fits & self.signed.fits & self.signature.fits
         rows &= self.convention.fitting(self.signed.values)
@@ -162,23 +171,13 @@ class _Trial:
 class _Search:
     """Tries all that a row's form suggests, each combination with at most one guess."""
 
-    def __init__(self, curve: SigningCurve, job: Job, run: dict[str, Any]) -> None:
-        self._curve = curve
-        self._options: Options = job.options
-        self._digests = job.operation == "verify_digest"
-        self._run = run
+    def __init__(self, trials: Callable[..., Iterator[_Trial]]) -> None:
+        self._trials = trials
         self._found: Counter[Conditions] = Counter()
 
-    def run(
-        self,
-        count: int,
-        keys: list[Spelling],
-        signed: list[Spelling],
-        signatures: list[Spelling],
-        user_ids: list[Spelling] | None = None,
-    ) -> Iterator[tuple[Conditions, Mask]]:
+    def run(self, count: int, *operands: list[Spelling]) -> Iterator[tuple[Conditions, Mask]]:
         """Sets of rows, each with the conditions under which it passes."""
-        trials = self._trials(keys, signed, signatures, user_ids)
+        trials = (trial for trial in self._trials(*operands) if trial.guesses <= 1)
         is_open = np.ones(count, bool)
         for trial in sorted(trials, key=lambda trial: -self._found[trial.conditions]):
             if trial.conditions and (passes := trial.passes(is_open)).any():
@@ -186,12 +185,39 @@ class _Search:
                 is_open &= ~passes
                 yield trial.conditions, passes
 
-    def _trials(
+
+def _edwards_trials(
+    curve: EdwardsCurve,
+    options: Options,
+    run: dict[str, Any],
+    keys: list[Spelling],
+    messages: list[Spelling],
+    signatures: list[Spelling],
+    contexts: list[Spelling] | None = None,
+) -> Iterator[_Trial]:
+    width = curve._kinds.width
+    combinations = itertools.product(
+        [point for key in keys for point in _spellings.edwards_keys(key, width)],
+        [*messages, *_spellings.edited_messages(messages[0])],
+        [pair for each in signatures for pair in _spellings.edwards_signatures(each, width)],
+        _conventions.of_eddsa(curve, contexts, options.prehash, run),
+    )
+    return itertools.starmap(_Trial, combinations)
+
+
+class _WeierstrassTrials:
+    def __init__(self, curve: SigningCurve, job: Job, run: dict[str, Any]) -> None:
+        self._curve = curve
+        self._options: Options = job.options
+        self._digests = job.operation == "verify_digest"
+        self._run = run
+
+    def __call__(
         self,
         keys: list[Spelling],
         signed: list[Spelling],
         signatures: list[Spelling],
-        user_ids: list[Spelling] | None,
+        user_ids: list[Spelling] | None = None,
     ) -> Iterator[_Trial]:
         edits = _spellings.edited_digests if self._digests else _spellings.edited_messages
         signed = [*signed, *edits(signed[0])]
@@ -201,11 +227,8 @@ class _Search:
         for curve in _of_equal_widths(self._curve):
             on_curve = [key for point in points if (key := self._on(curve, point)).fits.any()]
             conventions = list(self._conventions(curve, user_ids)) if on_curve else []
-            for trial in itertools.starmap(
-                _Trial, itertools.product(on_curve, signed, pairs, conventions)
-            ):
-                if not (trial.signed.is_guess and trial.convention.is_guess):
-                    yield trial
+            combinations = itertools.product(on_curve, signed, pairs, conventions)
+            yield from itertools.starmap(_Trial, combinations)
 
     def _raw(self, signature: Spelling) -> Iterator[Spelling]:
         for pair in _spellings.raw_signatures(signature, self._curve, self._options.der, self._run):

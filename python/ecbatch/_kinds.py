@@ -25,3 +25,15 @@ class Kinds:
         # The longest signature, as der::longest has it, and a byte for its length.
         body = 2 * (3 + k)
         self.der_room = (2 if body < 0x80 else 3) + body + 1
+
+
+class CfrgKinds:
+    """In byte form only. The last three are for the Edwards curves."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.key = Kind("private key", Reading.HEX, (width,))
+        self.public_key = Kind("public key", Reading.HEX, (width,))
+        self.signature = Kind("signature", Reading.HEX, (2 * width,))
+        self.scalar = Kind("scalar", Reading.LITTLE_ENDIAN, (width,))
+        self.point = Kind("point", Reading.HEX, (width,))

@@ -7,6 +7,7 @@ from . import _domain, reference
 from ._domain import Domain
 from ._job import Options, default_hash
 from ._kinds import width_of
+from ._known_answers_cfrg import EDWARDS, MONTGOMERY
 
 # The key and the message of RFC 6979, A.2.5, which gives P-256's public key and signature.
 _KEY = "c9afa9d845ba75166b5c215767b1d6934e50c3db36e89b127b8a622b120f6721"
@@ -145,6 +146,10 @@ def known_answers(example: Domain) -> Iterator[KnownAnswer]:
             yield KnownAnswer("hash", ([b"abc".hex()],), Options(name), digest)
     elif example.curve is not None:
         yield from _of_curve(example.curve, example.is_tuned)
+    elif example.suite in MONTGOMERY:
+        yield from _of_montgomery(*MONTGOMERY[example.suite])
+    elif example.suite in EDWARDS:
+        yield from _of_edwards(*EDWARDS[example.suite])
     elif example.p:
         yield from _of_field(example.p)
 
@@ -213,3 +218,33 @@ def _of_secp256k1(point: str, recoverable: str) -> Iterator[KnownAnswer]:
     yield KnownAnswer("schnorr_sign", ([_KEY], [_MESSAGE], [_KEY]), Options(), _SCHNORR)
     verifying = [point[:64]] * 2, [_MESSAGE, _OTHER_MESSAGE], [_SCHNORR] * 2
     yield KnownAnswer("schnorr_verify", verifying, Options(), "", (True, False))
+
+
+def _of_montgomery(point: str, shared: str) -> Iterator[KnownAnswer]:
+    key = (2 * _KEY)[: len(point)]
+    yield KnownAnswer("public_keys", ([key],), Options(), point)
+    yield KnownAnswer("ecdh", ([key], [point]), Options(), shared)
+    yield KnownAnswer("generate_keys", (), Options(), random_bytes=len(key) // 2)
+
+
+def _of_edwards(
+    point: str, plain: str, in_context: str, prehashed: str, of_generator: str, of_point: str
+) -> Iterator[KnownAnswer]:
+    key = (2 * _KEY)[: len(point)]
+    yield KnownAnswer("public_keys", ([key],), Options(), point)
+    for signature, context, options in (
+        (plain, None, Options()),
+        (in_context, [_OTHER_MESSAGE], Options()),
+        (prehashed, [_OTHER_MESSAGE], Options(prehash=True)),
+    ):
+        yield KnownAnswer("sign", ([key], [_MESSAGE], context), options, signature)
+        verifying = (
+            [point] * 2,
+            [_MESSAGE, _OTHER_MESSAGE],
+            [signature] * 2,
+            context and context * 2,
+        )
+        yield KnownAnswer("verify", verifying, options, "", (True, False))
+    yield KnownAnswer("fpmul", ([key],), Options(), of_generator)
+    yield KnownAnswer("upmul", ([key], [point]), Options(), of_point)
+    yield KnownAnswer("generate_keys", (), Options(), random_bytes=len(key) // 2)

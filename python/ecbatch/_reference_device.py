@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from . import _native
 from ._conversions import to_limbs
 from ._job import Job
+from ._reference_cfrg import EdwardsRow, MontgomeryRow
 from ._reference_reader import BadRow, Reader, require
 from ._rows import put_rows
 from ._status import Cause
-from .reference import bip340, der, ecdsa, hashes, rfc6979, rfc9380, sm2
+from .reference import bip340, der, ecdsa, hashes, rfc6979, rfc7748, rfc9380, sm2
 from .reference._integers import square_root
 from .reference.curves import Point
 
@@ -214,6 +215,12 @@ class _Row(Reader):
         return encoded.ljust(self._job.width - 1, b"\0") + bytes([len(encoded)])
 
 
+def _row_type(job: Job) -> type[Reader]:
+    if job.domain.cfrg is None:
+        return _Row
+    return MontgomeryRow if isinstance(job.domain.cfrg, rfc7748.Curve) else EdwardsRow
+
+
 def run(
     job: Job,
     result: NDArray[Any],
@@ -233,7 +240,7 @@ def run(
             cells = {position: rows[row % len(rows)] for position, rows in values.items()}
             too_large = {position for position, rows in causes.items() if rows[row % len(rows)]}
             try:
-                value = getattr(_Row(job, cells, too_large), job.operation)()
+                value = getattr(_row_type(job)(job, cells, too_large), job.operation)()
             except BadRow as bad:
                 status[row] = bad.status
         value, rewritten = value[: job.width], value[job.width :]

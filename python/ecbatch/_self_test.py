@@ -31,9 +31,9 @@ def require_passed(device: Device, domain: Domain) -> None:
     _require_not_refused(device)
     if device.backend == "reference":
         return
-    test = device, domain.suite, domain.curve is None
+    test = device, domain.suite, domain.is_curve
     if test not in _passed:
-        if domain.curve is not None:
+        if domain.is_curve:
             require_passed(device, HASHING)  # which every curve uses
         example = example_of(domain)
         for case in known_answers(example):

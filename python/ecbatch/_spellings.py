@@ -116,14 +116,7 @@ def points(given: Spelling, width: int) -> Iterator[Spelling]:
     rows, size = given.values, lengths(given.values)
     yield given
     for form in (2 * width + 1, width + 1):
-        # A SubjectPublicKeyInfo ends in a bit string that holds the point.
-        header = (_BIT_STRING, *[_LONG_LENGTH] * (form + 1 >= 0x80), form + 1, 0)
-        fits = _byte(rows, 0) == _SEQUENCE
-        for place, expected in enumerate(header):
-            fits &= _byte(rows, size - form - len(header) + place) == expected
-        if fits.any():
-            condition = "the public key is taken out of its SubjectPublicKeyInfo (load_public_key)"
-            yield given.then(condition, rows_of(_field(rows, size - form, form, form)), fits)
+        yield from _out_of_key_info(given, form)
     if (fits := size == width).any():
         for prefix in (2, 3):
             values = _field(rows, 0, width, width + 1)
@@ -137,6 +130,42 @@ def points(given: Spelling, width: int) -> Iterator[Spelling]:
         given, width, "the public key's first byte is cut", has_other_prefix, 1, 1 + width
     )
     yield from _unpadded(given, width, "the public key's x", "the public key's y")
+
+
+def edwards_keys(given: Spelling, width: int) -> Iterator[Spelling]:
+    """Each layout of a public key that some row has, as RFC 8032 encodes it."""
+    yield replace(given, fits=given.fits & (lengths(given.values) == width))
+    yield from _out_of_key_info(given, width)
+    # Some formats put a byte before it to name its type.
+    fits = lengths(given.values) == width + 1
+    yield from _part(given, "the public key's first byte is cut", fits, 1, width)
+
+
+def edwards_signatures(given: Spelling, width: int) -> Iterator[Spelling]:
+    """Each layout of a signature that some row has, as R||S."""
+    size = lengths(given.values)
+    yield replace(given, fits=given.fits & (size == 2 * width))
+    condition = "the signature, R||S||message as in NaCl, is cut to R||S"
+    yield from _part(given, condition, size > 2 * width, 0, 2 * width)
+
+
+def _out_of_key_info(given: Spelling, width: int) -> Iterator[Spelling]:
+    """A SubjectPublicKeyInfo ends in a bit string that holds the point, of that width."""
+    rows, start = given.values, lengths(given.values) - width
+    header = (_BIT_STRING, *[_LONG_LENGTH] * (width + 1 >= 0x80), width + 1, 0)
+    fits = _byte(rows, 0) == _SEQUENCE
+    for place, expected in enumerate(header):
+        fits &= _byte(rows, start - len(header) + place) == expected
+    condition = "the public key is taken out of its SubjectPublicKeyInfo (load_public_key)"
+    yield from _part(given, condition, fits, start, width)
+
+
+def _part(
+    given: Spelling, condition: str, fits: Mask, start: _Places, width: int
+) -> Iterator[Spelling]:
+    """So many bytes from that place, if any row fits."""
+    if fits.any():
+        yield given.then(condition, rows_of(_field(given.values, start, width, width)), fits)
 
 
 def raw_signatures(

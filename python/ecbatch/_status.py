@@ -60,14 +60,17 @@ _TEXTS = {
     Cause.NEGATIVE: "is negative",
     Cause.TOO_LARGE: "is too large for its width",
     Cause.NOT_UNICODE: "cannot be encoded as UTF-8",
-    Cause.TOO_LONG: "is too long (a user ID may have 8,191 bytes, a dst 65,535, a message"
-    " 2^61 - 1, and one to encrypt 2^37 - 32)",
+    Cause.TOO_LONG: "is too long (a user ID may have 8,191 bytes, a context 255, a dst 65,535,"
+    " a message 2^61 - 1, and one to encrypt 2^37 - 32)",
     Cause.NOT_BASE64: "is not base64",
 }
 
 
 def describe(status: int, names: Sequence[str]) -> str:
-    return f"the {names[status >> CAUSE_BITS]} {_TEXTS[Cause(status & CAUSE_MASK)]}"
+    name, cause = names[status >> CAUSE_BITS], Cause(status & CAUSE_MASK)
+    if (name, cause) == ("message", Cause.MISMATCH):
+        return "the message changed while it was being signed"
+    return f"the {name} {_TEXTS[cause]}"
 
 
 def check_errors_option(errors: str) -> None:

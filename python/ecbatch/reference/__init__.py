@@ -4,7 +4,7 @@ It shares nothing with the native code, so that each can check the other. It is 
 constant time: do not give it keys that matter.
 """
 
-from . import bip340, curves, der, ecdsa, hashes, rfc6979, rfc9380, sm2
+from . import bip340, curves, der, ecdsa, hashes, rfc6979, rfc7748, rfc8032, rfc9380, sm2
 from .curves import (
     BRAINPOOL_P256R1,
     BRAINPOOL_P384R1,
@@ -37,6 +37,8 @@ __all__ = [
     "ecdsa",
     "hashes",
     "rfc6979",
+    "rfc7748",
+    "rfc8032",
     "rfc9380",
     "sm2",
 ]

@@ -37,3 +37,9 @@ def square_root(value: int, p: int) -> int | None:
             root, error = root * unit % p, error * unit * unit % p
         unit = unit * unit % p
     return root
+
+
+def clamped(data: bytes, bits: int, cofactor: int) -> int:
+    """Little-endian, made a multiple of the cofactor with exactly so many bits (RFC 7748, 5)."""
+    top = 1 << bits - 1
+    return top + int.from_bytes(data, "little") % top // cofactor * cofactor
