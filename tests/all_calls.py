@@ -4,8 +4,9 @@ import functools
 
 import pytest
 
+import cfrg
 from ecbatch import reference
-from ecbatch._curves import MAIN_CURVES
+from ecbatch._curves import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 from support import (
     EXAMPLE_ROWS,
     VALUE_CALLS,
@@ -30,8 +31,9 @@ _OWN_VALUE_CALLS = {
         "ethereum_addresses",
         "schnorr_sign",
     ],
+    **cfrg.VALUE_CALLS,
 }
-_OWN_VERDICT_CALLS = {"secp256k1": ["schnorr_verify"]}
+_OWN_VERDICT_CALLS = {"secp256k1": ["schnorr_verify"], **cfrg.VERDICT_CALLS}
 GIVING_BYTE_ROWS = {"sign-der", "encrypt", "decrypt"}
 
 
@@ -39,8 +41,8 @@ def _each(*lists):
     pairs = [
         pytest.param(curve, call, id=f"{curve.name}-{call}")
         for common, own in lists
-        for curve in MAIN_CURVES
-        for call in common + own.get(curve.name, [])
+        for curve in (*MAIN_CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES)
+        for call in (common if curve in MAIN_CURVES else []) + own.get(curve.name, [])
     ]
     return pytest.mark.parametrize(("curve", "call"), pairs)
 
@@ -56,6 +58,8 @@ def gives_verdicts(call):
 
 @functools.cache
 def example_of(name, call):
+    if name in cfrg.GROUPS:
+        return cfrg.example_of(name, call)
     common = examples(name)
     if call in common:
         return common[call]

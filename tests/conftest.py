@@ -100,6 +100,26 @@ def gpu(request):
     return usable(request.param)
 
 
+@pytest.fixture(params=["integers", "doubles", "mixed"])
+def field_form(request, monkeypatch):
+    monkeypatch.setattr(_running, "FIELD_FORM", request.param)
+
+
+@pytest.fixture(
+    params=[
+        "reference",
+        "cpu",
+        *(f"{each}-{form}" for each in ("_model", "cuda") for form in ("integers", "doubles")),
+        "cuda-mixed",
+    ]
+)
+def device_and_form(request, monkeypatch):
+    """As `device`, with each form of the field on those that have a choice."""
+    device, _, form = request.param.partition("-")
+    monkeypatch.setattr(_running, "FIELD_FORM", form or "fastest")
+    return usable(device)
+
+
 @pytest.fixture(params=[curve.name for curve in MAIN_CURVES])
 def curve(request):
     return getattr(ecbatch, request.param)

@@ -433,6 +433,8 @@ class Example:
         columns = list(columns)
         if self.kinds[-1] == "nonces":
             options["unsafe_nonces"] = columns.pop()
+        if self.kinds[-1] == "contexts":
+            options["context"] = columns.pop()
         return getattr(curve, self.method)(*columns, **self.options, **options)
 
     def take(self, indices):

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 
+import cfrg
 import ecbatch
 from all_calls import (
     GIVING_BYTE_ROWS,
@@ -36,9 +37,11 @@ from support import (
 
 def bad_values(name, kind, good):
     """What can be wrong with an operand of this kind, given a good value of it."""
-    group, text = oracle(name), good.hex()
+    text = good.hex()
     if kind == "messages":
         return {"null": None}
+    if kind == "contexts":
+        return {"null": None, "long": bytes(256)}
     if kind in ("plaintexts", "tags"):
         return {"null": None, "empty": b""} | ({"long": bytes(65536)} if kind == "tags" else {})
     values = {
@@ -51,6 +54,9 @@ def bad_values(name, kind, good):
         "a byte short": good[:-1],
         "two bytes long": good + b"\0\0",
     }
+    if name in cfrg.GROUPS:
+        return values | cfrg.bad_values(name, kind, good)
+    group = oracle(name)
     if kind in ("scalars", "keys", "nonces"):
         values |= {"negative": -1, "2^256": 2**256, "2^256 + 1 in hex": hex(2**256 + 1)}
         values |= {"short hex without 0x": "05", "0x alone": "0x", "zero in front": b"\0" + good}
@@ -155,12 +161,12 @@ def test_mask_without_bad_rows(device, call):
     assert_rows(result, expected)
 
 
-@each_curve_and_call
-def test_bad_rows_leave_a_shared_inversion_alone(curve, native_device, call):
-    # These values pass the reading of operands, and would be zero as a denominator.
-    example, count = example_of(curve.name, call), 131
-    poison = {
-        "keys": pack(oracle(curve.name).largest_key + 1),
+def poison_of(name):
+    """These values pass the reading of operands, and would be zero as a denominator."""
+    if name in cfrg.GROUPS:
+        return cfrg.poison(name)
+    return {
+        "keys": pack(oracle(name).largest_key + 1),
         "nonces": pack(0),
         "points": pack(1, 0),
         "public_keys": pack(1, 0),
@@ -169,6 +175,11 @@ def test_bad_rows_leave_a_shared_inversion_alone(curve, native_device, call):
         "recoverable": pack(0, 1) + b"\0",
         "x_only_keys": pack(0),
     }
+
+
+@each_curve_and_call
+def test_bad_rows_leave_a_shared_inversion_alone(curve, native_device, call):
+    example, count, poison = example_of(curve.name, call), 131, poison_of(curve.name)
     columns, expected = example.take([i % len(example.expected) for i in range(count)])
     bad = [0, 31, 32, 77, 127, 130]
     targets = [i for i, kind in enumerate(example.kinds) if kind in poison] or [0]

@@ -11,6 +11,7 @@ from all_calls import (
     each_curve_and_call,
     example_of,
 )
+from ecbatch._curves import MAIN_CURVES
 from support import (
     CALLS,
     EXAMPLE_ROWS,
@@ -70,7 +71,7 @@ def test_every_call_on_fresh_memory(curve, gpu, call):
     # To initcheck, a workspace that has been used or wiped is initialized.
     example = example_of(curve.name, call)
     columns, expected = example.take(drawn(131))
-    has_methods = example.method in ("fpmul", "upmul", "add")
+    has_methods = curve in MAIN_CURVES and example.method in ("fpmul", "upmul", "add")
     for options in [{"method": "affine"}, {"method": "jacobian"}] if has_methods else [{}]:
         ecbatch.clear_caches()
         assert_rows(example.run(curve, columns, device=gpu, **options), expected)

@@ -23,7 +23,12 @@ GIVEAWAYS = [
     str(int.from_bytes(SECRET, "big"))[:8],
     "horse",
 ]
-METHODS = [name for name, _ in inspect.getmembers(p256, inspect.ismethod) if name[0] != "_"]
+METHODS = [
+    pytest.param(method, id=f"{curve.name}-{name}")
+    for curve in (p256, ecbatch.x25519, ecbatch.ed25519)
+    for name, method in inspect.getmembers(curve, inspect.ismethod)
+    if name[0] != "_"
+]
 
 
 def forms(secret):
@@ -68,10 +73,9 @@ def test_the_search_finds_a_secret_in_each_form():
             assert_discreet([lambda value=value: complain(value)])
 
 
-@pytest.mark.parametrize("name", METHODS)
-def test_a_secret_in_any_form_as_any_operand(name):
+@pytest.mark.parametrize("method", METHODS)
+def test_a_secret_in_any_form_as_any_operand(method):
     """Verification too: people pass a private key for a public one."""
-    method = getattr(p256, name)
     count = sum(
         p.kind == p.POSITIONAL_OR_KEYWORD for p in inspect.signature(method).parameters.values()
     )

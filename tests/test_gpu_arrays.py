@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 
+import cfrg
 import ecbatch
 from all_calls import (
     GIVING_BYTE_ROWS,
@@ -133,6 +134,32 @@ def test_single_values_and_integers(curve, gpu):
     assert fetched(ok).tolist() == [True, False]
     signatures = curve.sign(to_device(np.frombuffer(pack(3), np.uint8)), [b"a", b"b"])
     assert fetched(curve.verify(one, [b"a", b"c"], signatures)).tolist() == [True, False]
+
+
+@cfrg.each_edwards
+def test_contexts_and_integers_of_the_edwards_curves(curve, gpu):
+    name, (key,) = curve.name, cfrg.random_rows(curve.name, "gpu", 1)
+    public_key = to_device(np.frombuffer(cfrg.peer_public_key(name, key), np.uint8))
+    for contexts in ([b""], [b"one"], [b"one", b"two"]):
+        there = to_device(byte_form(contexts))
+        signatures = curve.sign(key, b"m", context=there)
+        assert_rows(fetched(signatures), [cfrg.peer_sign(name, key, b"m", c) for c in contexts])
+        assert fetched(curve.verify(public_key, b"m", signatures, context=there)).all()
+    _, ok = curve.sign(key, b"m", context=to_device(np.ones((2, 256), np.uint8)), errors="mask")
+    assert fetched(ok).tolist() == [False, False]
+    assert_rows(fetched(curve.fpmul(to_device(np.array([258])))), [cfrg.point(name, 258)])
+
+
+@pytest.mark.parametrize("prehash", [False, True])
+@cfrg.each_edwards
+def test_long_messages_of_the_edwards_curves(curve, gpu, prehash):
+    name, (key,) = curve.name, cfrg.random_rows(curve.name, "gpu", 1)
+    array = np.random.default_rng(2).integers(0, 256, (2, MIB + 77), np.uint8)
+    messages, public_key = to_device(array), cfrg.peer_public_key(name, key)
+    expected = [cfrg.peer_sign(name, key, row, prehash=prehash) for row in rows(array)]
+    assert_rows(fetched(curve.sign(key, messages, prehash=prehash)), expected)
+    verdicts = curve.verify(public_key, messages, expected[0], prehash=prehash)
+    assert fetched(verdicts).tolist() == [True, False]
 
 
 def test_no_rows(gpu):

@@ -5,13 +5,13 @@ import pytest
 
 import ecbatch
 from ecbatch import DeviceError, _automatic, _native, _self_test, p256, sm2
-from ecbatch._curves import CURVES
+from ecbatch._curves import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch._devices import Device
 from ecbatch._domain import HASHING
 from ecbatch._known_answers import example_of, known_answers
 from support import assert_rows, oracle, spoiling
 
-SUBJECTS = {curve.name: curve for curve in CURVES}
+SUBJECTS = {curve.name: curve for curve in (*CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES)}
 SUBJECTS |= {f"{curve.name}.field": curve.field for curve in CURVES}
 
 
@@ -42,7 +42,7 @@ def test_the_answers_are_the_references(name):
     example = example_of(domain)
     cases = list(known_answers(example))
     assert example.suite == domain.suite
-    assert len(cases) >= 5
+    assert len(cases) >= (3 if name.startswith("x") else 5)
     assert all(_self_test.is_answered(Device("reference"), example, case) for case in cases)
 
 
@@ -59,6 +59,21 @@ def test_fields_and_other_curves_take_it_too(native_device, untested, operation,
     untested(native_device, operation)
     with pytest.raises(DeviceError, match=rf"self-test .*{operation}"):
         call(native_device)
+
+
+@pytest.mark.parametrize(
+    ("name", "operation"),
+    [
+        *(("x25519", operation) for operation in ("public_keys", "ecdh")),
+        *(("ed25519", name) for name in ("public_keys", "sign", "verify", "fpmul", "upmul")),
+        ("x448", "ecdh"),
+        ("ed448", "verify"),
+    ],
+)
+def test_the_25519_and_448_curves_take_it_too(native_device, untested, name, operation):
+    untested(native_device, operation)
+    with pytest.raises(DeviceError, match=rf"self-test .*{name}, {operation}"):
+        ecbatch.curve(name).generate_keys(1, device=native_device)
 
 
 @pytest.mark.parametrize("curve", [ecbatch.brainpoolP384r1, ecbatch.Curve(17, 2, 2, 5, 1, 19)])
