@@ -11,7 +11,7 @@ import pytest
 from Cryptodome.Util.asn1 import DerBitString, DerObjectId, DerOctetString, DerSequence
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+from cryptography.hazmat.primitives.asymmetric import ec
 
 import ecbatch
 import peers
@@ -275,7 +275,8 @@ def test_jwks(curve):
         ({"crv": "P-384"}, "for p384, not p256"),
         ({"crv": "P-257"}, "for the EC curve 'P-257', not p256"),
         ({"crv": "secp256k1"}, "for secp256k1, not p256"),
-        ({"kty": "OKP", "crv": "Ed25519"}, "for the OKP curve 'Ed25519', not p256"),
+        ({"kty": "OKP", "crv": "Ed25519"}, "for Ed25519, not p256"),
+        ({"kty": "OKP", "crv": "P-256"}, "for the OKP curve 'P-256', not p256"),
         ({"kty": "RSA"}, "for RSA, not p256"),
         ({"kty": "oct"}, "for a symmetric algorithm, not p256"),
         ({"kty": None}, "needs a string 'kty'"),
@@ -391,7 +392,7 @@ def test_files_that_are_not_keys():
             p256.load_private_key(data)
     with pytest.raises(ValueError, match="not valid JSON"):
         p256.load_private_key('{"kty": ')
-    peer = ed25519.Ed25519PrivateKey.generate()
+    peer = ec.generate_private_key(ec.SECP256R1())
     form = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH
     with pytest.raises(ValueError, match="OpenSSH's format"):
         p256.load_private_key(peer.private_bytes(*form, serialization.NoEncryption()))

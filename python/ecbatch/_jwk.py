@@ -1,4 +1,4 @@
-"""Reading JSON Web Keys (RFC 7517), with the members of RFC 7518, section 6.2."""
+"""Reading JSON Web Keys (RFC 7517), with the members of RFC 7518, 6.2, and RFC 8037."""
 
 import base64
 import json
@@ -25,6 +25,7 @@ _CURVES = {
     **dict.fromkeys(["BP-384", "brainpoolP384r1"], reference.BRAINPOOL_P384R1),
     **dict.fromkeys(["BP-512", "brainpoolP512r1"], reference.BRAINPOOL_P512R1),
 }
+_OKP_CURVES = ("X25519", "X448", "Ed25519", "Ed448")
 _OTHER_TYPES = {"RSA": "RSA", "oct": "a symmetric algorithm"}
 _BASE64 = re.compile(r"[\w+/-]+=*", re.ASCII)
 
@@ -47,6 +48,9 @@ def read(jwk: object) -> StoredKey:
     if kind not in ("EC", "OKP"):
         return StoredKey(_OTHER_TYPES.get(kind, f"the key type {shown(kind)}"), is_private)
     name = _text(jwk, "crv")
+    if kind == "OKP" and name in _OKP_CURVES:
+        private = _octets(jwk, "d") if is_private else b""
+        return StoredKey(name, is_private, private, _octets(jwk, "x"))
     if kind != "EC" or name not in _CURVES:
         return StoredKey(f"the {kind} curve {shown(name)}", is_private)
     width = width_of(_CURVES[name].p)

@@ -5,7 +5,8 @@ import importlib.util
 from collections.abc import Mapping
 from contextlib import suppress
 
-from . import _jwk, _native
+from . import _cfrg_keys, _jwk, _native, _openssh
+from ._cfrg import CfrgCurve
 from ._columns import Kind
 from ._curves import CURVES
 from ._custom_curve import Curve
@@ -16,11 +17,16 @@ from ._weierstrass import WeierstrassCurve
 
 _LIBRARIES = ("Cryptodome", "pyasn1", "pyasn1_modules")
 
+_AnyCurve = WeierstrassCurve | CfrgCurve
 
-def load_private(curve: WeierstrassCurve, data: object, password: object) -> bytes:
+
+def load_private(curve: _AnyCurve, data: object, password: object) -> bytes:
     stored = _read(data, _password(password), private=True)
     if not stored.is_private:
         raise ValueError("this is a public key, not a private one: load_public_key reads it")
+    if isinstance(curve, CfrgCurve):
+        _check_curve(curve, stored)
+        return _cfrg_keys.private_key(curve, stored)
     # BouncyCastle and others can leave the curve out. A public key that matches then proves it.
     if stored.curve is not None or stored.public is None:
         _check_curve(curve, stored)
@@ -32,35 +38,37 @@ def load_private(curve: WeierstrassCurve, data: object, password: object) -> byt
     return key
 
 
-def load_public(curve: WeierstrassCurve, data: object) -> bytes:
+def load_public(curve: _AnyCurve, data: object) -> bytes:
     stored = _read(data, None, private=False)
     if stored.is_private or stored.public is None:
         if stored.curve is not None:
             _check_curve(curve, stored)
         raise ValueError("this is a private key, not a public one: load_private_key reads it")
     _check_curve(curve, stored)
+    if isinstance(curve, CfrgCurve):
+        return _cfrg_keys.public_key(curve, stored.public)
     return _stored_point(curve, stored.public)[1:]
 
 
-def dump_private(curve: WeierstrassCurve, key: object, password: object) -> bytes:
+def dump_private(curve: _AnyCurve, key: object, password: object) -> bytes:
     _require_libraries()
     from . import _pkix
 
     secret, encoded_password = _single(key, curve._kinds.key), _password(password)
     if encoded_password == b"":
         raise ValueError("the password is empty: pass None for a key that is not encrypted")
-    return _pkix.write_private(
-        _as_stored(curve), secret, _public_point(curve, secret), encoded_password
-    )
+    point = b"" if isinstance(curve, CfrgCurve) else _public_point(curve, secret)
+    return _pkix.write_private(_as_stored(curve), secret, point, encoded_password)
 
 
-def dump_public(curve: WeierstrassCurve, key: object) -> bytes:
+def dump_public(curve: _AnyCurve, key: object) -> bytes:
     _require_libraries()
     from . import _pkix
 
-    return _pkix.write_public(
-        _as_stored(curve), _checked_point(curve, _single(key, curve._kinds.public_key))
-    )
+    given = _single(key, curve._kinds.public_key)
+    if isinstance(curve, CfrgCurve):
+        return _pkix.write_public(_as_stored(curve), _cfrg_keys.public_key(curve, given))
+    return _pkix.write_public(_as_stored(curve), _checked_point(curve, given))
 
 
 def _require_libraries() -> None:
@@ -84,6 +92,8 @@ def _read(data: object, password: bytes | None, *, private: bool) -> StoredKey:
     text = contents.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     if text.lstrip().startswith("{"):
         return _jwk.read(_jwk.parse(text))
+    if "-----BEGIN " not in text and _openssh.has_public_line(text):
+        return _openssh.read_public(text)
 
     _require_libraries()
     from . import _pkix
@@ -106,8 +116,10 @@ def _password(password: object) -> bytes | None:
     raise ValueError(describe(Cause.NOT_UNICODE, ["password"]))
 
 
-def _as_stored(curve: WeierstrassCurve) -> str | Parameters:
+def _as_stored(curve: _AnyCurve) -> str | Parameters:
     """By name if it has one, since many readers refuse anything else."""
+    if isinstance(curve, CfrgCurve):
+        return _cfrg_keys.as_stored(curve)
     ours = curve._parameters
     given = Parameters(ours.p, ours.a, ours.b, ours.encode_point(ours.generator), ours.n)
     return _name_of(given) or given
@@ -117,12 +129,12 @@ def _name_of(given: Parameters) -> str | None:
     return next((known.name for known in CURVES if _has_parameters(known, given)), None)
 
 
-def _check_curve(curve: WeierstrassCurve, key: StoredKey) -> None:
+def _check_curve(curve: _AnyCurve, key: StoredKey) -> None:
     stored = key.curve
     if stored is None:
         raise ValueError("the key does not say which curve it is on")
     if isinstance(stored, Parameters):
-        if _has_parameters(curve, stored):
+        if isinstance(curve, WeierstrassCurve) and _has_parameters(curve, stored):
             return
         stored = _name_of(stored) or "a curve with other parameters"
     elif isinstance(stored, UnknownCurve):

@@ -9,11 +9,13 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from Cryptodome.IO import PEM, PKCS8
-from Cryptodome.Util.asn1 import DerObject
+from Cryptodome.IO._PBES import PBES1, PBES2
+from Cryptodome.Util.asn1 import DerBitString, DerObject, DerOctetString, DerSequence
 from pyasn1.codec.der import decoder, encoder  # type: ignore[import-untyped]
 from pyasn1.type import namedtype, tag, univ  # type: ignore[import-untyped]
 from pyasn1_modules import rfc3279, rfc5280, rfc5958  # type: ignore[import-untyped]
 
+from . import _openssh
 from ._kinds import width_of
 from ._stored_key import Parameters, StoredCurve, StoredKey, UnknownCurve
 
@@ -32,13 +34,16 @@ _OIDS = {
     "brainpoolP384r1": "1.3.36.3.3.2.8.1.1.11",
     "brainpoolP512r1": "1.3.36.3.3.2.8.1.1.13",
 }
+# RFC 8410: each is an algorithm of its own, without parameters.
+_ALGORITHMS = {
+    "X25519": "1.3.101.110",
+    "X448": "1.3.101.111",
+    "Ed25519": "1.3.101.112",
+    "Ed448": "1.3.101.113",
+}
 # The rest are here to be refused by name.
 _NAMES = {
-    **{oid: name for name, oid in _OIDS.items()},
-    "1.3.101.110": "X25519",
-    "1.3.101.111": "X448",
-    "1.3.101.112": "Ed25519",
-    "1.3.101.113": "Ed448",
+    **{oid: name for name, oid in (_OIDS | _ALGORITHMS).items()},
     "1.2.840.113549.1.1.1": "RSA",
     "1.2.840.113549.1.1.10": "RSA-PSS",
     "1.2.840.10040.4.1": "DSA",
@@ -81,10 +86,10 @@ def read_pem(text: str, password: bytes | None, *, private: bool) -> StoredKey:
     label = block[1]
     if label.startswith(("RSA ", "DSA ")):
         return StoredKey(label[:3], private)
-    if label.startswith("OPENSSH "):
-        raise ValueError("the key is in OpenSSH's format: ssh-keygen -p -m PKCS8 converts it")
 
     body, end, _ = text[block.start() :].partition(f"-----END {label}-----")
+    if label == "OPENSSH PRIVATE KEY":
+        return _openssh.read_private(body[len(block[0]) :], password)
     is_encrypted = "Proc-Type:" in body
     if is_encrypted and password is None:
         raise ValueError("the key is encrypted: pass its password")
@@ -107,22 +112,34 @@ def read_der(der: bytes, password: bytes | None, *, private: bool) -> StoredKey:
 def write_private(
     curve: str | Parameters, private: bytes, point: bytes, password: bytes | None
 ) -> bytes:
+    if isinstance(curve, str) and curve in _ALGORITHMS:
+        # Version 1, without the public key: OpenSSL 3.0 reads no other.
+        return _wrapped(DerOctetString(private).encode(), _ALGORITHMS[curve], None, password)
     key = _EC_PRIVATE_KEY.clone()
     key["version"], key["privateKey"] = 1, private
     key["publicKey"] = key["publicKey"].clone(hexValue=point.hex())
-    inner, named = encoder.encode(key), DerObject().decode(_encoded_curve(curve))
-    if password is None:
-        return _armoured(PKCS8.wrap(inner, _EC_PUBLIC_KEY, key_params=named), "PRIVATE KEY")
-    encrypted = PKCS8.wrap(inner, _EC_PUBLIC_KEY, password, _PROTECTION, _COST, named)
-    return _armoured(encrypted, "ENCRYPTED PRIVATE KEY")
+    named = DerObject().decode(_encoded_curve(curve))
+    return _wrapped(encoder.encode(key), _EC_PUBLIC_KEY, named, password)
 
 
 def write_public(curve: str | Parameters, point: bytes) -> bytes:
     info = rfc5280.SubjectPublicKeyInfo()
-    info["algorithm"]["algorithm"] = _EC_PUBLIC_KEY
-    info["algorithm"]["parameters"] = _encoded_curve(curve)
+    if isinstance(curve, str) and curve in _ALGORITHMS:
+        info["algorithm"]["algorithm"] = _ALGORITHMS[curve]
+    else:
+        info["algorithm"]["algorithm"] = _EC_PUBLIC_KEY
+        info["algorithm"]["parameters"] = _encoded_curve(curve)
     info["subjectPublicKey"] = univ.BitString.fromOctetString(point)
     return _armoured(encoder.encode(info), "PUBLIC KEY")
+
+
+def _wrapped(
+    inner: bytes, algorithm: str, parameters: DerObject | None, password: bytes | None
+) -> bytes:
+    if password is None:
+        return _armoured(PKCS8.wrap(inner, algorithm, key_params=parameters), "PRIVATE KEY")
+    encrypted = PKCS8.wrap(inner, algorithm, password, _PROTECTION, _COST, parameters)
+    return _armoured(encrypted, "ENCRYPTED PRIVATE KEY")
 
 
 def _encoded_curve(curve: str | Parameters) -> bytes:
@@ -167,20 +184,35 @@ def _read_any(der: bytes, password: bytes | None, private: bool) -> StoredKey | 
         return StoredKey(None, is_private=True)
     if password is None:
         raise ValueError("the key is encrypted: pass its password")
-    if (key := _attempt(_from_pkcs8, der, password)) is None:
+    # PKCS8.unwrap would decrypt it too, but drops the public key of version 2.
+    plain = _attempt(PBES1.decrypt, der, password) or _attempt(PBES2.decrypt, der, password)
+    if (key := _attempt(_from_pkcs8, plain)) is None:
         raise ValueError(_UNDECRYPTED)
     return key
 
 
-def _from_pkcs8(der: bytes, password: bytes | None = None) -> StoredKey:
-    algorithm, inner, parameters = PKCS8.unwrap(der, password)
+def _from_pkcs8(der: bytes) -> StoredKey:
+    algorithm, inner, parameters = PKCS8.unwrap(der)
     curve = _curve_of_algorithm(algorithm, parameters)
+    if algorithm in _ALGORITHMS.values():
+        return StoredKey(curve, True, bytes(_decoded(inner, univ.OctetString())), _attached(der))
     if not _is_weierstrass(algorithm):
         return StoredKey(curve, is_private=True)
     key = _from_sec1(inner)
     if None not in (curve, key.curve) and curve != key.curve:
         raise ValueError("the key is on two curves")
     return StoredKey(curve or key.curve, True, key.private, key.public)
+
+
+def _attached(pkcs8: bytes) -> bytes | None:
+    """The public key of version 2 (RFC 5958), which follows any attributes."""
+    fields: Any = DerSequence().decode(pkcs8)
+    last = fields[-1]
+    if len(fields) == 3 or (len(fields) == 4 and last[0] == 0xA0):
+        return None
+    # The tag is implicit, but some writers make it explicit.
+    bits = DerBitString(explicit=1) if last[0] == 0xA1 else DerBitString(implicit=1)
+    return bytes(bits.decode(last).value)
 
 
 def _from_sec1(der: bytes) -> StoredKey:
@@ -203,6 +235,8 @@ def _from_certificate(der: bytes) -> StoredKey:
 def _public(info: Any) -> StoredKey:
     algorithm, parameters = info["algorithm"]["algorithm"], info["algorithm"]["parameters"]
     curve = _curve_of_algorithm(str(algorithm), bytes(parameters) if parameters.isValue else None)
+    if len(info["subjectPublicKey"]) % 8:
+        raise ValueError("the key is not a whole number of bytes")
     return StoredKey(curve, is_private=False, public=info["subjectPublicKey"].asOctets())
 
 
@@ -212,6 +246,9 @@ def _is_weierstrass(algorithm: str) -> bool:
 
 
 def _curve_of_algorithm(algorithm: str, parameters: bytes | None) -> StoredCurve:
+    # RFC 8410 forbids a NULL too, which some writers put after every algorithm.
+    if algorithm in _ALGORITHMS.values() and parameters not in (None, b"\x05\x00"):
+        raise ValueError("the algorithm has no parameters")
     if not _is_weierstrass(algorithm):
         return _NAMES.get(algorithm, f"the algorithm {algorithm}")
     return None if parameters is None else _curve(_decoded(parameters, rfc3279.EcpkParameters()))
@@ -222,7 +259,9 @@ def _curve(choice: Any) -> StoredCurve:
     if choice.getName() == "implicitlyCA":
         return None
     if choice.getName() == "namedCurve":
-        return _NAMES.get(str(given), UnknownCurve(str(given)))
+        oid = str(given)
+        # Those of RFC 8410 are algorithms, which cannot stand for a curve of SEC 1.
+        return _NAMES[oid] if oid in _OIDS.values() else UnknownCurve(oid)
     if given["fieldID"]["fieldType"] != rfc3279.prime_field:
         return "a curve over a binary field"
     if given["cofactor"].isValue and given["cofactor"] != 1:

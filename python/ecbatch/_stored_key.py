@@ -25,9 +25,10 @@ StoredCurve = str | Parameters | UnknownCurve | None
 
 @dataclass(frozen=True, repr=False)
 class StoredKey:
-    # Our name for a curve, another kind of key's own, or None if the file does not say.
+    # Our name for a Weierstrass curve, another kind of key's own, or None if the file does not say.
     curve: StoredCurve
     is_private: bool
-    # Of a Weierstrass curve: the integer, at whatever length it was written, and the point.
+    # Of a Weierstrass curve: the integer, at whatever length it was written, and the point. Of
+    # the curves of RFC 8410: the two strings of bytes.
     private: bytes = b""
     public: bytes | None = None
