@@ -8,7 +8,8 @@ from importlib import metadata, resources
 import pytest
 
 import ecbatch
-from ecbatch import _native
+from ecbatch import _comparison, _native
+from ecbatch._bench import WrongResult
 from ecbatch._command import main
 
 TIMED = ["sign_digest", "verify_digest", "fpmul", "upmul"]
@@ -76,7 +77,17 @@ def test_bench_prints_json(native_device, capsys):
         assert row["rows_per_second"] == pytest.approx(40 / row["seconds"])
 
 
-def test_bench_covers_every_curve_by_default(capsys):
+def test_bench_takes_the_curves_of_the_rfcs(native_device, capsys):
+    of_edwards, of_montgomery = ["sign", "verify", "fpmul", "upmul"], ["public_keys", "ecdh"]
+    calls = {"Ed25519": of_edwards, "ed448": of_edwards, "X25519": of_montgomery}
+    calls["x448"] = of_montgomery
+    assert main(["bench", "--curve", *calls, "--rows", "3", "--device", native_device]) == 0
+    lines = capsys.readouterr().out.splitlines()[1:]
+    expected = [[name.lower(), call] for name in calls for call in calls[name]]
+    assert [line.split()[:2] for line in lines] == expected
+
+
+def test_bench_covers_the_main_curves_by_default(capsys):
     assert main(["bench", "--rows", "1"]) == 0
     lines = capsys.readouterr().out.splitlines()[1:]
     expected = [[name, call] for name in ("sm2", "p256", "secp256k1") for call in TIMED]
@@ -93,6 +104,41 @@ def test_bench_gives_no_rate_for_a_wrong_result(spoil, capsys, operation, after)
     printed = capsys.readouterr()
     assert f"sm2.{operation} gave a wrong result" in printed.err
     assert operation not in printed.out
+
+
+@pytest.mark.parametrize(
+    ("name", "operation", "after"),
+    [
+        ("ed25519", "sign", 0),
+        ("ed25519", "sign", 4),
+        ("ed25519", "verify", 3),
+        ("ed25519", "fpmul", 0),
+        ("ed25519", "upmul", 3),
+        ("x25519", "public_keys", 0),
+        ("x25519", "ecdh", 0),
+        ("x25519", "ecdh", 4),
+    ],
+)
+def test_nor_on_the_curves_of_the_rfcs(spoil, capsys, name, operation, after):
+    ecbatch.curve(name).generate_keys(1, device="cpu")  # The test at first use is not the subject.
+    spoil(operation, after)
+    assert main(["bench", "--curve", name, "--rows", "3", "--device", "cpu"]) == 1
+    printed = capsys.readouterr()
+    assert f"{name}.{operation} gave a wrong result" in printed.err
+    assert operation not in printed.out
+
+
+@pytest.mark.parametrize(("name", "call"), [("x448", "ecdh"), ("ed448", "sign")])
+def test_info_covers_the_curves_of_the_rfcs(monkeypatch, name, call):
+    honest = getattr(type(ecbatch.curve(name)), call)
+
+    def spoiled(curve, *operands, device):
+        return honest(curve, *operands, device=device) ^ (curve.name == name and device == "cpu")
+
+    monkeypatch.setattr(type(ecbatch.curve(name)), call, spoiled)
+    monkeypatch.setattr(_comparison, "CURVES", ())
+    with pytest.raises(WrongResult, match=f"{name}.{call} gave a wrong result"):
+        _comparison.compare_with_reference("cpu")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Timing and checking, for `ecbatch bench` and benchmarks/, and the test of `ecbatch info`."""
+"""Timing and checking, for `ecbatch bench` and benchmarks/."""
 
 import random
 import statistics
@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._curves import CURVES, MAIN_CURVES
-from ._hash import hash
+from ._curves import EDWARDS_CURVES, MONTGOMERY_CURVES
 from ._job import HASHES
 
 REPEATS = 5
+_MESSAGE_BYTES = 32
 _COMPARING_THREADS = 8
 _THREADED_BYTES = 1 << 24  # below this, one thread has compared before the others have started
 
@@ -81,10 +81,12 @@ def expect(what: str, found: NDArray[Any], expected: NDArray[Any]) -> None:
         raise WrongResult(f"{what} gave a wrong result")
 
 
-def median_seconds(call: Callable[[], Any], check: Callable[[Any], None]) -> float:
+def median_seconds(
+    call: Callable[[], Any], check: Callable[[Any], None], repeats: int = REPEATS
+) -> float:
     """The wall-clock median after a warm-up. Each result is checked, and freed, off the clock."""
     seconds = []
-    for _ in range(1 + REPEATS):
+    for _ in range(1 + repeats):
         start = time.perf_counter()
         result = call()
         seconds.append(time.perf_counter() - start)
@@ -192,20 +194,35 @@ def random_rows(rows: int, width: int) -> NDArray[np.uint8]:
     return words.view(np.uint8)[: rows * width].reshape(rows, width)
 
 
-class Workload:
+class _Rows:
     """Distinct random rows for one curve, and the calls on them, each made when first needed."""
+
+    MAIN_CALLS: tuple[str, ...]
 
     def __init__(self, curve: Any, rows: int, device: str) -> None:
         self.curve, self.rows, self.device = curve, rows, device
         self.keys: NDArray[np.uint8] = curve.generate_keys(rows, device=device)
         self.points: NDArray[np.uint8] = curve.public_keys(self.keys, device=device)
-        self.digests = random_rows(rows, HASHES[curve._hash])
 
     def repeatable(
         self, call: str, *operands: Operand, known: NDArray[Any] | None = None
     ) -> Repeatable:
         what = f"{self.curve.name}.{call}"
         return Repeatable(what, getattr(self.curve, call), operands, self.device, known)
+
+    def main_cases(self) -> Iterator[tuple[str, Case]]:
+        for call in self.MAIN_CALLS:
+            yield call, getattr(self, call)
+
+
+class Workload(_Rows):
+    """Of a Weierstrass curve."""
+
+    MAIN_CALLS = ("sign_digest", "verify_digest", "fpmul", "upmul")
+
+    def __init__(self, curve: Any, rows: int, device: str) -> None:
+        super().__init__(curve, rows, device)
+        self.digests = random_rows(rows, HASHES[curve._hash])
 
     def signing(self, messages: Operand | None = None, *, one_key: bool = False) -> Signing:
         """Of `messages`, or else of the digests."""
@@ -244,34 +261,75 @@ class Workload:
     def upmul(self) -> Repeatable:
         return self.repeatable("upmul", random_rows(*self.keys.shape), self.points)
 
-    def main_cases(self) -> Iterator[tuple[str, Case]]:
-        for call in ("sign_digest", "verify_digest", "fpmul", "upmul"):
-            yield call, getattr(self, call)
+
+class MontgomeryWorkload(_Rows):
+    MAIN_CALLS = ("public_keys", "ecdh")
+
+    @cached_property
+    def public_keys(self) -> Repeatable:
+        return self.repeatable("public_keys", self.keys, known=self.points)
+
+    @cached_property
+    def ecdh(self) -> Repeatable:
+        """Each key with the next one's public key. The next one must find the same secret."""
+        next_keys, next_points = (np.roll(rows, -1, 0) for rows in (self.keys, self.points))
+        theirs = self.curve.ecdh(next_keys, self.points, device=self.device)
+        return self.repeatable("ecdh", self.keys, next_points, known=theirs)
+
+
+class EdwardsWorkload(_Rows):
+    MAIN_CALLS = ("sign", "verify", "fpmul", "upmul")
+
+    def __init__(self, curve: Any, rows: int, device: str) -> None:
+        super().__init__(curve, rows, device)
+        self.messages = random_rows(rows, _MESSAGE_BYTES)
+
+    @cached_property
+    def sign(self) -> Repeatable:
+        return self._signing(self.keys, self.points)
+
+    @cached_property
+    def sign_one_key(self) -> Repeatable:
+        return self._signing(self.keys[0].tobytes(), self.points[0].tobytes())
+
+    @cached_property
+    def verify(self) -> Repeatable:
+        return self._verifying(self.points, self.sign)
+
+    @cached_property
+    def verify_one_key(self) -> Repeatable:
+        return self._verifying(self.points[0].tobytes(), self.sign_one_key)
+
+    @cached_property
+    def fpmul(self) -> Repeatable:
+        return self.repeatable("fpmul", self.keys)
+
+    @cached_property
+    def upmul(self) -> Repeatable:
+        return self.repeatable("upmul", random_rows(*self.keys.shape), self.points)
+
+    def _signing(self, keys: Operand, public_keys: Operand) -> Repeatable:
+        """Signatures are the same each time, so they are verified once."""
+        signatures = self.curve.sign(keys, self.messages, device=self.device)
+        verdicts = self.curve.verify(public_keys, self.messages, signatures, device=self.device)
+        expect(f"{self.curve.name}.sign", verdicts, np.ones(self.rows, bool))
+        return self.repeatable("sign", keys, self.messages, known=signatures)
+
+    def _verifying(self, public_keys: Operand, signing: Repeatable) -> Repeatable:
+        """One in 16 is corrupted in the lowest bit of S, which only the equation can tell."""
+        signatures, intact = signing.result().copy(), np.arange(self.rows) % 16 != 1
+        signatures[1::16, signatures.shape[1] // 2] ^= 1
+        return self.repeatable("verify", public_keys, self.messages, signatures, known=intact)
+
+
+def workload(curve: Any, rows: int, device: str) -> Any:
+    if curve in MONTGOMERY_CURVES:
+        return MontgomeryWorkload(curve, rows, device)
+    return (EdwardsWorkload if curve in EDWARDS_CURVES else Workload)(curve, rows, device)
 
 
 def measure(curve: Any, rows: int, device: str) -> Iterator[Rate]:
     """The rates of the main calls from NumPy arrays."""
-    for call, case in Workload(curve, rows, device).main_cases():
+    for call, case in workload(curve, rows, device).main_cases():
         seconds = case.seconds(device=device)
         yield Rate(curve.name, call, device, rows, seconds, rows / seconds)
-
-
-def compare_with_reference(device: str) -> None:
-    """Every hash and curve, on fresh keys. Raises WrongResult."""
-    messages = [b"", b"ecbatch" * 20]
-    for name in HASHES:
-        expect(name, hash(name, messages, device=device), hash(name, messages, device="reference"))
-    for curve in CURVES:
-        keys = curve.generate_keys(2, device=device)
-        # The reference would take seconds for the others. The first use of their code has held it
-        # to known answers, so they are compared with the CPU.
-        known = "reference" if curve in MAIN_CURVES else "cpu"
-        points = curve.public_keys(keys, device=known)
-        signatures = curve.sign(keys, messages, deterministic=True, device=known)
-        expect(f"{curve.name}.public_keys", curve.public_keys(keys, device=device), points)
-        signed = curve.sign(keys, messages, deterministic=True, device=device)
-        expect(f"{curve.name}.sign", signed, signatures)
-        verdicts = curve.verify(points, messages[0], signatures, device=device)
-        expect(f"{curve.name}.verify", verdicts, np.array([True, False]))
-        shared = curve.ecdh(keys, points[::-1], device=device)
-        expect(f"{curve.name}.ecdh", shared[:1], curve.ecdh(keys[1], points[0], device=known))

@@ -13,7 +13,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from . import _devices
-from ._bench import WrongResult, compare_with_reference, measure
+from ._bench import WrongResult, measure
+from ._comparison import compare_with_reference
 from ._curves import MAIN_CURVES, curve
 from ._errors import DeviceError
 from ._files import flags

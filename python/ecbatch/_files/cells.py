@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from .._conversions import from_base64, from_hex
 from .._status import Cause, describe
 from . import arrays
-from .header import MESSAGE, USER_ID, noun
+from .header import CONTEXT, MESSAGE, USER_ID, noun
 from .source import CAUSE
 
 _DECODERS = {"hex": (from_hex, Cause.NOT_HEX), "base64": (from_base64, Cause.NOT_BASE64)}
@@ -32,7 +32,7 @@ def decoded(table: pa.Table, encodings: Mapping[str, str | None]) -> dict[str, p
             causes.append(arrays.where(cells.is_null().to_numpy(), f"the {noun(role)} is missing"))
         encoding = encodings.get(role)
         if encoding is None and cells.type == pa.large_string():
-            encoding = "text" if role in (MESSAGE, USER_ID) else "hex"
+            encoding = "text" if role in (MESSAGE, USER_ID, CONTEXT) else "hex"
         if encoding is None or encoding == "text":
             columns[role] = arrays.single(cells).view(pa.large_binary())
             causes += _unless_utf8(columns[role], role) if encoding else []

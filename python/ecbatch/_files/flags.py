@@ -9,21 +9,27 @@ from pathlib import Path
 from typing import Any
 
 from .. import _devices
-from .._curves import curve
+from .._curves import EDWARDS_CURVES, MONTGOMERY_CURVES, curve
 from .._job import HASHES
 from .._signatures import DEFAULT_USER_ID
-from .header import DIGEST, MESSAGE, PUBLIC_KEY, SIGNATURE, USER_ID, Wanted
+from ..reference.rfc8032 import _LONGEST_CONTEXT
+from .header import CONTEXT, DIGEST, MESSAGE, PUBLIC_KEY, SIGNATURE, USER_ID, Wanted, no_digests
 
 _OPTION_FLAGS = {
     "hash": "--hash",
     "low_s": "--low-s",
     "encoding": "--signature-format",
     "user_id": "--user-id",
+    "context": "--context",
+    "prehash": "--prehash",
 }
 _AS_FLAG = {
     "verify": "--message-column NAME --message-encoding hex",
     "verify_digest": "--digest-column NAME",
     "low_s=False": "without --low-s",
+    "prehash=True": "--prehash",
+    "prehash=False": "without --prehash",
+    "context=b''": "without --context or --context-column",
     **{f"encoding={name!r}": f"--signature-format {name}" for name in ("raw", "der")},
     **{f"hash={name!r}": f"--hash {name}" for name in HASHES},
     **{f"user_id={value!r}": f"--user-id {value.decode()!r}" for value in (b"", DEFAULT_USER_ID)},
@@ -37,7 +43,7 @@ def add_to_verify(parser: argparse.ArgumentParser) -> None:
     )
     keys = parser.add_argument_group("public keys").add_mutually_exclusive_group()
     keys.add_argument(
-        "--public-key", type=Path, metavar="FILE", help="one for all rows: PEM, DER or JWK"
+        "--public-key", type=Path, metavar="FILE", help="one for all rows: PEM, DER, JWK or SSH"
     )
     keys.add_argument("--public-key-column", metavar="NAME", help="default: public_key")
 
@@ -48,13 +54,15 @@ def add_to_sign(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="FILE", help="the signed copy, in FILE's format"
     )
     key = parser.add_argument_group("private key", "A password is asked for if it is needed.")
-    key.add_argument("--key", type=Path, required=True, metavar="FILE", help="PEM, DER or JWK")
+    key.add_argument("--key", type=Path, required=True, metavar="FILE", help="PEM, DER, JWK or SSH")
     key.add_argument("--password-file", type=Path, metavar="FILE", help="on its first line")
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or Parquet")
-    parser.add_argument("--curve", required=True, metavar="NAME", help="such as sm2 or P-256")
+    parser.add_argument(
+        "--curve", required=True, metavar="NAME", help="such as sm2, P-256 or ed25519"
+    )
     parser.add_argument("--device", help="auto (the default), cuda, cuda:N, cpu or reference")
 
     columns = parser.add_argument_group("columns")
@@ -80,6 +88,12 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     user_id = scheme.add_mutually_exclusive_group()
     user_id.add_argument("--user-id", metavar="TEXT", help="for SM2; default: 1234567812345678")
     user_id.add_argument("--user-id-column", metavar="NAME", help="for SM2: one a row")
+    context = scheme.add_mutually_exclusive_group()
+    context.add_argument("--context", metavar="TEXT", help="for EdDSA; default: none")
+    context.add_argument("--context-column", metavar="NAME", help="for EdDSA: one a row")
+    scheme.add_argument(
+        "--prehash", action="store_true", default=None, help="for EdDSA: Ed25519ph or Ed448ph"
+    )
 
 
 def in_terms_of_flags(cause: str) -> str:
@@ -107,12 +121,22 @@ class Request:
     @classmethod
     def of(cls, arguments: argparse.Namespace, *, signs: bool) -> "Request":
         chosen = curve(arguments.curve)
+        if chosen in MONTGOMERY_CURVES:
+            signing = EDWARDS_CURVES[MONTGOMERY_CURVES.index(chosen)].name
+            raise ValueError(
+                f"{chosen.name} is for key agreement and does not sign: {signing} does"
+            )
+        without_digests = chosen.name if chosen in EDWARDS_CURVES else None
+        if without_digests and arguments.digest_column is not None:
+            raise ValueError(f"--digest-column does not apply: {no_digests(chosen.name)}")
         _devices.parse(arguments.device)
         options = {
             "hash": arguments.hash,
             "low_s": arguments.low_s,
             "encoding": arguments.signature_format,
             "user_id": None if arguments.user_id is None else os.fsencode(arguments.user_id),
+            "context": None if arguments.context is None else os.fsencode(arguments.context),
+            "prehash": arguments.prehash,
             "device": arguments.device,
         }
         options = {name: value for name, value in options.items() if value is not None}
@@ -122,16 +146,20 @@ class Request:
             names[PUBLIC_KEY] = arguments.public_key_column
         if arguments.digest_column is None:
             names[MESSAGE] = arguments.message_column
-        if arguments.message_column is None:
+        if arguments.message_column is None and not without_digests:
             names[DIGEST] = arguments.digest_column
         names[SIGNATURE] = arguments.signature_column
         if arguments.user_id_column is not None:
             names[USER_ID] = arguments.user_id_column
+        if arguments.context_column is not None:
+            names[CONTEXT] = arguments.context_column
 
         encodings = dict.fromkeys((MESSAGE, DIGEST), arguments.message_encoding)
         encodings[SIGNATURE] = arguments.signature_encoding
-        request = cls(chosen, options, Wanted(names, adds_signature=signs), encodings)
+        request = cls(chosen, options, Wanted(names, signs, without_digests), encodings)
         request._check_options("verify", chosen.name)
+        if len(options.get("context", b"")) > _LONGEST_CONTEXT:
+            raise ValueError(f"--context may have at most {_LONGEST_CONTEXT} bytes")
         return request
 
     def check_for_digests(self) -> None:
@@ -142,8 +170,9 @@ class Request:
     def _check_options(self, call: str, subject: str) -> None:
         """A flag that had no effect would promise a check that is not made."""
         given = {name: flag for name, flag in _OPTION_FLAGS.items() if name in self.options}
-        if USER_ID in self.wanted.names:
-            given["user_id"] = "--user-id-column"
+        for role in USER_ID, CONTEXT:
+            if role in self.wanted.names:
+                given[role] = f"{_OPTION_FLAGS[role]}-column"
         taken = inspect.signature(getattr(self.curve, call)).parameters
         for name, flag in given.items():
             if name not in taken:

@@ -12,6 +12,7 @@ MESSAGE = "message"
 DIGEST = "digest"
 SIGNATURE = "signature"
 USER_ID = "user_id"
+CONTEXT = "context"
 
 _MOST_SHOWN = 20
 
@@ -24,6 +25,13 @@ def flag(role: str) -> str:
     return f"--{role.replace('_', '-')}-column"
 
 
+def no_digests(curve: str) -> str:
+    return (
+        f"{curve} signs messages, not digests, even with --prehash. If a digest is itself the"
+        f" message, use {flag(MESSAGE)} NAME --message-encoding hex"
+    )
+
+
 def _folded(name: str) -> str:
     return re.sub(r"[\s_'\ufeff-]", "", name).casefold()
 
@@ -34,6 +42,7 @@ class Wanted:
 
     names: dict[str, str | None]  # by role; None unless a flag gives it
     adds_signature: bool
+    without_digests: str | None = None  # the name of the curve, if it signs only messages
 
     def name(self, role: str) -> str:
         given = self.names[role]
@@ -90,6 +99,8 @@ class Wanted:
         names, fix = shown(self.name(role)), f"name it with {flag(role)}"
         if role == MESSAGE and DIGEST in self.names:
             names, fix = f"{names} or {DIGEST!r}", f"{fix} or {flag(DIGEST)}"
+        if role == MESSAGE and self.without_digests and DIGEST in map(_folded, header):
+            fix = no_digests(self.without_digests)
         if role == PUBLIC_KEY:
             fix += ", or give one key with --public-key"
         return f"there is no column {names}, only {_listed(header)}: {fix}"

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from .. import _devices
 from . import cells, formats
 from .flags import Request
-from .header import DIGEST, MESSAGE, USER_ID
+from .header import CONTEXT, DIGEST, MESSAGE, USER_ID
 from .source import Piece, Source
 from .stages import Stages
 
@@ -68,8 +68,8 @@ class Input:
 
     def operands(self, columns: dict[str, pa.Array]) -> tuple[pa.Array, dict[str, Any]]:
         """What is signed, and the options of the call."""
-        user_ids = {"user_id": columns[USER_ID]} if USER_ID in columns else {}
-        return columns[DIGEST if self.has_digests else MESSAGE], self._request.options | user_ids
+        by_row = {role: columns[role] for role in (USER_ID, CONTEXT) if role in columns}
+        return columns[DIGEST if self.has_digests else MESSAGE], self._request.options | by_row
 
     @contextmanager
     def batches(self) -> Iterator[tuple[Stages, Iterator[Batch]]]:

@@ -1,0 +1,51 @@
+"""The test of `ecbatch info`: a device beside the reference, on fresh keys."""
+
+from typing import Any
+
+import numpy as np
+
+from ._bench import expect
+from ._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
+from ._hash import hash
+from ._job import HASHES
+
+_MESSAGES = [b"", b"ecbatch" * 20]
+
+
+def compare_with_reference(device: str) -> None:
+    """Every hash and curve. Raises WrongResult."""
+    for name in HASHES:
+        found = hash(name, _MESSAGES, device=device)
+        expect(name, found, hash(name, _MESSAGES, device="reference"))
+    for curve in CURVES:
+        # The reference would take seconds for the others. The first use of their code has held it
+        # to known answers, so they are compared with the CPU.
+        known = "reference" if curve in MAIN_CURVES else "cpu"
+        keys, points = _key_pairs(curve, device, known)
+        _compare_signing(curve, device, known, keys, points, deterministic=True)
+        _compare_ecdh(curve, device, known, keys, points)
+    for montgomery in MONTGOMERY_CURVES:
+        _compare_ecdh(montgomery, device, "reference", *_key_pairs(montgomery, device, "reference"))
+    for edwards in EDWARDS_CURVES:
+        _compare_signing(edwards, device, "reference", *_key_pairs(edwards, device, "reference"))
+
+
+def _key_pairs(curve: Any, device: str, known: str) -> tuple[Any, Any]:
+    keys = curve.generate_keys(2, device=device)
+    points = curve.public_keys(keys, device=known)
+    expect(f"{curve.name}.public_keys", curve.public_keys(keys, device=device), points)
+    return keys, points
+
+
+def _compare_signing(
+    curve: Any, device: str, known: str, keys: Any, points: Any, **options: bool
+) -> None:
+    signatures = curve.sign(keys, _MESSAGES, device=known, **options)
+    expect(f"{curve.name}.sign", curve.sign(keys, _MESSAGES, device=device, **options), signatures)
+    verdicts = curve.verify(points, _MESSAGES[0], signatures, device=device)
+    expect(f"{curve.name}.verify", verdicts, np.array([True, False]))
+
+
+def _compare_ecdh(curve: Any, device: str, known: str, keys: Any, points: Any) -> None:
+    shared = curve.ecdh(keys, points[::-1], device=device)
+    expect(f"{curve.name}.ecdh", shared[:1], curve.ecdh(keys[1], points[0], device=known))
