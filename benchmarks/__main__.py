@@ -16,14 +16,27 @@ import numpy as np
 import ecbatch
 from ecbatch._curves import MAIN_CURVES
 
-from . import cpu, footprint, from_numpy, jobs, limits, methods, moduli, reading, resident, sizes
-from .run import Run
+from . import (
+    cfrg,
+    cpu,
+    footprint,
+    from_numpy,
+    jobs,
+    limits,
+    methods,
+    moduli,
+    reading,
+    resident,
+    sizes,
+)
+from .run import CFRG_CURVES, Run
 
 # They run in this order, and each finds the records of those before it through `Run.find`.
 SECTIONS: dict[str, Callable[[Run], None]] = {
     "resident": resident.measure,
     "limits": limits.measure,
     "moduli": moduli.measure,
+    "cfrg": cfrg.measure,
     "numpy": from_numpy.measure,
     "sizes": sizes.measure,
     "methods": methods.measure,
@@ -49,11 +62,16 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         type=ecbatch.curve,
-        choices=MAIN_CURVES,
+        choices=(*MAIN_CURVES, *CFRG_CURVES),
         metavar="NAME",
-        help="default: sm2 p256 secp256k1, but sm2 alone in sizes, methods and reading",
+        help="default: sm2 p256 secp256k1, but sm2 alone in sizes, methods and reading; and in"
+        " cfrg, numpy and cpu, x25519 x448 ed25519 ed448",
     )
-    parser.add_argument("--rows", type=_count, help="default: 4,194,304, or 4,096 without a GPU")
+    parser.add_argument(
+        "--rows",
+        type=_count,
+        help="default: 4,194,304, or 4,096 without a GPU; a quarter of it on x448 and ed448",
+    )
     parser.add_argument(
         "--mapped-rows",
         type=_count,

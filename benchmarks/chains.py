@@ -49,7 +49,7 @@ def multiply_adds_a_second(rows: int) -> float:
 
 def field_rate(curve: Any, modulus: str, function: str, rows: int) -> float:
     """So many a second. `modulus` is "p" or "n"."""
-    prime = getattr(curve, modulus)
+    prime = curve._domain.p if modulus == "p" else curve.n
     rounds = 8192 if function == "sums" else 1024
     options = Options(function=FUNCTIONS[function], rounds=rounds)
     operands = [random_rows(rows, width_of(prime)) for _ in range(2)]

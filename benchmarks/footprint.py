@@ -60,6 +60,8 @@ def measure(run: Run) -> None:
             {"call": "import", "seconds": seconds, "numpy_seconds": in_numpy},
             f"{seconds:.3f} s, of which NumPy {in_numpy:.3f} s, without libcuda",
         )
+    if not run.curves:
+        return
     if run.gpu_for("starting CUDA, first calls and memory"):
         _fresh(run, "start-and-memory", run.rows)
     if run.mapped_rows and run.gpu_for("mapped files"):

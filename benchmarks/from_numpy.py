@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecbatch._bench import Case, Workload, expect, median_seconds, random_rows
+from ecbatch._bench import Case, expect, median_seconds, random_rows
 
 from .placing import OnGpu
 from .run import Run, rate
 
 MESSAGE_BYTES = 100
+_OF_CFRG = {"x25519": ("ecdh",), "ed25519": ("sign one key", "sign", "verify")}
 
 
-def _cases(work: Workload) -> Iterator[tuple[str, Case]]:
+def _cases(work: Any) -> Iterator[tuple[str, Case]]:
+    if work.curve.name in _OF_CFRG:
+        for call in _OF_CFRG[work.curve.name]:
+            yield call, getattr(work, call.replace(" ", "_"))
+        return
     yield from work.main_cases()
     if work.curve.name == "sm2":
         messages = random_rows(work.rows, MESSAGE_BYTES)
@@ -40,14 +46,15 @@ def _copy_seconds(source: NDArray[np.uint8], threads: int) -> float:
 def measure(run: Run) -> None:
     if not run.gpu_for("all"):
         return
-    for curve in run.curves:
-        place = OnGpu()
+    curves = [*run.curves, *(curve for curve in run.cfrg_curves if curve.name in _OF_CFRG)]
+    for curve in curves:
+        place, section = OnGpu(), "resident" if curve in run.curves else "cfrg"
         for call, case in _cases(run.workload(curve)):
             with run.guard(f"{curve.name} {call}"):
                 record = rate(curve.name, call, case.rows, case.seconds(device="cuda"))
                 note = ""
                 with run.guard(f"{curve.name} {call}, resident"):
-                    known = run.find("resident", curve.name, call)
+                    known = run.find(section, curve.name, call)
                     resident = known["seconds"] if known else case.seconds(place, device="cuda")
                     # Only the part of the transfers that the arithmetic does not hide.
                     share = 1 - resident / record["seconds"]
@@ -55,7 +62,7 @@ def measure(run: Run) -> None:
                     note = f"{share:4.0%} in transfers"
                 run.add(record, note)
 
-    source = run.workload(run.curves[0]).points
+    source = random_rows(run.rows, 64)
     for threads in sorted({1, run.cores}):
         speed = source.nbytes / _copy_seconds(source, threads)
         record = {"call": "host copy", "threads": threads, "bytes_per_second": speed}

@@ -4,10 +4,12 @@ import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from threading import Barrier
 from typing import Any
 
-Row = tuple[bytes, bytes, bytes, bytes]  # private key, x||y, digest, signature
+# Private key, x||y, digest and signature. For X25519, X448 and EdDSA, the operands of our call.
+Row = tuple[bytes, ...]
 Loop = Callable[[], list[Any]]
 Round = tuple[float, float, list[Any]]  # start, end, results
 
@@ -65,18 +67,76 @@ def _gmssl(call: str, rows: list[Row]) -> Loop:
     return lambda: [user.sign(d, f"{1 + secrets.randbelow(n - 1):064x}") for user, d, _ in prepared]
 
 
+def _verifying(verifiers: list[tuple[Any, bytes, bytes]], refusal: type[Exception]) -> Loop:
+    def verify() -> list[bool]:
+        verdicts = []
+        for key, first, second in verifiers:
+            try:
+                key.verify(first, second)
+                verdicts.append(True)
+            except refusal:
+                verdicts.append(False)
+        return verdicts
+
+    return verify
+
+
+def _pynacl(call: str, rows: list[Row]) -> Loop:
+    """A SigningKey holds its public key, which we derive for each row that has a key of its own."""
+    from nacl.exceptions import BadSignatureError
+    from nacl.signing import SigningKey, VerifyKey
+
+    if call == "verify":
+        return _verifying([(VerifyKey(point), m, s) for point, m, s in rows], BadSignatureError)
+    load = cache(SigningKey)
+    signers = [(load(key), message) for key, message in rows]
+    return lambda: [key.sign(message).signature for key, message in signers]
+
+
+def _cryptography_ed448(call: str, rows: list[Row]) -> Loop:
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed448 import Ed448PrivateKey, Ed448PublicKey
+
+    if call == "verify":
+        verifiers = [(Ed448PublicKey.from_public_bytes(point), s, m) for point, m, s in rows]
+        return _verifying(verifiers, InvalidSignature)
+    load = cache(Ed448PrivateKey.from_private_bytes)
+    signers = [(load(key), message) for key, message in rows]
+    return lambda: [key.sign(message) for key, message in signers]
+
+
+def _cryptography_ecdh(_: str, rows: list[Row]) -> Loop:
+    from cryptography.hazmat.primitives.asymmetric import x448, x25519
+
+    kinds: dict[int, Any] = {
+        32: (x25519.X25519PrivateKey, x25519.X25519PublicKey),
+        56: (x448.X448PrivateKey, x448.X448PublicKey),
+    }
+    private, public = kinds[len(rows[0][0])]
+    pairs = [(private.from_private_bytes(key), public.from_public_bytes(u)) for key, u in rows]
+    return lambda: [key.exchange(other) for key, other in pairs]
+
+
 @dataclass(frozen=True)
 class Peer:
-    name: str  # of its module and its distribution
+    name: str  # of its distribution
     prepare: Callable[[str, list[Row]], Loop]  # builds the key objects, off the clock
-    der: bool  # whether its signatures are DER, or r||s
+    der: bool = False  # whether its signatures are DER, or r||s
     most_rows: int | None = None  # in one process
+
+    @property
+    def module(self) -> str:
+        return "nacl" if self.name == "PyNaCl" else self.name
 
 
 PEERS = {
     "p256": Peer("cryptography", _cryptography, der=True),
     "secp256k1": Peer("coincurve", _coincurve, der=True),
     "sm2": Peer("gmssl", _gmssl, der=False, most_rows=8),  # pure Python, at milliseconds a row
+    "x25519": Peer("cryptography", _cryptography_ecdh),
+    "x448": Peer("cryptography", _cryptography_ecdh),
+    "ed25519": Peer("PyNaCl", _pynacl),
+    "ed448": Peer("cryptography", _cryptography_ed448),
 }
 
 

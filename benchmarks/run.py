@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ecbatch._bench import Workload, WrongResult
-from ecbatch._curves import MAIN_CURVES
+from ecbatch._bench import WrongResult, workload
+from ecbatch._curves import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 
 Record = dict[str, Any]
+
+CFRG_CURVES: tuple[Any, ...] = (*MONTGOMERY_CURVES, *EDWARDS_CURVES)
 
 
 def rate(curve: str, call: str, rows: int, seconds: float, **more: Any) -> Record:
@@ -20,6 +22,11 @@ def rate(curve: str, call: str, rows: int, seconds: float, **more: Any) -> Recor
         "rows_per_second": rows / seconds,
         **more,
     }
+
+
+def rows_for(curve: Any, rows: int) -> int:
+    """A row of 448 bits takes over four times as long as one of 255."""
+    return -(-rows // 4) if curve.name.endswith("448") else rows
 
 
 def per_second(value: float) -> str:
@@ -37,9 +44,11 @@ class Run:
         self.has_gpu = "cuda" in info["devices"]
         self.device = "cuda" if self.has_gpu else "cpu"
         self.cores: int = info["threads"]
-        self.curves: Sequence[Any] = curves or MAIN_CURVES
+        chosen = curves or (*MAIN_CURVES, *CFRG_CURVES)
+        self.curves: Sequence[Any] = [curve for curve in chosen if curve in MAIN_CURVES]
+        self.cfrg_curves: Sequence[Any] = [curve for curve in chosen if curve in CFRG_CURVES]
         # For the sections in which the curves differ too little to be worth the time.
-        self.few_curves: Sequence[Any] = curves or MAIN_CURVES[:1]
+        self.few_curves: Sequence[Any] = self.curves if curves else MAIN_CURVES[:1]
         self.rows = rows or (1 << 22 if self.has_gpu else 1 << 12)
         self.mapped_rows = mapped_rows
         self.records: dict[str, list[Record]] = {}
@@ -47,11 +56,11 @@ class Run:
         self.failures: list[Record] = []
         self._why_no_gpu = info["cuda_error"]
         self._section = ""
-        self._workloads: dict[str, Workload] = {}
+        self._workloads: dict[str, Any] = {}
 
-    def workload(self, curve: Any) -> Workload:
+    def workload(self, curve: Any) -> Any:
         if curve.name not in self._workloads:
-            self._workloads[curve.name] = Workload(curve, self.rows, self.device)
+            self._workloads[curve.name] = workload(curve, rows_for(curve, self.rows), self.device)
         return self._workloads[curve.name]
 
     def begin(self, section: str) -> None:

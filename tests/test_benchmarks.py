@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import ecbatch
-from benchmarks import chains, fresh, openssl, peers
+from benchmarks import cfrg, chains, fresh, openssl, peers
 from benchmarks.__main__ import SECTIONS, main
-from ecbatch import _bench, _native
+from ecbatch import _bench, _native, _running
 from ecbatch._domain import Domain
 from ecbatch._execution import Execution
 from ecbatch._job import Job, Options
@@ -35,7 +35,10 @@ OWN_CALLS = {
     ecbatch.secp256k1: [
         *("sign_recoverable", "recover", "ethereum_addresses", "schnorr_sign", "schnorr_verify")
     ],
+    ecbatch.x25519: ["generate_keys", "public_keys", "ecdh"],
+    ecbatch.ed25519: ["generate_keys", "public_keys", "sign", "verify", "fpmul", "upmul"],
 }
+FORMS = ["integers", "doubles", "mixed"]
 
 
 class StandIn:
@@ -116,7 +119,7 @@ def plant(monkeypatch, owner, name, after):
 
 
 def test_without_a_gpu_it_says_what_it_skips(no_gpu, bench):
-    report = bench("--curve p256 --rows 5 --only resident numpy sizes reading footprint cpu")
+    report = bench("--curve p256 --rows 5 --only resident cfrg numpy sizes reading footprint cpu")
     sections = report["sections"]
     assert {row["section"] for row in report["skipped"]} == set(sections) - {"reading", "cpu"}
     assert sections["resident"] == sections["numpy"] == report["failures"] == []
@@ -153,6 +156,80 @@ def test_the_table_of_moduli_on_a_stand_in(stand_in, bench, monkeypatch):
     monkeypatch.setattr(chains, "FUNCTIONS", {})  # which go to the GPU by a way of their own
     records = bench("--rows 2 --only moduli")["sections"]["moduli"]
     assert len({(row["curve"], row["call"]) for row in records}) == 6 * 10
+
+
+@pytest.fixture
+def chains_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(chains, "read", lambda operand, kind: read(operand.numpy(), kind))
+
+    class OnCpu(Execution):
+        def __init__(self, device, *rest):
+            super().__init__({"cuda": "cpu"}[device], *rest)
+
+        def values(self, job):
+            return StandIn(super().values(job))
+
+    monkeypatch.setattr(chains, "Execution", OnCpu)
+
+
+def assert_the_cfrg_section(records, rows):
+    def in_each_form(*calls):
+        return [f"{call}, {form}" for call in calls for form in FORMS]
+
+    of_montgomery = ["ecdh", "public_keys", *in_each_form("ecdh")]
+    of_montgomery += in_each_form("products mod p", "squares mod p")
+    of_edwards = ["fpmul", "upmul", "sign", "sign one key", "verify", "verify one key"]
+    of_edwards += in_each_form("fpmul", "verify")
+    expected = [(name, call) for name in ("x25519", "x448") for call in of_montgomery]
+    expected += [(name, call) for name in ("ed25519", "ed448") for call in of_edwards]
+    assert sorted((row["curve"], row["call"]) for row in records) == sorted(expected)
+    sizes = {(row["curve"][-3:], row["rows"]) for row in records if "rows" in row}
+    assert sizes == {("519", rows), ("448", rows // 4)}
+    assert _running.FIELD_FORM == "fastest"
+
+
+def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monkeypatch):
+    seen, median_seconds = [], _bench.median_seconds
+
+    def noting_the_form(*arguments):
+        seen.append(_running.FIELD_FORM)
+        return median_seconds(*arguments)
+
+    for module in cfrg, chains:
+        monkeypatch.setattr(module, "median_seconds", noting_the_form)
+    sections = bench("--curve x25519 x448 ed25519 ed448 --rows 8 --only cfrg numpy")["sections"]
+    assert_the_cfrg_section(sections["cfrg"], 8)
+    assert seen == [row["form"] for row in sections["cfrg"]]
+    resident = {(row["curve"], row["call"]): row.get("seconds") for row in sections["cfrg"]}
+    shares = [row for row in sections["numpy"] if "transfer_share" in row]
+    assert [row["call"] for row in shares] == ["ecdh", "sign one key", "sign", "verify"]
+    assert all(row["resident_seconds"] == resident[row["curve"], row["call"]] for row in shares)
+
+
+@pytest.mark.unsanitized
+def test_the_cfrg_curves_on_the_gpu(gpu, bench):
+    report = bench("--curve x25519 x448 ed25519 ed448 --rows 200 --only cfrg numpy")
+    assert_the_cfrg_section(report["sections"]["cfrg"], 200)
+    assert len([row for row in report["sections"]["numpy"] if "transfer_share" in row]) == 4
+
+
+def test_a_wrong_form_fails_the_run(stand_in, bench, monkeypatch):
+    plant(monkeypatch, type(ecbatch.ed25519), "fpmul", 1 + _bench.REPEATS)
+    report = bench("--curve ed25519 --rows 3 --only cfrg", code=1)
+    assert [row["what"] for row in report["failures"]] == [f"ed25519 fpmul, {f}" for f in FORMS]
+    assert _running.FIELD_FORM == "fastest"
+
+
+def test_the_peers_of_the_cfrg_curves(no_gpu, bench):
+    pytest.importorskip("nacl")
+    report = bench("--curve x25519 x448 ed25519 ed448 --rows 4 --only cpu jobs limits methods")
+    signing = ["sign one key", "sign", "verify"]
+    expected = [("x25519", "ecdh", "cryptography"), ("x448", "ecdh", "cryptography")]
+    expected += [("ed25519", call, "PyNaCl") for call in signing]
+    expected += [("ed448", call, "cryptography") for call in signing]
+    records = report["sections"]["cpu"]
+    assert [(row["curve"], row["call"], row["peers"][0]["name"]) for row in records] == expected * 2
+    assert [row["threads"] for row in records] == [1] * 8 + [2] * 8
 
 
 def test_the_footprint_probes_on_a_stand_in(stand_in):
