@@ -44,6 +44,13 @@ function(add_curve name)
   add_suite(${name} core/op/curve_suite.hpp "CurveSuite<Runner, ${arguments}>" "")
 endfunction()
 
+# An Edwards curve and its Montgomery curve are two suites in one unit.
+function(add_edwards_curve name scheme)
+  add_suite(${name} core/op/edwards_suite.hpp "edwards::EddsaSuite<Runner, ${scheme}>"
+            "[[maybe_unused]] static const bool twin =
+    Registry<Runner>::add<edwards::XdhSuite<Runner, ${scheme}>>();")
+endfunction()
+
 add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption)
 add_curve(p256 P256Parameters Ecdsa Mapping)
 add_curve(secp256k1 Secp256k1Parameters Ecdsa Mapping Recovery Schnorr)
@@ -52,6 +59,8 @@ add_curve(any522 AnyParameters<522> Ecdsa Mapping)
 add_curve(any384 AnyParameters<384> Ecdsa Mapping)
 add_curve(any256 AnyParameters<256> Ecdsa)
 add_curve(any192 AnyParameters<192> Ecdsa)
+add_edwards_curve(ed448 Ed448)
+add_edwards_curve(ed25519 Ed25519)
 add_suite(hash core/op/hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
 add_suite(probe core/op/probe_suite.hpp "ProbeSuite<Runner>" "")
 

@@ -25,6 +25,8 @@ class HostRunner : public Chunk {
   // An entry takes about as long to build as a row without the table takes for two bits.
   static constexpr u64 rows_worth_table(u32 entries) { return entries / 128; }
 
+  static constexpr bool has_fast_doubles() { return false; }
+
   template <class T, u32 kCount>
   class RowTable {
    public:
@@ -90,7 +92,7 @@ class HostRunner : public Chunk {
   void stream(const Column& column, Absorb absorb) {
     // A tile of such pieces takes a tenth of a second or less.
     constexpr u64 kPiece = u64{16} << 10;
-    u64 longest = 0;
+    u64 longest = 1;
     each([&](u32 row) { longest = std::max(longest, column[row].size); });
     for (u64 start = 0; start < longest; start += kPiece) {
       team_.checkpoint();

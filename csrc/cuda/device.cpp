@@ -24,10 +24,19 @@ cudaDeviceProp properties_of(int ordinal) {
   return properties;
 }
 
-GpuSize size_of(const cudaDeviceProp& properties) {
+// Cards for data centres have half as many units for doubles as for floats, and the rest a 32nd or
+// fewer.
+bool has_fast_doubles(int ordinal) {
+  int ratio = 0;
+  check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal));
+  return ratio <= 2;
+}
+
+GpuSize size_of(int ordinal, const cudaDeviceProp& properties) {
   const std::size_t full_block = kMostSharedBytes + properties.reservedSharedMemPerBlock;
   return {u32(properties.multiProcessorCount),
-          std::clamp(u32(properties.sharedMemPerMultiprocessor / full_block), 1U, 3U)};
+          std::clamp(u32(properties.sharedMemPerMultiprocessor / full_block), 1U, 3U),
+          has_fast_doubles(ordinal)};
 }
 
 std::unique_ptr<Device> start(int ordinal) {
@@ -49,7 +58,7 @@ std::unique_ptr<Device> start(int ordinal) {
   }
   auto gpu = std::make_unique<Device>(current.context());
   gpu->name = properties.name;
-  gpu->size = size_of(properties);
+  gpu->size = size_of(ordinal, properties);
   return gpu;
 }
 
@@ -132,7 +141,7 @@ u32 cap_shared_memory(int ordinal, std::size_t bytes) {
   Device& gpu = device(ordinal);
   cudaDeviceProp properties = properties_of(ordinal);
   properties.sharedMemPerMultiprocessor = std::min(properties.sharedMemPerMultiprocessor, bytes);
-  gpu.size = size_of(properties);
+  gpu.size = size_of(ordinal, properties);
   return gpu.size.full_blocks;
 }
 

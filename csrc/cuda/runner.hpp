@@ -24,6 +24,7 @@ constexpr u32 kMostSharedBytes = 64 << 10;
 struct GpuSize {
   u32 multiprocessors;
   u32 full_blocks;  // 1 to 3: how many with kMostSharedBytes fit on one
+  bool fast_doubles;
 };
 
 // In selecting.cuh.
@@ -65,6 +66,8 @@ class Runner : public Chunk {
         stream_(stream),
         size_(size),
         load_piece_(std::move(load_piece)) {}
+
+  bool has_fast_doubles() const { return size_.fast_doubles; }
 
   // perform() of core/op/batch.hpp, for callers that nvcc does not compile.
   void perform(Operation<Runner> operation, const Batch& batch);

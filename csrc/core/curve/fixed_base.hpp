@@ -23,10 +23,14 @@ struct PublicWindow {
 template <int kWindow, class Window, class C>
 class FixedTerms {
  public:
+  using Odd = OddScalar<typename C::Int>;
+
   EC_INLINE FixedTerms(const C& curve, const typename C::Point* table, const typename C::Int& k)
-      : curve_(curve),
-        table_(table),
-        digits_(OddScalar<typename C::Int>::congruent_to(k, curve.order())) {}
+      : FixedTerms(curve, table, Odd::congruent_to(k, curve.order())) {}
+
+  // For exactly this k, with |k| <= n.
+  EC_INLINE FixedTerms(const C& curve, const typename C::Point* table, const Odd& k)
+      : curve_(curve), table_(table), digits_(k) {}
 
   EC_INLINE u32 left() const { return windows_of<kWindow>(curve_.n_length.bits()) - taken_; }
 
@@ -39,7 +43,7 @@ class FixedTerms {
  private:
   const C& curve_;
   const typename C::Point* table_;
-  OddScalar<typename C::Int> digits_;
+  Odd digits_;
   u32 taken_ = 0;
 };
 

@@ -64,7 +64,7 @@ class Field {
   EC_INLINE Element zero() const { return {}; }
   EC_INLINE Element one() const { return one_; }
 
-  // Takes any Int.
+  // Takes any Int, which must be below 2 p unless kMontgomery is set.
   EC_INLINE Element encode(const Int& a) const {
     if constexpr (Prime::kMontgomery) {
       return times(Element{a}, r_squared_);

@@ -75,7 +75,35 @@ EC_INLINE Uint<u32, 2 * N> square(const Uint<u32, N>& a) {
   return total;
 }
 
+// Adds a b to `sum`, and returns the word that goes beyond it.
+template <int N>
+EC_INLINE u32 add_multiple(Uint<u32, N>& sum, const Uint<u32, N>& a, u32 b) {
+  static_assert(N % 2 == 0);
+  Uint<u32, N> odd;  // stands one limb above the sum
+  Carry<u32> even;
+  EC_UNROLL for (int i = 0; i < N; i += 2) {
+    even.multiply_add(sum[i], sum[i + 1], a[i], b);
+    const u64 product = u64(a[i + 1]) * b;
+    odd[i] = u32(product);
+    odd[i + 1] = u32(product >> 32);
+  }
+  Carry<u32> merge;
+  EC_UNROLL for (int i = 1; i < N; ++i) sum[i] = merge.add(sum[i], odd[i - 1]);
+  return merge.add(even.add(odd[N - 1], 0), 0);
+}
+
 #ifndef __CUDACC__
+
+template <int N>
+EC_INLINE u64 add_multiple(Uint<u64, N>& sum, const Uint<u64, N>& a, u64 b) {
+  ColumnSum column;
+  EC_UNROLL for (int i = 0; i < N; ++i) {
+    column.add(sum[i]);
+    column.add_product(a[i], b);
+    sum[i] = column.shift();
+  }
+  return column.low();
+}
 
 EC_INLINE Uint<u64, 2> word_product(u64 a, u64 b) {
 #ifdef EC_X86_64

@@ -8,6 +8,7 @@
 //                                    for_secrets(bytes of a point) and for_public(the same)
 //   R::kInLockstep                   whether rows share their instructions, as on a GPU
 //   R::rows_worth_table(entries)     how many multiplications of one point pay for its table
+//   run.has_fast_doubles()           whether the device multiplies doubles as fast as words
 //   run.first_row()                  the position of row 0 in the whole call
 //   run.scratch<T>(items)            room for `items` values a row
 //   run.each(stage)                  stage(row)
@@ -23,8 +24,9 @@
 //   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i); unless
 //                                    kInLockstep, also get_vartime(i)
 //   run.each_with_table<Table>(stage)  stage(row, table)
-//   run.stream(column, f)            f(column, start, count) for successive pieces of long cells.
-//                                    Only the last pass over a column may write to its target
+//   run.stream(column, f)            f(column, start, count) for successive pieces of long cells,
+//                                    of which there always is a first. Only the last pass over a
+//                                    column may write to its target
 //   run.table(request, f)            cached memory that f(run, memory) fills; see TableRequest
 //
 // A runner first calls the operation with no rows, to learn how much scratch it takes. So which

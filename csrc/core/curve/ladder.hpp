@@ -1,0 +1,40 @@
+// Montgomery's ladder on the u coordinate alone (RFC 7748, section 5), in constant time, over
+// either form of a field. It is right for every u, also on the twist.
+#pragma once
+
+#include "core/field/uint.hpp"
+
+namespace ecbatch {
+
+// u / z, or infinity if z is zero.
+template <class Element>
+struct Ratio {
+  Element u, z;
+};
+
+// k times the point at u, for an even k whose kBits bits stand at the top of their Int. The curve
+// is v^2 = u^3 + (4 kA24 + 2) u^2 + u. A bit costs 5M + 4S.
+//
+// Of two multiples that differ by the point, a step adds them and doubles one. The sum does not
+// depend on their order, so in place of a swap only the one to double is selected.
+template <u32 kA24, int kBits, class F, class Int>
+EC_INLINE Ratio<typename F::Element> ladder(const F& f, Int k, const typename F::Element& u) {
+  Ratio<typename F::Element> doubled{f.one(), {}}, sum{u, f.one()};
+  u32 previous = 0;
+  EC_ROLLED for (int i = 0; i < kBits; ++i, k = shift_left<1>(k)) {
+    const Mask changed = Mask::from_bit(top_bits<1>(k) ^ previous);
+    previous = top_bits<1>(k);
+
+    const auto a = f.add(doubled.u, doubled.z), b = f.sub(doubled.u, doubled.z);
+    const auto c = f.add(sum.u, sum.z), d = f.sub(sum.u, sum.z);
+    const auto da = f.mul(d, a), aa = f.sqr(select(changed, c, a));
+    const auto cb = f.mul(c, b), bb = f.sqr(select(changed, d, b));
+    const auto e = f.sub(aa, bb);
+    doubled = {f.mul(aa, bb), f.mul(e, f.add(aa, f.template mul_small<kA24>(e)))};
+    sum = {f.sqr(f.add(da, cb)), f.mul(u, f.sqr(f.sub(da, cb)))};
+  }
+  EC_ASSERT(previous == 0);
+  return doubled;
+}
+
+}  // namespace ecbatch
