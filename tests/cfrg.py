@@ -12,10 +12,11 @@ from Cryptodome.Signature import eddsa
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ed448, ed25519, x448, x25519
 
+from ecbatch import _running
 from ecbatch._curves import EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch._status import Cause
 from ecbatch.reference import rfc7748, rfc8032
-from support import EXAMPLE_ROWS, Example
+from support import EXAMPLE_ROWS, Example, affordable
 
 WIDTHS = {"x25519": 32, "x448": 56, "ed25519": 32, "ed448": 57}
 GROUPS = {
@@ -37,6 +38,13 @@ def _each(curves):
 
 each_montgomery, each_edwards = _each(MONTGOMERY_CURVES), _each(EDWARDS_CURVES)
 each_cfrg = _each(MONTGOMERY_CURVES + EDWARDS_CURVES)
+
+
+def affordable_in_doubles(device, name, items):
+    """All the items, but for the model of doubles, which takes 0.1 s for a row of a 448 curve."""
+    if (device, _running.FIELD_FORM) != ("_model", "doubles"):
+        return list(items)
+    return affordable("reference", items, 6 if "448" in name else 20)
 
 
 def little(name, value):

@@ -11,7 +11,7 @@ import pytest
 
 import ecbatch
 from ecbatch import _running, _self_test, reference
-from ecbatch._curves import CURVES, MAIN_CURVES
+from ecbatch._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 from ecbatch._devices import Device
 
 pytest.register_assert_rewrite("support")
@@ -68,6 +68,8 @@ def pass_self_tests(device):
     for known in CURVES:
         _self_test.require_passed(Device(device), known._domain)
         _self_test.require_passed(Device(device), known.field._domain)
+    for known in (*MONTGOMERY_CURVES, *EDWARDS_CURVES):
+        _self_test.require_passed(Device(device), known._domain)
 
 
 @pytest.fixture(scope="session", autouse=True)

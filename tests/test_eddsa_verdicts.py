@@ -13,6 +13,7 @@ from cfrg import (
     GROUPS,
     MISMATCH,
     WIDTHS,
+    affordable_in_doubles,
     each_edwards,
     mixed_order_rows,
     openssl_accepts,
@@ -23,7 +24,7 @@ from cfrg import (
     undecodable_points,
     verification_edges,
 )
-from ecbatch import FormatWarning
+from ecbatch import FormatWarning, _native
 from ecbatch._execution import Execution
 from ecbatch._status import CAUSE_BITS, CAUSE_MASK, Cause
 from ecbatch.reference import rfc8032
@@ -43,6 +44,10 @@ def assert_faults(curve, device, cases, one_key=False):
     assert not {case.label: (fault, case.fault) for case, fault in pairs if fault != case.fault}
 
 
+def table_bytes(device):
+    return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
+
+
 def all_cases(name):
     cofactor = GROUPS[name].cofactor
     mixed = (mixed_order_rows(name, in_key, 40) for in_key in range(cofactor))
@@ -51,7 +56,8 @@ def all_cases(name):
 
 @each_edwards
 def test_each_rule_and_its_cause(curve, device_and_form):
-    assert_faults(curve, device_and_form, verification_edges(curve.name))
+    cases = affordable_in_doubles(device_and_form, curve.name, verification_edges(curve.name))
+    assert_faults(curve, device_and_form, cases)
 
 
 @each_edwards
@@ -68,7 +74,11 @@ def test_one_key_of_mixed_order_with_a_table(curve, native_device):
     count = TABLE_ROWS[native_device]
     for in_key in (1,) if native_device == "_model" else (0, 1, GROUPS[curve.name].cofactor // 2):
         cases = mixed_order_rows(curve.name, in_key, 520)
+        ecbatch.clear_caches()
+        assert_faults(curve, native_device, cases[:11])
+        without_the_key = table_bytes(native_device)
         assert_faults(curve, native_device, (cases * (count // 520 + 1))[:count], one_key=True)
+        assert table_bytes(native_device) > without_the_key
 
 
 @each_edwards

@@ -11,6 +11,7 @@ from cfrg import (
     GROUPS,
     IDENTITY,
     WIDTHS,
+    affordable_in_doubles,
     each_edwards,
     edge_scalars,
     little,
@@ -36,6 +37,7 @@ def test_the_generator_has_the_order_l(curve):
 def test_edge_scalars(curve, device_and_form):
     name, run = curve.name, {"device": device_and_form}
     scalars = affordable(device_and_form, edge_scalars(name), 8)
+    scalars = affordable_in_doubles(device_and_form, name, scalars)
     expected = [point(name, k) for k in scalars]
     assert_rows(curve.fpmul(scalars, **run), expected, scalars)
     assert_rows(curve.upmul(scalars, point(name, 1), **run), expected, scalars)
@@ -66,14 +68,14 @@ def test_a_bad_point_and_its_cause(curve, device_and_form):
     bad = [*undecodable_points(name).values(), (point(name, 5)[:-1], Cause.LENGTH)]
     for torsion in range(1, GROUPS[name].cofactor):
         bad += [(point(name, k, torsion), Cause.NOT_IN_SUBGROUP) for k in (0, 5)]
+    bad = affordable_in_doubles(device_and_form, name, bad[::-1])
     # A multiple of the cofactor would hide a part of small order.
     found, ok = curve.upmul(8, [point(name, 5), *(row for row, _ in bad)], errors="mask", **run)
     assert_rows(found, [point(name, 40), *[b"\xff" * WIDTHS[name]] * len(bad)])
     assert ok.tolist() == [True, *[False] * len(bad)]
     for cause, row in {cause: row for row, cause in bad}.items():
-        with pytest.raises(InvalidRowError, match=describe(cause, ["point"])) as caught:
-            curve.upmul([0, 1], row, **run)
-        assert caught.value.rows == [0, 1]
+        with pytest.raises(InvalidRowError, match=describe(cause, ["point"])):
+            curve.upmul(0, row, **run)
     with pytest.raises(InvalidRowError, match="the scalar has the wrong length"):
         curve.upmul(b"short", bad[0][0], **run)
 

@@ -64,8 +64,8 @@ def test_rfc_vectors(curve, device_and_form, vectors):
 def test_iterated_vectors(curve, device, vectors):
     cases = {case["iterations"]: case["out"] for case in of_kind(vectors, curve, "iterated")}
     assert iterated(curve, 1, device) == cases[1]
-    # A thousand rounds of X448 take the slow devices many seconds.
-    if curve is x25519 or device in ("cpu", "cuda"):
+    # A thousand rounds of X448 take the reference many seconds.
+    if curve is x25519 or device != "reference":
         assert iterated(curve, 1000, device) == cases[1000]
 
 
