@@ -1,7 +1,7 @@
 """Every call that takes a secret. All checks of constant time go through this table.
 
-A curve is covered once it is in ecbatch._curves.CURVES. A new call goes in one of the tables here,
-and tests/test_checks.py fails until it does.
+A curve is covered once it is in one of the lists of ecbatch._curves. A new call goes in one of the
+tables here, and tests/test_checks.py fails until it does.
 """
 
 import base64
@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ecbatch
-from ecbatch._curves import CURVES
+from ecbatch._curves import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch._job import HASHES
 
 from .curves import EVERY_CURVE, SHORT_CURVE
+from .forms import FORMS, computing_on, forms_of
 
 Rows = NDArray[np.uint8]
 
@@ -78,6 +79,11 @@ class Operands:
         return self.points[::-1].copy()
 
     @cached_property
+    def other_multiples(self) -> Any:
+        """Of an Edwards curve's generator. Unlike a public key, one is the identity for a zero."""
+        return self._curve.fpmul(self.other_secrets, device=self._device)
+
+    @cached_property
     def compressed(self) -> Any:
         return self._curve.encode_points(self.points, compressed=True, device=self._device)
 
@@ -92,7 +98,10 @@ class Operands:
 
     @cached_property
     def peers(self) -> Any:
-        return self._curve.public_keys(np.arange(self.count) + 1000, device=self._device)
+        keys: NDArray[Any] = np.arange(self.count) + 1000
+        if self._curve._domain.cfrg:
+            keys = np.random.default_rng(0).integers(256, size=self.secrets.shape, dtype=np.uint8)
+        return self._curve.public_keys(keys, device=self._device)
 
     @cached_property
     def base(self) -> Any:
@@ -116,12 +125,12 @@ class Call:
     # depends on the published signature.
     on_gpu: bool = True
     on_device: bool = True
+    form: str = ""  # of the field, if the device is not to choose
 
     def __str__(self) -> str:
         options = (f"{key}={value}" for key, value in self.options.items())
-        return (
-            f"{self.name}({', '.join([*map(str, self.leading), *self.operands.split(), *options])})"
-        )
+        arguments = ", ".join([*map(str, self.leading), *self.operands.split(), *options])
+        return f"{self.name}({arguments})" + f" on {self.form}" * bool(self.form)
 
     def secrets(self, operands: Operands) -> list[Any]:
         names = (word.rpartition("=")[2] for word in self.operands.split())
@@ -137,11 +146,16 @@ class Call:
                 arguments.append(getattr(operands, name))
         if self.on_device:
             options |= {"device": device, "threads": 1}
-        return partial(getattr(owner, self.name), *arguments, **options)
+        function = partial(getattr(owner, self.name), *arguments, **options)
+        return computing_on(self.form)(function) if self.form else function
 
 
 def _both_methods(name: str, operands: str) -> list[Call]:
     return [Call(name, operands, {"method": method}) for method in ("jacobian", "affine")]
+
+
+def _both_forms(name: str, operands: str) -> list[Call]:
+    return [Call(name, operands, form=form) for form in FORMS]
 
 
 def _on_host(name: str, operands: str) -> Call:
@@ -188,6 +202,26 @@ SECP256K1_CALLS = [
     Call("schnorr_sign", "one_secret messages other_secrets"),
 ]
 OWN_CALLS = {"sm2": SM2_CALLS, "secp256k1": ECDSA_CALLS + SECP256K1_CALLS}
+# Each long loop is taken in both forms. The variants of a call differ only outside its loops.
+CFRG_CALLS = [
+    Call("generate_keys", "count"),
+    *_both_forms("public_keys", "secrets"),
+    Call("public_keys", "as_bytes", on_gpu=False),
+    Call("public_keys", "as_hex", on_gpu=False),
+]
+MONTGOMERY_CALLS = [*CFRG_CALLS, *_both_forms("ecdh", "secrets peers")]
+EDWARDS_CALLS = [
+    *CFRG_CALLS,
+    *_both_forms("sign", "secrets messages"),
+    Call("sign", "one_secret messages"),
+    Call("sign", "secrets messages context=tag"),
+    Call("sign", "secrets messages", {"prehash": True}),
+    *_both_forms("fpmul", "secrets"),
+    # A scalar is read in another way than a key.
+    Call("fpmul", "as_bytes", on_gpu=False),
+    Call("fpmul", "as_hex", on_gpu=False),
+    *_both_forms("upmul", "secrets other_multiples"),
+]
 FIELD_CALLS = [
     *(Call(name, "secrets other_secrets") for name in ("add", "sub", "mul", "pow")),
     *(Call(name, "secrets") for name in ("neg", "sqr", "inv")),
@@ -232,6 +266,9 @@ class Subject:
     curve: Any  # that the secrets are keys of
     calls: list[Call]
 
+    def calls_on(self, device: str) -> list[Call]:
+        return [call for call in self.calls if call.form in ("", *forms_of(device))]
+
     def random_secrets(self, rows: int) -> Rows:
         secrets: Rows = self.curve.generate_keys(rows, device="cpu")
         return secrets
@@ -254,6 +291,8 @@ def subjects() -> Iterator[Subject]:
     for name, curve in (EVERY_CURVE | {"short": SHORT_CURVE}).items():
         calls = CURVE_CALLS + OWN_CALLS.get(name, ECDSA_CALLS)
         yield Subject(name, curve, curve, calls if curve._domain.is_tuned else [*_adapted(curve)])
+    yield from (Subject(each.name, each, each, MONTGOMERY_CALLS) for each in MONTGOMERY_CURVES)
+    yield from (Subject(each.name, each, each, EDWARDS_CALLS) for each in EDWARDS_CURVES)
     # The order of each is below its p, so its keys are elements.
     for curve in CURVES:
         yield Subject(f"{curve.name}.field", curve.field, curve, FIELD_CALLS)

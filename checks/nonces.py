@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 import ecbatch
 
-from .curves import EVERY_CURVE, share
+from .curves import CFRG_CURVES, EVERY_CURVE, share
 from .report import Report
 
 PROCESSES, THREADS, CALLS = 3, 4, 3
@@ -97,11 +97,13 @@ def main() -> None:
     parser.add_argument("--device", default="cuda")
     arguments = parser.parse_args()
     device, report = arguments.device, Report()
-    for name, curve in EVERY_CURVE.items():
+    for name, curve in (EVERY_CURVE | CFRG_CURVES).items():
         if not re.search(arguments.only, name):
             continue
         rows = int(share(curve, arguments.rows))
-        for what, draw in (("r", signing(curve)), ("keys", generating(curve))):
+        # EdDSA is deterministic, and draws no nonce.
+        draws = {} if name in CFRG_CURVES else {"r": signing(curve)}
+        for what, draw in (draws | {"keys": generating(curve)}).items():
             repeats = repeats_among(rows, draw, device)
             report.add(repeats == 0, f"{name}: {repeats} repeats among {rows:,} {what}")
     repeats = repeats_among(1000, signing(ecbatch.sm2, deterministic=True), device)

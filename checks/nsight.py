@@ -60,9 +60,7 @@ def _profiled(cases: list[tuple[Subject, Call]]) -> None:
 
 @cache
 def _operands(curve: Any) -> list[Operands]:
-    return [
-        Operands(curve, patterns.secrets(name, curve.n, ROWS), "cuda") for name in patterns.NAMES
-    ]
+    return [Operands(curve, patterns.secrets(name, curve, ROWS), "cuda") for name in patterns.NAMES]
 
 
 def _measure() -> list[Counters]:

@@ -2,8 +2,10 @@
 
 import random
 from collections.abc import Callable
+from typing import Any
 
 import ecbatch
+from ecbatch._curves import EDWARDS_CURVES
 
 from .calls import Rows
 
@@ -22,8 +24,25 @@ def _two_bits(draw: random.Random, n: int) -> int:
     return sum(1 << bit for bit in draw.sample(range(n.bit_length() - 1), 2))
 
 
-def secrets(pattern: str, n: int, rows: int) -> Rows:
-    draw = random.Random(0)
-    values = [_PATTERNS[pattern](draw, n) for _ in range(rows)]
-    result: Rows = ecbatch.from_ints(values, (n.bit_length() + 7) // 8)
-    return result
+def _bound(pattern: str, curve: Any) -> int:
+    if not curve._domain.cfrg:
+        return int(curve.n)
+    # Any bytes will do, but an Edwards scalar above n would lose these patterns in its reduction.
+    is_reduced = curve in EDWARDS_CURVES and pattern in ("sparse", "dense")
+    return int(curve._domain.cfrg.n if is_reduced else 256**curve._kinds.width)
+
+
+def encoded(curve: Any, values: list[int]) -> Rows:
+    is_little = curve._domain.cfrg is not None
+    rows: Rows = ecbatch.from_ints(
+        values, curve._kinds.width if is_little else curve._kinds.n_width
+    )
+    return rows[:, ::-1].copy() if is_little else rows
+
+
+def secrets(pattern: str, curve: Any, rows: int) -> Rows:
+    draw, bound = random.Random(0), _bound(pattern, curve)
+    values = [_PATTERNS[pattern](draw, bound) for _ in range(rows)]
+    if curve._domain.cfrg and pattern == "tiny":
+        values[0] = 0  # Here it is a good row, and gives the identity as an operand and a result.
+    return encoded(curve, values)

@@ -3,9 +3,11 @@
 The secrets are marked as undefined memory, and go through the public API.
 """
 
+import argparse
 import ctypes
 import os
 import platform
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -65,21 +67,23 @@ def _sizes(subject: Subject, call: Call, device: str) -> list[int]:
     """Larger batches take other paths: a `base` gets a table, and the CPU the affine method."""
     if "base" in call.operands:
         return [ROWS, 104]
+    if subject.curve._domain.cfrg:
+        # These have no such paths, and the model of doubles is slow. One row would be a single key.
+        return [2 if call.form == "doubles" else ROWS]
     has_affine = subject.curve._domain.is_tuned and call.name in _costs._FIXED_BASE
     return [ROWS, 48] if device == "cpu" and has_affine else [ROWS]
 
 
-def _under_valgrind(back_end: str, device: str) -> None:
+def _under_valgrind(back_end: str, device: str, only: str) -> None:
     memcheck, report = Memcheck(), Report()
     in_use = ",".join(_native.cpu_features()) or "none"
     report.add(in_use == back_end, f"{device} by {_native.COMPILER}, with extensions: {in_use}")
     for subject in subjects():
         # The self-test would build the table for verifying, which takes the model minutes here.
         for each in (device, "cpu"):
-            _self_test._passed.add((Device(each), subject.curve._domain.suite, False))
-        for call, rows in [
-            (each, n) for each in subject.calls for n in _sizes(subject, each, device)
-        ]:
+            _self_test._passed.add((Device(each), subject.curve._domain.suite, True))
+        calls = [c for c in subject.calls_on(device) if re.search(only, f"{subject.name}.{c}")]
+        for call, rows in [(each, n) for each in calls for n in _sizes(subject, each, device)]:
             operands = Operands(subject.curve, subject.random_secrets(rows), "cpu")
             reports, reached = memcheck.run(subject, call, operands, device)
             # A result without taint would mean that it was lost on the way, and nothing was seen.
@@ -101,17 +105,21 @@ def _under_valgrind(back_end: str, device: str) -> None:
 
 
 def main() -> None:
-    if sys.argv[1:]:
-        _under_valgrind(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="a regular expression for the calls to check")
+    parser.add_argument("--inside", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.inside:
+        back_end, device = arguments.inside
+        _under_valgrind(back_end, device, arguments.only)
     instrumented("taint", "ecbatch_taint")
     report = Report()
     # The model is the GPU's source, which has paths of its own.
     for back_end, device in [*((name, "cpu") for name in BACK_ENDS), ("none", "_model")]:
         command = ["valgrind", "-q", "--error-limit=no", sys.executable, "-m", __spec__.name]
         settings = {"ECBATCH_CPU_FEATURES": back_end, "PYTHONMALLOC": "malloc"}
-        done = subprocess.run(
-            [*command, back_end, device], env=os.environ | settings, capture_output=True, text=True
-        )
+        command += [f"--only={arguments.only}", "--inside", back_end, device]
+        done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
         print(done.stdout + done.stderr * (done.returncode != 0))
         report.add(done.returncode == 0, f"valgrind on {device}, extensions {back_end}")
     if platform.machine() == "x86_64":

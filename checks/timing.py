@@ -16,9 +16,9 @@ from unittest import mock
 import numpy as np
 from numpy.typing import NDArray
 
-import ecbatch
 from ecbatch import _native
 
+from . import patterns
 from .calls import ENGINES, Call, Operands, Subject, gpu_cases, subjects, warm_up
 from .planted import instrumented, planted
 from .report import Report
@@ -71,7 +71,7 @@ class Stopwatch:
 def _classes(curve: Any) -> tuple[list[Operands], list[Operands]]:
     """Fixed and random. There are as many copies of each, so that the host finds them as fast."""
     drawn = curve.generate_keys(BATCHES * ROWS, device="cpu")
-    fixed = ecbatch.from_ints([FIXED_SECRET] * len(drawn), drawn.shape[1])
+    fixed = patterns.encoded(curve, [FIXED_SECRET] * len(drawn))
     first, second = (
         [Operands(curve, part, "cuda") for part in np.split(keys, BATCHES)]
         for keys in (fixed, drawn)

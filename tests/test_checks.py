@@ -1,6 +1,7 @@
 """That checks/ covers every call, and that its checks can fail."""
 
 import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,8 +11,9 @@ import pytest
 
 import ecbatch
 from checks import machine_code, nonces, nsight, patterns, soak, timing
-from checks.calls import UNCHECKED, Operands, subjects
-from ecbatch import _native
+from checks.calls import UNCHECKED, Operands, gpu_cases, subjects
+from checks.curves import CFRG_CURVES
+from ecbatch import _native, _running
 from support import SANITIZED, forks_beside_threads, run_python, spoiling
 
 SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
@@ -30,7 +32,7 @@ def test_every_call_is_checked_or_has_a_reason(subject):
 def test_each_call_takes_each_pattern_and_asks_for_wiping(subject, monkeypatch):
     run, wiped = _native.run, []
     for name in patterns.NAMES:
-        operands = Operands(subject.curve, patterns.secrets(name, subject.curve.n, 3), "cpu")
+        operands = Operands(subject.curve, patterns.secrets(name, subject.curve, 3), "cpu")
         for call in subject.calls:
             function = call.bind(subject.owner, operands, "cpu")
             with monkeypatch.context() as patch:
@@ -39,6 +41,37 @@ def test_each_call_takes_each_pattern_and_asks_for_wiping(subject, monkeypatch):
                 )
                 assert len(function()) == 3
     assert set(wiped) == {True}
+
+
+@pytest.mark.parametrize("name", CFRG_CURVES)
+def test_each_long_loop_reaches_native_code_in_both_forms(name, monkeypatch):
+    cases, options, seen = (
+        list(gpu_cases(list(subjects()), f"^{name}")),
+        _running._native_options,
+        [],
+    )
+    monkeypatch.setattr(_running, "_native_options", lambda *a: seen.append(a[2]) or options(*a))
+    for subject, call in cases:
+        operands = Operands(subject.curve, subject.random_secrets(2), "cpu")
+        call.bind(subject.owner, operands, "cpu")()
+        assert (seen[-1], _running.FIELD_FORM) == (call.form or "fastest", "fastest")
+    looping = {call.name for _, call in cases} - {"generate_keys"}
+    for form in "integers", "doubles":
+        named = [call.name for _, call in cases if str(call).endswith(f" on {form}")]
+        assert sorted(named) == sorted(looping)
+
+
+@pytest.mark.parametrize("name", ["ed25519", "ed448"])
+def test_the_patterns_survive_as_edwards_scalars(name):
+    curve = CFRG_CURVES[name]
+    n = curve._domain.cfrg.n
+    tiny, sparse, dense = (
+        [int.from_bytes(row, "little") % n for row in patterns.secrets(pattern, curve, 20)]
+        for pattern in ("tiny", "sparse", "dense")
+    )
+    assert min(tiny) == 0 < max(tiny) < 256
+    assert {k.bit_count() for k in sparse} == {2}
+    assert {k.bit_count() for k in dense} == {n.bit_length() - 3}
 
 
 def test_the_t_test_finds_a_small_difference_under_noise_and_no_other():
@@ -84,9 +117,9 @@ def test_repeats_are_counted_on_whole_tags():
 @forks_beside_threads
 def test_no_nonce_or_key_repeats_across_threads_and_forks():
     command = [sys.executable, "-m", "checks.nonces", "--rows=6000", "--device=cpu"]
-    command += ["--only=^(sm2|p256|secp256k1|p521|secp160r1)$"]
+    command += ["--only=^(sm2|p256|secp256k1|p521|secp160r1|x25519|ed448)$"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
-    assert done.stdout.endswith("11 passed, 0 failed\n"), done.stdout + done.stderr
+    assert done.stdout.endswith("13 passed, 0 failed\n"), done.stdout + done.stderr
 
 
 def run_soak(device, *flags):
@@ -96,8 +129,17 @@ def run_soak(device, *flags):
 
 
 def test_a_short_soak(native_device, capsys):
-    assert run_soak(native_device) == 0
+    assert run_soak(native_device, "--only=^(?!.* on )") == 0
     assert "90 accepted, 6 refused, 0 wrong" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", CFRG_CURVES)
+def test_a_short_soak_in_each_form(native_device, name, capsys):
+    rows = 6 if native_device == "_model" else 96  # The model of doubles is slow.
+    assert run_soak(native_device, f"--only=^{name} ", f"--rows={rows}") == 0
+    counts = {"cpu": (90, 6), "_model": (2, 1), "cuda": (45, 3)}[native_device]
+    line = "round trips: {} accepted, {} refused, 0 wrong".format(*counts)
+    assert capsys.readouterr().out.count(line) == (1 if native_device == "cpu" else 2)
 
 
 @pytest.mark.parametrize("operation", ["verify_digest", "add"])
@@ -105,6 +147,32 @@ def test_a_short_soak(native_device, capsys):
 def test_the_soak_finds_a_wrong_row(monkeypatch, operation, name):
     monkeypatch.setattr(_native, "run", spoiling(_native.run, "_model", operation, "cpu"))
     assert run_soak("_model", f"--only={name}", "--rows=320") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "operation", "failing"),
+    [
+        ("x25519", "public_keys", ["round trips", "against the CPU"]),
+        ("x448", "ecdh", ["round trips", "against the CPU"]),
+        ("ed25519", "verify", ["round trips", "against the CPU"]),
+        ("ed448", "upmul", ["against the CPU"]),
+    ],
+)
+def test_the_soak_finds_a_wrong_row_in_one_form(monkeypatch, capsys, name, operation, failing):
+    run = _native.run
+
+    def spoiled_on_doubles(backend, ordinal, suite, called, operands, out, *rest, **options):
+        any_bad = run("cpu", ordinal, suite, called, operands, out, *rest, **options)
+        if (backend, called, _running.FIELD_FORM) != ("_model", operation, "doubles"):
+            return any_bad
+        if out is not None:
+            out[::2, 0] ^= 1
+        return any_bad and out is not None
+
+    monkeypatch.setattr(_native, "run", spoiled_on_doubles)
+    assert run_soak("_model", f"--only=^{name} ", "--rows=160") == 1
+    failed = re.findall("FAILED (.*):", capsys.readouterr().out)
+    assert failed == [f"{name} on doubles, {what}" for what in failing]
 
 
 @pytest.mark.skipif(not SANITIZED, reason="for the checking build")
