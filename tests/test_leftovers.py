@@ -9,33 +9,40 @@ import numpy as np
 import pytest
 
 import ecbatch
+from cfrg import GROUPS, each_cfrg, peer_ecdh, peer_public_key, random_rows
 from checks.calls import Operands, subjects
 from ecbatch import _native, _running, p256, reference, to_device
 from ecbatch._status import Cause
+from ecbatch.reference import rfc8032
 from other_curves import expected_of
 from support import SANITIZED, TOP, oracle, pack, run_python
 
 # That of a key which is out of range, and the flag that some row is bad.
 STATUSES = [Cause.RANGE, 1]
 
-# The secrets are kept with their bits inverted, so that the search cannot find its own copy. It
-# looks for the order of bytes in which the arithmetic holds an integer, as Python never does.
-SEARCH = """
+# The secrets are kept with their bits inverted, so that the search cannot find its own copy.
+FINDING = """
 import re, sys, numpy as np, ecbatch
 
-def search(*inverted):
-    wanted = [bytes(each[::-1][8:24]) for each in inverted]
-    flip = bytes(range(255, -1, -1))
+def found_among(wanted):
+    flip, found = bytes(range(255, -1, -1)), set()
     with open("/proc/self/maps") as maps, open("/proc/self/mem", "rb", 0) as memory:
         for start, end in re.findall(r"^(\\w+)-(\\w+) rw-p", maps.read(), re.MULTILINE):
             try:
                 memory.seek(int(start, 16))
                 flipped = memory.read(int(end, 16) - int(start, 16)).translate(flip)
-                if any(each in flipped for each in wanted):
-                    return True
+                found.update(each for each in wanted if each in flipped)
             except OSError:
                 pass
-    return False
+    return found
+"""
+
+# It looks for the order of bytes in which the arithmetic holds an integer, as Python never does.
+SEARCH = (
+    FINDING
+    + """
+def search(*inverted):
+    return bool(found_among([bytes(each[::-1][8:24]) for each in inverted]))
 
 curve, options = ecbatch.curve(sys.argv[1]), {"device": sys.argv[2], "threads": 2}
 key, *derived = (np.frombuffer(bytes.fromhex(text), np.uint8) for text in sys.argv[3:])
@@ -51,6 +58,7 @@ except ecbatch.InvalidRowError:
 planted = keys[0, ::-1].copy()
 print(search(key))
 """
+)
 
 
 @pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
@@ -83,6 +91,82 @@ def test_nor_on_a_curve_that_is_not_tuned(name, host_device, word_bits):
     assert done.stdout == "False True\n", done.stderr
 
 
+# These curves' bytes are in the arithmetic's own order, so the caller's arrays are zeroed first. A
+# hash reads them as big-endian words of 4 or 8 bytes.
+SEARCH_CFRG = (
+    FINDING
+    + """
+import os
+
+curve, options = ecbatch.curve(sys.argv[1]), {"device": sys.argv[2], "threads": 2}
+when, peer = sys.argv[3], bytes.fromhex(sys.argv[4])
+secrets = {name: bytes.fromhex(text) for name, text in (each.split("=") for each in sys.argv[5:])}
+names = {
+    np.frombuffer(value[8:16], word).byteswap().tobytes(): name
+    for name, value in secrets.items()
+    for word in ("u1", "u4", "u8")
+}
+
+def report(*_):
+    print(*{names[each] for each in found_among(names)}, flush=True)
+    os._exit(0)
+
+keys = ~np.frombuffer(secrets["key"], np.uint8)[None].repeat(64, axis=0)
+call, other = (curve.ecdh, peer) if hasattr(curve, "ecdh") else (curve.sign, b"message")
+curve.public_keys(keys, **options)
+if when == "during":
+    run = ecbatch._native.run
+    ecbatch._native.run = lambda *a, **k: run(*a, **k | {"progress": report})
+    call(keys.repeat(2000, axis=0), other, **options)
+call(keys[0], [other] * 64, **options)[:] = 0
+result, ok = call(keys, [other] * 63 + [None], errors="mask", **options)
+assert ok.sum() == 63
+keys[:] = result[:] = 0
+report()
+"""
+)
+
+
+def cfrg_secrets(name, key, peer):
+    """What comes of the key, by name. Clamping leaves the bytes that are searched for alone."""
+    group, width = GROUPS[name], len(key)
+    if name.startswith("x"):
+        edwards = GROUPS[name.replace("x", "ed")]
+        scalar = reference._integers.clamped(key, group.p.bit_length(), group.cofactor)
+        numbers, secrets = {"reduced": scalar % edwards.n}, {"shared": peer_ecdh(name, key, peer)}
+    else:
+        scalar, prefix = rfc8032._expanded(group, key)
+        nonce = rfc8032._reduced_hash(group, rfc8032._dom(group, b"", False) + prefix + b"message")
+        radix = 256 ** (width // 8 * 8)
+        numbers = {"scalar": scalar, "reduced": scalar % group.n, "nonce": nonce}
+        numbers |= {"encoded": scalar * radix % group.n, "encoded nonce": nonce * radix % group.n}
+        secrets = {"prefix": prefix}
+    return {"key": key, **secrets, **{k: v.to_bytes(width, "little") for k, v in numbers.items()}}
+
+
+@pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
+@pytest.mark.parametrize("host_device", ["cpu", "_model"])
+@each_cfrg
+def test_nor_on_a_25519_or_448_curve(curve, host_device):
+    key, other = random_rows(curve.name, "leftovers", 2)
+    peer = peer_public_key(curve.name, other)
+    secrets = [
+        f"{name}={bytes(255 - byte for byte in value).hex()}"
+        for name, value in cfrg_secrets(curve.name, key, peer).items()
+    ]
+
+    def found(when):
+        done = run_python(SEARCH_CFRG, curve.name, host_device, when, peer.hex(), *secrets)
+        assert done.returncode == 0, done.stderr
+        return set(done.stdout.split())
+
+    assert found("after") == set()
+    # What scratch holds between two chunks must be found. The rest is only ever in a frame, or in
+    # another call's scratch.
+    in_scratch = {"shared"} if hasattr(curve, "ecdh") else {"scalar", "reduced", "prefix", "nonce"}
+    assert found("during") >= {"key", *in_scratch}
+
+
 def left_at_the_deepest(call):
     """How many bytes are not zero in the deepest 8 KiB of stack that the call has written."""
     libc, paint, size = ctypes.CDLL(None), b"\xaa", 1 << 20
@@ -106,8 +190,9 @@ RETURN_ADDRESSES = 64  # bytes that the wipes themselves may leave
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 @pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
 def test_no_call_goes_deeper_in_the_stack_than_its_wipe(subject, host_device):
-    operands = Operands(subject.curve, subject.random_secrets(8), "cpu")
-    for call in subject.calls:
+    rows = 2 if subject.curve._domain.cfrg else 8  # The model of doubles is slow.
+    operands = Operands(subject.curve, subject.random_secrets(rows), "cpu")
+    for call in subject.calls_on(host_device):
         if call.on_device:
             bound = call.bind(subject.owner, operands, host_device)
             bound()  # The first call also imports, and runs the self-test.

@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+from cfrg import WIDTHS, each_cfrg
 from ecbatch import p256, reference, sm2
 from support import oracle, pack, run_python, unpack
 
@@ -101,8 +102,23 @@ def test_a_seed_that_repeats_gives_no_schnorr_nonce_to_two_messages(with_seed):
     assert with_seed(5, f"[{calls}]") == expected
 
 
-def test_without_randomness_there_is_no_result(with_seed, native_device):
-    code = f"import ecbatch; print(ecbatch.sm2.generate_keys(1, device={native_device!r}))"
+@each_cfrg
+def test_a_25519_or_448_key_is_the_digest_of_the_seed_and_its_position(with_seed, curve):
+    seed, size = 3**161, 57 if "448" in curve.name else 32
+    inputs = [pack(seed).ljust(size, b"\0") + row.to_bytes(size, "little") for row in range(300)]
+    digests = [
+        hashlib.shake_256(x).digest(57) if size == 57 else hashlib.sha512(x).digest()
+        for x in inputs
+    ]
+    # The position goes on from one chunk to the next.
+    in_chunks = "setattr(__import__('ecbatch')._running, 'CHUNK_ROWS', 128)"
+    found = with_seed(seed, f"{in_chunks} or {curve.name}.generate_keys(300)")
+    assert found == [digest[: WIDTHS[curve.name]] for digest in digests]
+
+
+@pytest.mark.parametrize("name", ["sm2", "ed25519", "x448"])
+def test_without_randomness_there_is_no_result(with_seed, native_device, name):
+    code = f"import ecbatch; print(ecbatch.{name}.generate_keys(1, device={native_device!r}))"
     done = run_python(code, LD_PRELOAD=with_seed.preload, SEED="")
     assert (done.returncode, done.stdout) == (1, "")
     assert "no randomness from the system" in done.stderr
