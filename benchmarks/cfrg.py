@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from ecbatch import _running
+from ecbatch import _running, secp256k1
 from ecbatch._bench import REPEATS, Case, median_seconds
 from ecbatch._curves import MONTGOMERY_CURVES
 
@@ -16,8 +16,7 @@ from .run import CFRG_CURVES, Run, rate
 _OF_MONTGOMERY = ("ecdh", "public_keys")
 _OF_EDWARDS = ("fpmul", "upmul", "sign one key", "sign", "verify", "verify one key")
 
-_FORMS = ("integers", "doubles", "mixed")
-_IN_EACH_FORM = ("ecdh", "fpmul", "verify")
+_FORMS = ("integers", "doubles")
 _IN_REGISTERS = ("products", "squares")
 # Both keep the comparison to about the time of the rest of the section.
 _REPEATS_IN_A_FORM = 3
@@ -44,7 +43,7 @@ def _seconds(case: Case, place: OnGpu, form: str) -> float:
 def _calls(run: Run, curve: Any) -> None:
     work, place = run.workload(curve), OnGpu()
     for call in _OF_MONTGOMERY if curve in MONTGOMERY_CURVES else _OF_EDWARDS:
-        for form in ("fastest", *(_FORMS if call in _IN_EACH_FORM else ())):
+        for form in ("fastest", *_FORMS):
             name = call if form == "fastest" else f"{call}, {form}"
             with run.guard(f"{curve.name} {name}"):
                 seconds = _seconds(getattr(work, call.replace(" ", "_")), place, form)
@@ -53,10 +52,10 @@ def _calls(run: Run, curve: Any) -> None:
 
 def _registers(run: Run, curve: Any) -> None:
     for function in _IN_REGISTERS:
-        for form in _FORMS:
+        for form in (*_FORMS, "mixed"):
             name = f"{function} mod p, {form}"
             with run.guard(f"{curve.name} {name}"), _in_form(form):
-                speed = chains.field_rate(curve, "p", function, min(run.rows, _MOST_CHAINS))
+                speed = chains.form_rate(curve, function, min(run.rows, _MOST_CHAINS))
                 record = {"curve": curve.name, "call": name, "per_second": speed, "form": form}
                 run.add(record, f"{speed / 1e9:8.2f} G/s")
 
@@ -64,8 +63,11 @@ def _registers(run: Run, curve: Any) -> None:
 def measure(run: Run) -> None:
     if not run.gpu_for("all"):
         return
-    for curve in run.cfrg_curves or CFRG_CURVES:
+    curves = run.cfrg_curves or CFRG_CURVES
+    for curve in curves:
         if curve in MONTGOMERY_CURVES:
             _registers(run, curve)
         with run.guard(curve.name):
             _calls(run, curve)
+    if any(curve in MONTGOMERY_CURVES for curve in curves):
+        _registers(run, secp256k1)

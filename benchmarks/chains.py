@@ -50,11 +50,22 @@ def multiply_adds_a_second(rows: int) -> float:
 def field_rate(curve: Any, modulus: str, function: str, rows: int) -> float:
     """So many a second. `modulus` is "p" or "n"."""
     prime = curve._domain.p if modulus == "p" else curve.n
+    return _chain_rate(curve._domain, f"chain_mod_{modulus}", prime, function, rows)
+
+
+def form_rate(curve: Any, function: str, rows: int) -> float:
+    """The same mod p, in the form that is set. No call of secp256k1 has more than one."""
+    if curve is not ecbatch.secp256k1:
+        return field_rate(curve, "p", function, rows)
+    return _chain_rate(Domain("probe"), "chain_of_secp256k1", curve.p, function, rows)
+
+
+def _chain_rate(domain: Domain, operation: str, prime: int, function: str, rows: int) -> float:
     rounds = 8192 if function == "sums" else 1024
     options = Options(function=FUNCTIONS[function], rounds=rounds)
     operands = [random_rows(rows, width_of(prime)) for _ in range(2)]
     model = partial(field_chain, function, prime)
-    return 2 * _rounds_a_second(curve._domain, f"chain_mod_{modulus}", options, model, operands)
+    return 2 * _rounds_a_second(domain, operation, options, model, operands)
 
 
 def _rounds_a_second(

@@ -102,7 +102,7 @@ def gpu(request):
     return usable(request.param)
 
 
-@pytest.fixture(params=["integers", "doubles", "mixed"])
+@pytest.fixture(params=["integers", "doubles"])
 def field_form(request, monkeypatch):
     monkeypatch.setattr(_running, "FIELD_FORM", request.param)
 
@@ -112,7 +112,6 @@ def field_form(request, monkeypatch):
         "reference",
         "cpu",
         *(f"{each}-{form}" for each in ("_model", "cuda") for form in ("integers", "doubles")),
-        "cuda-mixed",
     ]
 )
 def device_and_form(request, monkeypatch):

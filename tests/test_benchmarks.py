@@ -38,7 +38,7 @@ OWN_CALLS = {
     ecbatch.x25519: ["generate_keys", "public_keys", "ecdh"],
     ecbatch.ed25519: ["generate_keys", "public_keys", "sign", "verify", "fpmul", "upmul"],
 }
-FORMS = ["integers", "doubles", "mixed"]
+FORMS = ["integers", "doubles"]
 
 
 class StandIn:
@@ -174,14 +174,18 @@ def chains_on_the_cpu(monkeypatch):
 
 def assert_the_cfrg_section(records, rows):
     def in_each_form(*calls):
-        return [f"{call}, {form}" for call in calls for form in FORMS]
+        return [*calls, *(f"{call}, {form}" for call in calls for form in FORMS)]
 
-    of_montgomery = ["ecdh", "public_keys", *in_each_form("ecdh")]
-    of_montgomery += in_each_form("products mod p", "squares mod p")
-    of_edwards = ["fpmul", "upmul", "sign", "sign one key", "verify", "verify one key"]
-    of_edwards += in_each_form("fpmul", "verify")
+    of_montgomery = in_each_form("ecdh", "public_keys")
+    of_edwards = in_each_form("fpmul", "upmul", "sign", "sign one key", "verify", "verify one key")
     expected = [(name, call) for name in ("x25519", "x448") for call in of_montgomery]
     expected += [(name, call) for name in ("ed25519", "ed448") for call in of_edwards]
+    expected += [
+        (name, f"{function} mod p, {form}")
+        for name in ("x25519", "x448", "secp256k1")
+        for function in ("products", "squares")
+        for form in (*FORMS, "mixed")
+    ]
     assert sorted((row["curve"], row["call"]) for row in records) == sorted(expected)
     sizes = {(row["curve"][-3:], row["rows"]) for row in records if "rows" in row}
     assert sizes == {("519", rows), ("448", rows // 4)}

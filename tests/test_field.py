@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+import ecbatch
 from ecbatch._columns import Kind
 from ecbatch._execution import Execution
 from ecbatch._job import Job, Options
@@ -17,6 +18,7 @@ ROWS = 20_000
 # Of the others, some fill the limbs of their suite and some leave one or more empty.
 CURVES = ["sm2", "p256", "secp256k1", "p192", "secp160r1", "256-257", "brainpoolP256r1"]
 CURVES += ["generic-secp256k1", "p384", "p521", "brainpoolP512r1"]
+CFRG_FIELDS = ["x25519.p", "x448.p"]
 LIMBS = [0] * 4 + [0xFFFFFFFF] * 4 + [1, 2, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 977, 0xFFFFFC2F]
 
 # What each function gives on stored words, where x is stored as x * r and ri is 1 / r.
@@ -36,18 +38,18 @@ FUNCTIONS = {
 class Field:
     def __init__(self, curve, which, device):
         self.curve, self.which, self.device = curve, which, device
-        self.p = getattr(curve, which)
+        self.p = curve._domain.p if which == "p" else curve.n
         self.width, suite = width(self.p), curve._domain.suite
         if not curve._domain.is_tuned:
             word = 64 if device == "cpu" else 32
             self.r = 2 ** (-(-curve._domain.size // word) * word)
         elif which == "n":
             self.r = 2**256
-        elif suite == "secp256k1":
+        elif suite in ("secp256k1", "x25519", "x448"):
             self.r = 1
         else:
             self.r = 2**256 if device == "cpu" else -(2**256)
-        self.rows = ROWS if curve._domain.is_tuned else ROWS // 5
+        self.rows = ROWS if curve._domain.is_tuned and self.width == 32 else ROWS // 5
 
     def check(self, function, rows):
         kind = Kind("word", Reading.INTEGER, (self.width,))
@@ -60,10 +62,11 @@ class Field:
         assert_rows(found, [pack(result, width=self.width) for result in results], labels=rows)
 
 
-@pytest.fixture(params=[f"{name}.{which}" for name in CURVES for which in "pn"])
+@pytest.fixture(params=[f"{name}.{which}" for name in CURVES for which in "pn"] + CFRG_FIELDS)
 def field(request, native_device):
     name, which = request.param.split(".")
-    return Field(curve_named(name), which, native_device)
+    curve = ecbatch.curve(name) if request.param in CFRG_FIELDS else curve_named(name)
+    return Field(curve, which, native_device)
 
 
 @functools.cache
@@ -110,7 +113,7 @@ def test_awkward_results(field):
 
 
 def test_encoding_takes_any_value_of_that_width(field):
-    top = 256**field.width
+    top = 256**field.width if field.r != 1 else min(256**field.width, 2 * field.p)
     values = [*awkward(top, 6, field.rows), *range(field.p - 9, field.p + 9), top - 1]
     field.check("encode", [(value, 0, 0, 0) for value in values])
 

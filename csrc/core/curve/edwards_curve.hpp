@@ -82,13 +82,15 @@ struct Curve {
   }
 
   // Sets `point`, and tells whether there is one with that y and parity. Then x^2 = u / v, and v is
-  // never zero. power(w) is root_power() in some form.
-  template <class Power>
-  EC_INLINE Mask lift(const Element& y, Mask odd, Power power, Point& point) const {
+  // never zero.
+  template <class Form>
+  EC_INLINE Mask lift(const Element& y, Mask odd, Point& point) const {
     const Element yy = fp.sqr(y), u = fp.sub(yy, fp.one());
-    const Element v = P::kA == 1 ? fp.sub(fp.mul(d, yy), fp.one()) : fp.add(fp.mul(d, yy), fp.one());
+    const Element v =
+        P::kA == 1 ? fp.sub(fp.mul(d, yy), fp.one()) : fp.add(fp.mul(d, yy), fp.one());
     // If u / v is a square, v x^2 is now u; or, where p = 5 mod 8, perhaps -u.
-    Element x = fp.mul(u, power(fp.mul(u, v)));
+    const auto f = Form::of(fp);
+    Element x = fp.mul(u, f.to_residue(root_power(f, f.from_residue(fp.mul(u, v)))));
     const Element vxx = fp.mul(v, fp.sqr(x));
     Mask found = is_equal(vxx, u);
     if constexpr (kIs5Mod8) {

@@ -46,7 +46,9 @@ class Group {
   EC_INLINE X to_extended(const A& p) const { return {to_projective(p), f.mul(p.x, p.y)}; }
 
   // x must not be zero.
-  EC_INLINE A negate_if(Mask mask, const A& p) const { return {f.negate_nonzero_if(mask, p.x), p.y}; }
+  EC_INLINE A negate_if(Mask mask, const A& p) const {
+    return {f.negate_nonzero_if(mask, p.x), p.y};
+  }
 
   // The next two leave t at zero unless `with_t`, which costs 1M more.
 

@@ -1,10 +1,10 @@
 // Multiplication on an Edwards curve, in constant time if the table selects in constant time. The
 // loops compute in the form `f`, and take and give residues.
 //
-// The scalar k is odd, with |k| <= n, and is used as the integer that it is, so the point p may have
-// any order that n divides. As in fixed_base.hpp and variable_base.hpp, each addition joins an odd
-// multiple of p to an even one, and before the last window their difference is below n in size. So
-// n divides the order of that difference too, and only the last addition has to be complete.
+// The scalar k is odd, with |k| <= n, and is used as the integer that it is, so the point p may
+// have any order that n divides. As in fixed_base.hpp and variable_base.hpp, each addition joins an
+// odd multiple of p to an even one, and before the last window their difference is below n in size.
+// So n divides the order of that difference too, and only the last addition has to be complete.
 #pragma once
 
 #include "core/curve/edwards_curve.hpp"
@@ -60,7 +60,8 @@ EC_INLINE typename C::Sum horner_before_last(const F& f, VariableTerms<C, Table>
   const Group<F, C::Parameters::kA> group(f);
   Extended<typename F::Element> sum{group.to_projective(in_form(f, terms.take())), {}};
   EC_ROLLED for (u32 done = 1;; ++done) {
-    EC_ROLLED for (int i = 1; i <= kVariableWindow; ++i) sum = group.twice(sum, i == kVariableWindow);
+    EC_ROLLED for (int i = 1; i <= kVariableWindow; ++i) sum =
+        group.twice(sum, i == kVariableWindow);
     if (done == terms.kCount - 1) return as_residues<C>(f, sum);
     sum = group.add_distinct(sum, in_form(f, terms.take()), false);
   }

@@ -12,23 +12,24 @@ struct Ratio {
   Element u, z;
 };
 
-// k times the point at u, for an even k whose kBits bits stand at the top of their Int. The curve
-// is v^2 = u^3 + (4 kA24 + 2) u^2 + u. A bit costs 5M + 4S.
+// k times the point at u, for an even k of kBits bits that bit(i) gives. The curve is
+// v^2 = u^3 + (4 kA24 + 2) u^2 + u. A bit costs 5M + 4S.
 //
 // Of two multiples that differ by the point, a step adds them and doubles one. The sum does not
 // depend on their order, so in place of a swap only the one to double is selected.
-template <u32 kA24, int kBits, class F, class Int>
-EC_INLINE Ratio<typename F::Element> ladder(const F& f, Int k, const typename F::Element& u) {
+template <u32 kA24, u32 kBits, class F, class Bit>
+EC_INLINE Ratio<typename F::Element> ladder(const F& f, Bit bit, const typename F::Element& u) {
   Ratio<typename F::Element> doubled{f.one(), {}}, sum{u, f.one()};
   u32 previous = 0;
-  EC_ROLLED for (int i = 0; i < kBits; ++i, k = shift_left<1>(k)) {
-    const Mask changed = Mask::from_bit(top_bits<1>(k) ^ previous);
-    previous = top_bits<1>(k);
+  EC_ROLLED for (u32 i = kBits; i-- > 0;) {
+    const u32 current = bit(i);
+    const Mask changed = Mask::from_bit(current ^ previous);
+    previous = current;
 
     const auto a = f.add(doubled.u, doubled.z), b = f.sub(doubled.u, doubled.z);
     const auto c = f.add(sum.u, sum.z), d = f.sub(sum.u, sum.z);
-    const auto da = f.mul(d, a), aa = f.sqr(select(changed, c, a));
-    const auto cb = f.mul(c, b), bb = f.sqr(select(changed, d, b));
+    const auto da = f.mul(d, a), cb = f.mul(c, b);
+    const auto aa = f.sqr(select(changed, c, a)), bb = f.sqr(select(changed, d, b));
     const auto e = f.sub(aa, bb);
     doubled = {f.mul(aa, bb), f.mul(e, f.add(aa, f.template mul_small<kA24>(e)))};
     sum = {f.sqr(f.add(da, cb)), f.mul(u, f.sqr(f.sub(da, cb)))};

@@ -6,7 +6,8 @@
 // compiled, and carry() is for where it would not.
 //
 // Prime::Radix provides kLimbs, kBits, kSplit (see Halves) and these:
-//   wrap(i)         digit i of a small number that is B^kLimbs mod p
+//   kIsFaster       whether this form beats whole words on a card that has fast doubles
+//   wrap(i)         digit i of a small number that is B^kLimbs mod p. Its bit 31 is clear
 //   fold(columns)   moves the upper kLimbs columns of a product into the lower ones. It takes
 //                   columns below 2^57 in size, and leaves them below 2^62
 #pragma once
@@ -44,7 +45,11 @@ struct Doubles : Limbs<Radix::kLimbs> {
   }
 };
 
-template <class Prime, bool kInlined>
+// ptxas would start all the products of limbs at once. Where it runs out of registers for that, it
+// spills secrets to memory that is never wiped, so there fences hold it back. Calls have them too.
+enum class Products : u8 { kInlined, kFenced, kCalled };
+
+template <class Prime, Products kProducts = Products::kCalled>
 class DoubleField {
  public:
   using Radix = typename Prime::Radix;
@@ -115,14 +120,14 @@ class DoubleField {
   EC_INLINE Element mul(const Sized<kA>& a, const Sized<kB>& b) const {
     static_assert(kA * kB <= kMostProduct, "carry() a factor");
     EC_ASSERT(a.is_bounded() && b.is_bounded());
-    return {kInlined ? product(a, b) : call_product(a, b)};
+    return {kProducts == Products::kCalled ? call_product(a, b) : product(a, b)};
   }
 
   template <int kSize>
   EC_INLINE Element sqr(const Sized<kSize>& a) const {
     static_assert(kSize * kSize <= kMostProduct, "carry() the factor");
     EC_ASSERT(a.is_bounded());
-    return {kInlined ? square(a) : call_square(a)};
+    return {kProducts == Products::kCalled ? call_square(a) : square(a)};
   }
 
   template <u32 kFactor, int kSize>
@@ -151,7 +156,9 @@ class DoubleField {
       high_[position + 1] += halves.high;
     }
 
-    EC_INLINE Offset64 column(int i) const { return low_[i] + (1U << (Radix::kSplit - kBits)) * high_[i]; }
+    EC_INLINE Offset64 column(int i) const {
+      return low_[i] + (1U << (Radix::kSplit - kBits)) * high_[i];
+    }
 
    private:
     Offset64 low_[2 * N], high_[2 * N];
@@ -159,21 +166,25 @@ class DoubleField {
 
   EC_INLINE static Limbs<N> product(const Limbs<N>& a, const Limbs<N>& b) {
     Sum sum;
-    EC_UNROLL for (int i = 0; i < N; ++i) {
-      EC_UNROLL for (int j = 0; j < N; ++j) sum.add(i + j, a.limb[i], b.limb[j]);
-    }
-    return reduced([&](int i) { return sum.column(i); });
+    return reduced([&](int column) EC_INLINE_LAMBDA {
+      EC_UNROLL for (int i = 0; i < N; ++i) {
+        const int j = column - i;
+        if (j >= 0 && j < N) sum.add(column, a.limb[i], b.limb[j]);
+      }
+      return sum.column(column);
+    });
   }
 
   // The sum is doubled and not a factor, which would have to be smaller for that.
   EC_INLINE static Limbs<N> square(const Limbs<N>& a) {
     Sum diagonal, above;
-    EC_UNROLL for (int i = 0; i < N; ++i) {
-      EC_UNROLL for (int j = i; j < N; ++j) {
-        (i == j ? diagonal : above).add(i + j, a.limb[i], a.limb[j]);
+    return reduced([&](int column) EC_INLINE_LAMBDA {
+      EC_UNROLL for (int i = 0; i < N; ++i) {
+        const int j = column - i;
+        if (j >= i && j < N) (i == j ? diagonal : above).add(column, a.limb[i], a.limb[j]);
       }
-    }
-    return reduced([&](int i) { return diagonal.column(i) + 2 * above.column(i); });
+      return diagonal.column(column) + 2 * above.column(column);
+    });
   }
 
   EC_CALLED static Limbs<N> call_product(In<Limbs<N>> a, In<Limbs<N>> b) { return product(a, b); }
@@ -182,7 +193,12 @@ class DoubleField {
   template <class ColumnAt>
   EC_INLINE static Limbs<N> reduced(ColumnAt column_at) {
     Offset64 columns[2 * N];
-    EC_UNROLL for (int i = 0; i < 2 * N; ++i) columns[i] = column_at(i);
+    EC_UNROLL for (int i = 0; i < 2 * N; ++i) {
+      columns[i] = column_at(i);
+      if (kProducts == Products::kCalled ? i % 2 == 1 : kProducts == Products::kFenced && i == N) {
+        columns[i].fence();
+      }
+    }
     Radix::fold(columns);
     return carried(columns);
   }
@@ -191,13 +207,17 @@ class DoubleField {
   // B / 2, and what it gets, at most 2^(62 - kBits) (1 + wrap(i)), is within the B / 32 to spare.
   EC_INLINE static Limbs<N> carried(const Offset64* columns) {
     constexpr int kHighBits = kBits - 32;
-    const auto excess = [&](int i) { return (columns[i].high() + (1 << (kHighBits - 1))) >> kHighBits; };
+    const auto excess = [&](int i) {
+      return (columns[i].high() + (1 << (kHighBits - 1))) >> kHighBits;
+    };
     Element result;
     EC_UNROLL for (int i = 0; i < N; ++i) {
       EC_ASSERT(std::abs(columns[i].high()) < 1 << 30);
       u64 limb = joined_words(sign_extended<kHighBits>(columns[i].high()), columns[i].low());
       if (i > 0) limb = plus_product(limb, excess(i - 1), 1);
-      if (Radix::wrap(i) != 0) limb = plus_product(limb, excess(N - 1), Radix::wrap(i));
+      const i32 low_wrap = i32(Radix::wrap(i)), high_wrap = i32(Radix::wrap(i) >> 32);
+      if (low_wrap != 0) limb = plus_product(limb, excess(N - 1), low_wrap);
+      if (high_wrap != 0) limb += joined_words(excess(N - 1) * high_wrap, 0);
       result.limb[i] = double(i64(limb));
     }
     EC_ASSERT(result.is_bounded());

@@ -2,8 +2,9 @@
 //
 // A Prime provides Int, modulus(), kMontgomery and reduce(t). reduce takes t < p * 2^kBits and
 // gives t / R mod p in [0, p). R is 2^kBits or its negative if kMontgomery is set, and otherwise 1.
-// It may also provide reduce_adx(t): the same, by the instructions of x86/adx.hpp; and
-// kManyCarries, if its reduction keeps several chains of carries open at once.
+// It may also provide reduce_adx(t): the same, by the instructions of x86/adx.hpp;
+// multiply(a, b), if it has a shorter way to a reduced product; and kManyCarries, if its reduction
+// keeps several chains of carries open at once.
 #pragma once
 
 #include <type_traits>
@@ -188,7 +189,7 @@ class Field {
 
   // Each function that a kernel calls keeps registers of its own. For the longest numbers there are
   // enough for one, with two operands; any more would spill secrets to memory that is never wiped.
-  static constexpr bool kFillsRegisters = Int::kBits > 384;
+  static constexpr bool kFillsRegisters = Int::kBits > 448;
 
   // A square takes 2^(kBits + e) to 2^(kBits + 2 e), with the sign of R. A product with 2^kBits
   // takes that sign off again.
@@ -263,12 +264,16 @@ class Field {
 
   template <class Formula, class M, class... Elements>
   EC_INLINE static Element evaluate(const Prime& prime, const Elements&... operands) {
-    // GCC keeps a const aggregate in memory, which costs a product a quarter more.
-    Wide wide = Formula::template wide<M>(prime, operands...);
-    EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
-    Element reduced{M::reduce(prime, wide)};
-    EC_ASSERT(is_below(reduced.value, prime.modulus()).vartime());
-    return reduced;
+    if constexpr (std::is_same_v<Formula, Mul> && requires { prime.multiply(operands.value...); }) {
+      return {prime.multiply(operands.value...)};
+    } else {
+      // GCC keeps a const aggregate in memory, which costs a product a quarter more.
+      Wide wide = Formula::template wide<M>(prime, operands...);
+      EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
+      Element reduced{M::reduce(prime, wide)};
+      EC_ASSERT(is_below(reduced.value, prime.modulus()).vartime());
+      return reduced;
+    }
   }
 
   template <class Formula, class... Elements>

@@ -109,6 +109,13 @@ class Offset64 {
     bits_ = plus_product(bits_, a, b);
   }
 
+  // As fence_carries(), with this number made before it.
+  EC_INLINE void fence() {
+#ifdef __CUDA_ARCH__
+    asm volatile("pmevent 0;" : "+l"(bits_));
+#endif
+  }
+
   // The number is high() 2^32 + low().
   EC_INLINE u32 low() const { return u32(bits_); }
   EC_INLINE i32 high() const { return i32(u32(bits_ >> 32) - offset_); }

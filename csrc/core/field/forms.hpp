@@ -32,44 +32,24 @@ EC_INLINE auto on_integers(const Field<Prime, Inlined>& field) {
   return IntegerField<Prime, Field<Prime, Inlined>>(field);
 }
 
-// As Field::for_loops() does, it inlines short products on the GPU.
-template <class Prime>
-EC_INLINE auto on_doubles() {
+// Each gives a field in its form, for a loop that inlines short products on the GPU.
+struct OnIntegers {
+  template <Loop kLoop = Loop::kPlain, class Prime>
+  EC_INLINE static auto of(const Field<Prime>& field) {
+    return on_integers(field.template for_loops<kLoop>());
+  }
+};
+
+struct OnDoubles {
+  template <Loop kLoop = Loop::kPlain, class Prime>
+  EC_INLINE static auto of(const Field<Prime>& /*field*/) {
 #ifdef __CUDA_ARCH__
-  return DoubleField<Prime, Prime::Int::kBits <= 256>();
+    constexpr Products kIfShort = kLoop == Loop::kCrowded ? Products::kFenced : Products::kInlined;
+    return DoubleField<Prime, Prime::Int::kBits <= 256 ? kIfShort : Products::kCalled>();
 #else
-  return DoubleField<Prime, false>();
+    return DoubleField<Prime>();
 #endif
-}
-
-// Which rows take doubles. The two forms load different pipes of a multiprocessor, so it may serve
-// some warps with each at once.
-class FormShare {
- public:
-  static constexpr u32 kAll = 8;
-
-  explicit FormShare(u32 eighths_on_doubles) : eighths_(eighths_on_doubles) {}
-
-  // Gives compute(form). Words of 64 bits are a CPU's, which has no use for doubles.
-  template <class Prime, class Compute>
-  EC_INLINE auto operator()(const Field<Prime>& field, u32 row, Compute compute) const {
-    if constexpr (Prime::Int::kWordBits == 32) {
-      if (takes_doubles(row)) return compute(on_doubles<Prime>());
-    }
-    return compute(on_integers(field.template for_loops<Loop::kCrowded>()));
   }
-
- private:
-  // The threads of a block may wait for each other, so they take the same form. Multiples of the
-  // golden ratio spread the forms evenly, however blocks are dealt to multiprocessors.
-  EC_INLINE bool takes_doubles([[maybe_unused]] u32 row) const {
-#ifdef __CUDA_ARCH__
-    row = blockIdx.x;
-#endif
-    return row * 0x9e3779b9 >> 29 < eighths_;
-  }
-
-  u32 eighths_;
 };
 
 }  // namespace ecbatch

@@ -26,17 +26,22 @@ EC_INLINE To limbs_from(const From& a, int first = 0) {
   return part;
 }
 
-// Any integer mod n, where the field is that of AnyPrime.
+// The limbs of any integer from kFirst on, as an element of a field of AnyPrime.
+template <int kFirst = 0, class Fn, class Long>
+EC_INLINE typename Fn::Element encoded_long(const Fn& fn, const Long& value) {
+  using Int = typename Fn::Int;
+  if constexpr (kFirst + Int::kLimbs >= Long::kLimbs) {
+    return fn.encode(limbs_from<Int>(value, kFirst));
+  } else {
+    // Encoding once more multiplies by 2^kBits.
+    const auto upper = fn.encode(encoded_long<kFirst + Int::kLimbs>(fn, value).value);
+    return fn.add(upper, fn.encode(limbs_from<Int>(value, kFirst)));
+  }
+}
+
 template <class Fn, class Long>
 EC_INLINE typename Fn::Int reduced_mod(const Fn& fn, const Long& value) {
-  using Int = typename Fn::Int;
-  constexpr int kTop = (Long::kLimbs - 1) / Int::kLimbs * Int::kLimbs;
-  auto sum = fn.encode(limbs_from<Int>(value, kTop));
-  EC_UNROLL for (int first = kTop - Int::kLimbs; first >= 0; first -= Int::kLimbs) {
-    // Encoding multiplies by 2^kBits.
-    sum = fn.add(fn.encode(sum.value), fn.encode(limbs_from<Int>(value, first)));
-  }
-  return fn.decode(sum);
+  return fn.decode(encoded_long(fn, value));
 }
 
 // The "clamping" that both RFCs give a private scalar: a multiple of the cofactor that has exactly

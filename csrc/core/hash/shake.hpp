@@ -2,8 +2,6 @@
 // or an address.
 #pragma once
 
-#include <cstring>
-
 #include "core/assertion.hpp"
 #include "core/hash/keccak_state.hpp"
 
@@ -22,7 +20,7 @@ class alignas(16) Shake256 {
     if (held < 4) return;
     absorb(slot, u32(bits >> 8 * (held - 4)));
     if (slot != kRate - 1) return;
-    state_ = permuted(state_);
+    permute();
     held_ -= 4 * kRate;
   }
 
@@ -31,44 +29,38 @@ class alignas(16) Shake256 {
     static_assert(kWords <= kRate);
     absorb(held_ / 4, (pending_ << 8 | 0x1f) << 8 * (3 - held_ % 4));
     EC_ROLLED for (u32 slot = held_ / 4 + 1; slot < kRate; ++slot) absorb(slot, 0);
-    state_.word[kRate - 1] ^= 1U << 31;
-    state_ = permuted(state_);
+    word_[kRate - 1] ^= 1U << 31;
+    permute();
     Words<kWords> output;
-    EC_UNROLL for (u32 i = 0; i < kWords; ++i) output.word[i] = swap_bytes(state_.word[i]);
+    EC_UNROLL for (u32 i = 0; i < kWords; ++i) output.word[i] = swap_bytes(word_[i]);
     return output;
   }
 
  private:
   static constexpr u32 kRate = 34;  // in words
 
-  struct State {
-    u32 word[50];  // the low half of each lane, and then its high half
-  };
-
   // Slots are filled in order. On the GPU the words of the rate go round instead, for the reason
   // that Hasher gives, and are back in place when the block is full.
   EC_INLINE void absorb([[maybe_unused]] u32 slot, u32 word) {
 #ifdef __CUDA_ARCH__
-    const u32 sum = state_.word[0] ^ swap_bytes(word);
-    EC_UNROLL for (u32 i = 1; i < kRate; ++i) state_.word[i - 1] = state_.word[i];
-    state_.word[kRate - 1] = sum;
+    const u32 sum = word_[0] ^ swap_bytes(word);
+    EC_UNROLL for (u32 i = 1; i < kRate; ++i) word_[i - 1] = word_[i];
+    word_[kRate - 1] = sum;
 #else
-    state_.word[slot] ^= swap_bytes(word);
+    word_[slot] ^= swap_bytes(word);
 #endif
   }
 
-  EC_CALLED static State permuted(In<State> state) {
-    KeccakState lanes;
-    memcpy(lanes.lane, &state, sizeof state);
-    lanes.permute();
-    State result;
-    memcpy(&result, lanes.lane, sizeof result);
-    return result;
+  EC_INLINE void permute() {
+    KeccakState state;
+    EC_UNROLL for (int i = 0; i < 50; ++i) state.lane[i / 2] |= u64(word_[i]) << i % 2 * 32;
+    state.permute();
+    EC_UNROLL for (int i = 0; i < 50; ++i) word_[i] = u32(state.lane[i / 2] >> i % 2 * 32);
   }
 
-  State state_{};
-  u32 held_ = 0;     // the bytes of the block that is being filled
-  u32 pending_ = 0;  // its low held_ % 4 bytes are not in the state yet
+  u32 word_[50] = {};  // the low half of each lane, and then its high half
+  u32 held_ = 0;       // the bytes of the block that is being filled
+  u32 pending_ = 0;    // its low held_ % 4 bytes are not in the state yet
 };
 
 }  // namespace ecbatch

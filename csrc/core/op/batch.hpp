@@ -50,7 +50,8 @@ namespace ecbatch {
 
 enum class HashName : u8 { kSha224, kSha256, kSha384, kSha512, kSm3, kKeccak256 };
 
-// What the long loops compute on, in a field that has two forms. With kMixed, some warps take each.
+// What the long loops compute on, in a field that has two forms. With kMixed, which is only for
+// measuring, some warps take each.
 enum class FieldForm : u8 { kFastest, kIntegers, kDoubles, kMixed };
 
 struct Options {

@@ -16,7 +16,7 @@ struct EddsaOperations {
   using Encoded = typename C::Encoded;
   using Group = GroupOperations<R, C>;
   using Hashes = Hashing<R, S, C>;
-  using Input = typename Hashes::Input;
+  using Start = typename Hashes::Start;
   static constexpr u32 kBytes = C::kBytes;
 
   struct ExpandedKeys {
@@ -43,7 +43,7 @@ struct EddsaOperations {
       seeds.put(row, slice<Encoded>(octets_at<32>(seed[row], 0)));
       positions.put(row, {{u32(first + row), u32((first + row) >> 32)}});
     });
-    const auto digests = Hashes(run, the_curve<C>()).digests(Input().with(seeds).with(positions));
+    const auto digests = Hashes::digests(run, Start().with(seeds).with(positions));
     run.each(EC_STAGE(u32 row) {
       const auto digest = digests.get(row);
       write_octets<Int::kBytes>(out[row], 0, digest);
@@ -63,39 +63,35 @@ struct EddsaOperations {
   // nonce could serve two challenges, which gives away the key. So the second reading makes the
   // nonce once more, and a row whose nonces differ is bad. The contexts must not change.
   static void sign(R& run, const Batch& batch) {
-    const C& curve = the_curve<C>();
     const Column& keys = batch.in[0];
     const bool once = keys.single && keys.width == kBytes;
     const auto derive = [&] { return signers_of(run, batch); };
     const Signers signers = once ? run.with_rows(1, derive) : derive();
 
-    Hashes hashes(run, curve);
-    const Input tagged = tagged_input(hashes, batch, batch.in[2]);
+    const Start tagged = tagged_head(run, batch, batch.in[2]);
     const Column messages = tagged.prehash ? Column{} : batch.in[1];
-    const Input for_nonce = tagged.with(signers.prefixes);
-    const auto nonces = hashes.scalars(for_nonce, messages);
+    const Start for_nonce = tagged.with(signers.prefixes);
+    const auto nonces = Hashes::scalars(run, for_nonce, messages);
     const auto commitments = Group::write_points(run, Group::times_generator(run, batch, nonces));
-    const auto pairs =
-        hashes.scalar_pairs(tagged.with(commitments).with(signers.public_keys), for_nonce, messages);
+    const auto pairs = Hashes::scalar_pairs(run, tagged.with(commitments).with(signers.public_keys),
+                                            for_nonce, messages);
     write_signatures(run, batch, signers.scalars, nonces, commitments, pairs);
   }
 
   // public keys, messages, signatures, contexts or none
   static void verify(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
-    const FormShare form = form_of(run, batch.options);
     const auto commitments = run.template scratch<Encoded>();
     const auto responses = run.template scratch<OddScalar<Int>>();
     read_signatures(run, batch.in[2], commitments, responses);
 
     const std::optional<Point> one_key = read_single_key(batch.singles[0]);
-    const auto read_all = [&] { return read_keys(run, form, batch.in[0]); };
+    const auto read_all = [&] { return read_keys(run, batch); };
     const Verifiers keys = one_key ? run.with_rows(1, read_all) : read_all();
 
-    Hashes hashes(run, curve);
-    const Input tagged = tagged_input(hashes, batch, batch.in[3]);
-    const auto challenges = hashes.scalars(tagged.with(commitments).with(keys.encoded),
-                                           tagged.prehash ? Column{} : batch.in[1]);
+    const Start tagged = tagged_head(run, batch, batch.in[3]);
+    const auto challenges = Hashes::scalars(run, tagged.with(commitments).with(keys.encoded),
+                                            tagged.prehash ? Column{} : batch.in[1]);
 
     constexpr int kWindow = kPublicWindow<R, C>;
     const auto odd = rounded_up_to_odd(run, challenges);
@@ -103,10 +99,10 @@ struct EddsaOperations {
         one_key ? edwards::table_if_worthwhile<kWindow>(run, curve, *one_key) : nullptr;
     const auto of_key =
         table != nullptr
-            ? multiply_base_vartime(run, curve, form, table, odd)
-            : multiply_points(run, curve, form, odd_multiples(run, curve, keys.points), odd);
-    const auto sums = multiply_base_vartime(
-        run, curve, form, edwards::generator_table<kWindow>(run, curve), responses);
+            ? Group::times_base_vartime(run, batch, table, odd)
+            : Group::times_points(run, batch, odd_multiples(run, curve, keys.points), odd);
+    const auto sums = Group::times_base_vartime(
+        run, batch, edwards::generator_table<kWindow>(run, curve), responses);
     subtract_challenges(run, sums, of_key, challenges, keys.points);
     require_commitments(run, Normalized<C>(run, curve, sums), commitments, batch.in[2]);
   }
@@ -116,7 +112,7 @@ struct EddsaOperations {
   static ExpandedKeys expand_keys(R& run, const Column& column) {
     const auto& fn = the_curve<C>().fn;
     const auto seeds = Group::read_encoded(run, column);
-    const auto digests = Hashes(run, the_curve<C>()).digests(Input().with(seeds));
+    const auto digests = Hashes::digests(run, Start().with(seeds));
     const ExpandedKeys keys{run.template scratch<Int>(), seeds};
     run.each(EC_STAGE(u32 row) {
       auto digest = digests.get(row);
@@ -136,10 +132,10 @@ struct EddsaOperations {
   }
 
   // What all of a signature's digests have, around their own parts.
-  static Input tagged_input(Hashes& hashes, const Batch& batch, const Column& contexts) {
-    Input input{.signs = true, .contexts = contexts, .prehash = batch.options.prehash};
-    if (input.prehash) input.prehashed = hashes.digests({}, batch.in[1]);
-    return input;
+  static Start tagged_head(R& run, const Batch& batch, const Column& contexts) {
+    Start head{.signs = true, .contexts = contexts, .prehash = batch.options.prehash};
+    if (head.prehash) head.prehashed = Hashes::digests(run, {}, batch.in[1]);
+    return head;
   }
 
   // Each pair is the challenge, and the nonce again.
@@ -180,10 +176,11 @@ struct EddsaOperations {
   }
 
   // The stand-in is the generator.
-  static Verifiers read_keys(R& run, FormShare form, Column column) {
+  static Verifiers read_keys(R& run, const Batch& batch) {
+    const Column column = batch.in[0];
     const C& curve = the_curve<C>();
     const auto encoded = Group::read_encoded(run, column);
-    const auto points = Group::decode_points(run, form, encoded, column);
+    const auto points = Group::decode_points(run, batch, encoded, column);
     run.each(EC_STAGE(u32 row) {
       const bool small = curve.has_small_order(points.get(row).y).vartime();
       if (!column.require(!small, row, Cause::kSmallOrder)) points.put(row, curve.generator);
@@ -195,11 +192,10 @@ struct EddsaOperations {
   static std::optional<Point> read_single_key(const Cell& cell) {
     if (cell.size != kBytes) return std::nullopt;
     const C& curve = the_curve<C>();
-    const auto power = [&](const auto& a) { return C::root_power(curve.fp, a); };
     u8 status = 0;
     Point point;
     const bool good =
-        decode_point(curve, octets_at<kBytes>(cell, 0), power, {.status = &status}, 0, point);
+        decode_point<OnIntegers>(curve, octets_at<kBytes>(cell, 0), {.status = &status}, 0, point);
     return good && !curve.has_small_order(point.y).vartime() ? std::optional(point) : std::nullopt;
   }
 

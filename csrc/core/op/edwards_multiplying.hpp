@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/curve/edwards_multiply.hpp"
+#include "core/op/choosing_form.hpp"
 #include "core/op/inverting.hpp"
 
 namespace ecbatch::edwards {
@@ -48,34 +49,32 @@ class Normalized {
 template <class C>
 using Scalars = Scratch<OddScalar<typename C::Int>>;
 
-template <class C, class Terms>
-EC_INLINE typename C::Sum sum_of_terms(const C& curve, FormShare form, u32 row, Terms terms) {
-  const auto sum = form(curve.fp, row, [&](const auto& f) EC_INLINE_LAMBDA {
-    return sum_before_last<C>(f, terms);
-  });
+template <class Form, Loop kLoop, class C, class Terms>
+EC_INLINE typename C::Sum sum_of_terms(const C& curve, Terms terms) {
+  const auto sum = sum_before_last<C>(Form::template of<kLoop>(curve.fp), terms);
   return curve.add(sum, curve.group().to_projective(terms.take()));
 }
 
 // Takes scalars below n. The table has windows of kSecretWindow<R, C>, and its base has order n.
-template <class R, class C>
-Sums<C> multiply_base(R& run, const C& curve, FormShare form, const typename C::Point* table,
+template <class R, class C, class Form>
+Sums<C> multiply_base(R& run, const C& curve, Form /*form*/, const typename C::Point* table,
                       Scratch<typename C::Int> scalars) {
   using Terms = FixedTerms<kSecretWindow<R, C>, typename R::template Window<typename C::Point>, C>;
   const auto sums = Sums<C>::from(run);
   run.template each_selecting<typename C::Point>(EC_STAGE(u32 row) {
-    sums.put(row, sum_of_terms(curve, form, row, Terms(curve, table, scalars.get(row))));
+    sums.put(row, sum_of_terms<Form, Loop::kCrowded>(curve, Terms(curve, table, scalars.get(row))));
   });
   return sums;
 }
 
 // The table has windows of kPublicWindow<R, C>.
-template <class R, class C>
-Sums<C> multiply_base_vartime(R& run, const C& curve, FormShare form,
-                              const typename C::Point* table, Scalars<C> scalars) {
+template <class R, class C, class Form>
+Sums<C> multiply_base_vartime(R& run, const C& curve, Form /*form*/, const typename C::Point* table,
+                              Scalars<C> scalars) {
   using Terms = FixedTerms<kPublicWindow<R, C>, PublicWindow<typename C::Point>, C>;
   const auto sums = Sums<C>::from(run);
   run.each(EC_STAGE(u32 row) {
-    sums.put(row, sum_of_terms(curve, form, row, Terms(curve, table, scalars.get(row))));
+    sums.put(row, sum_of_terms<Form, Loop::kPlain>(curve, Terms(curve, table, scalars.get(row))));
   });
   return sums;
 }
@@ -102,8 +101,8 @@ OddMultiples<C> odd_multiples(R& run, const C& curve, Scratch<typename C::Point>
   return all;
 }
 
-template <class R, class C>
-Sums<C> multiply_points(R& run, const C& curve, FormShare form, OddMultiples<C> multiples,
+template <class R, class C, class Form>
+Sums<C> multiply_points(R& run, const C& curve, Form /*form*/, OddMultiples<C> multiples,
                         Scalars<C> scalars) {
   using Table = typename R::template RowTable<typename C::Point, kOddMultiples>;
   const auto sums = Sums<C>::from(run);
@@ -111,9 +110,7 @@ Sums<C> multiply_points(R& run, const C& curve, FormShare form, OddMultiples<C> 
     const auto get = [&](u32 j) { return multiples.links.get(row, j); };
     edwards::normalize_odd_multiples(curve, multiples.inverses.get(row), get, table);
     VariableTerms<C, Table> terms(curve, table, scalars.get(row));
-    const auto sum = form(curve.fp, row, [&](const auto& f) EC_INLINE_LAMBDA {
-      return horner_before_last(f, terms);
-    });
+    const auto sum = horner_before_last(Form::template of<Loop::kCrowded>(curve.fp), terms);
     sums.put(row, curve.add(sum, curve.group().to_projective(terms.take())));
   });
   return sums;

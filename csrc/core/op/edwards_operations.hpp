@@ -8,32 +8,23 @@
 
 namespace ecbatch::edwards {
 
-template <class R>
-FormShare form_of(const R& run, const Options& options) {
-  switch (options.form) {
-    case FieldForm::kIntegers: return FormShare(0);
-    case FieldForm::kDoubles: return FormShare(FormShare::kAll);
-    case FieldForm::kMixed: return FormShare(5);
-    case FieldForm::kFastest: break;
-  }
-  return FormShare(run.has_fast_doubles() ? FormShare::kAll : 0);
-}
-
 // Sets `point` to the one encoded, or else to the generator.
-template <class C, class Power>
-EC_INLINE bool decode_point(const C& curve, const typename C::Encoded& encoded, Power power,
+template <class Form, class C>
+EC_INLINE bool decode_point(const C& curve, const typename C::Encoded& encoded,
                             const Column& blamed, u32 row, typename C::Point& point) {
   const auto unpacked = curve.unpack(encoded);
-  const Mask on_curve = curve.lift(unpacked.y, unpacked.odd, power, point);
-  point = select(unpacked.canonical & on_curve, point, curve.generator);
-  return blamed.require(unpacked.canonical.declassify(Disclosure::kValidity), row, Cause::kRange) &&
-         blamed.require(on_curve.declassify(Disclosure::kValidity), row, Cause::kNotOnCurve);
+  const Mask valid =
+      curve.template lift<Form>(unpacked.y, unpacked.odd, point) & unpacked.canonical;
+  point = select(valid, point, curve.generator);
+  const u32 cause = unpacked.canonical.select(u32(Cause::kNotOnCurve), u32(Cause::kRange));
+  return blamed.require(valid.declassify(Disclosure::kValidity), row,
+                        Cause(declassify(Disclosure::kValidity, cause)));
 }
 
 template <class R, class C>
 struct GroupOperations {
+  using Prime = typename C::Prime;
   using Int = typename C::Int;
-  using Element = typename C::Element;
   using Point = typename C::Point;
   using Encoded = typename C::Encoded;
 
@@ -46,9 +37,8 @@ struct GroupOperations {
   static void upmul(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
     const Column column = batch.in[1];
-    const FormShare form = form_of(run, batch.options);
     const auto scalars = read_scalars(run, batch.in[0]);
-    const auto points = decode_points(run, form, read_encoded(run, column), column);
+    const auto points = decode_points(run, batch, read_encoded(run, column), column);
 
     // The identity is multiplied as 0 G, so that nothing shows which rows have it.
     const auto odd = run.template scratch<OddScalar<Int>>();
@@ -63,13 +53,13 @@ struct GroupOperations {
       orders.put(row, OddScalar<Int>::from_signed(curve.order()));
     });
     const auto multiples = odd_multiples(run, curve, points);
-    const auto leftovers = multiply_points(run, curve, form, multiples, orders);
+    const auto leftovers = times_points(run, batch, multiples, orders);
     run.each(EC_STAGE(u32 row) {
       const auto leftover = leftovers.get(row);
       const bool inside = is_equal(leftover.y, leftover.z).declassify(Disclosure::kValidity);
       column.require(inside, row, Cause::kNotInSubgroup);
     });
-    write_points(run, multiply_points(run, curve, form, multiples, odd), batch.out);
+    write_points(run, times_points(run, batch, multiples, odd), batch.out);
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
@@ -90,18 +80,19 @@ struct GroupOperations {
     return scalars;
   }
 
-  static Scratch<Point> decode_points(R& run, FormShare form, Scratch<Encoded> encoded,
-                                      Column blamed) {
+  static Scratch<Point> decode_points(R& run, const Batch& batch, Scratch<Encoded> encoded,
+                                      const Column& blamed) {
+    return in_form<Prime>(run, batch.options.form,
+                          [&](auto form) { return decode_in(run, form, encoded, blamed); });
+  }
+
+  template <class Form>
+  static Scratch<Point> decode_in(R& run, Form /*form*/, Scratch<Encoded> encoded, Column blamed) {
     const C& curve = the_curve<C>();
     const auto points = run.template scratch<Point>();
     run.each(EC_STAGE(u32 row) {
-      const auto power = [&](const Element& a) EC_INLINE_LAMBDA {
-        return form(curve.fp, row, [&](const auto& f) EC_INLINE_LAMBDA {
-          return f.to_residue(C::root_power(f, f.from_residue(a)));
-        });
-      };
       Point point;
-      decode_point(curve, encoded.get(row), power, blamed, row, point);
+      decode_point<Form>(curve, encoded.get(row), blamed, row, point);
       points.put(row, point);
     });
     return points;
@@ -111,7 +102,23 @@ struct GroupOperations {
   static Sums<C> times_generator(R& run, const Batch& batch, Scratch<Int> scalars) {
     const C& curve = the_curve<C>();
     const Point* table = edwards::generator_table<kSecretWindow<R, C>>(run, curve);
-    return edwards::multiply_base(run, curve, form_of(run, batch.options), table, scalars);
+    return in_form<Prime>(run, batch.options.form, [&](auto form) {
+      return edwards::multiply_base(run, curve, form, table, scalars);
+    });
+  }
+
+  static Sums<C> times_base_vartime(R& run, const Batch& batch, const Point* table,
+                                    Scalars<C> scalars) {
+    return in_form<Prime>(run, batch.options.form, [&](auto form) {
+      return multiply_base_vartime(run, the_curve<C>(), form, table, scalars);
+    });
+  }
+
+  static Sums<C> times_points(R& run, const Batch& batch, OddMultiples<C> multiples,
+                              Scalars<C> scalars) {
+    return in_form<Prime>(run, batch.options.form, [&](auto form) {
+      return edwards::multiply_points(run, the_curve<C>(), form, multiples, scalars);
+    });
   }
 
   // To the result if that is present, and otherwise to scratch.

@@ -1,5 +1,5 @@
-// Every operation of an Edwards curve, and of the Montgomery curve that it maps to, by name. The two
-// share their stages, so they are compiled together.
+// Every operation of an Edwards curve, and of the Montgomery curve that it maps to, by name. The
+// two share their stages, so they are compiled together.
 #pragma once
 
 #include <string_view>
@@ -50,10 +50,7 @@ struct XdhSuite {
   }
 
   static void chain_mod_p(R& run, const Batch& batch) {
-    const bool squares = FieldFunction(batch.options.function) == FieldFunction::kSqr;
-    const FormShare form = form_of(run, batch.options);
-    squares ? chain_in_form<true>(run, the_curve<C>().fp, form, batch)
-            : chain_in_form<false>(run, the_curve<C>().fp, form, batch);
+    chain_in_form(run, the_curve<C>().fp, batch);
   }
 };
 

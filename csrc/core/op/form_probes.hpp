@@ -1,32 +1,54 @@
 // The two forms of a field as tests and benchmarks reach them.
 #pragma once
 
-#include "core/field/forms.hpp"
+#include "core/op/choosing_form.hpp"
 #include "core/op/field_probes.hpp"
 
 namespace ecbatch {
 
-// As chain_of() in field_probes.hpp, for products and squares. Takes any operands.
-template <bool kSquares, class R, class Prime>
-void chain_in_form(R& run, const Field<Prime>& field, FormShare form, const Batch& batch) {
-  using F = Field<Prime>;
-  using Int = typename F::Int;
+// Takes any Ints, and gives a number below p.
+template <bool kSquares, class Form, class Prime, class Int>
+EC_INLINE Int chain_row(const Field<Prime>& field, const Int& first, const Int& second,
+                        u32 rounds) {
+  const auto f = Form::of(field);
+  const auto read = [&](const Int& value) {
+    return f.from_residue({Prime::reduce(slice<typename Int::Wide>(value))});
+  };
+  auto u = read(first), v = read(second);
+  EC_ROLLED for (u32 round = 0; round < rounds; ++round) {
+    u = kSquares ? f.sqr(u) : f.mul(u, v);
+    v = kSquares ? f.sqr(v) : f.mul(v, u);
+  }
+  return f.to_residue(kSquares ? f.carry(f.add(u, v)) : v).value;
+}
+
+// Five in eight, which measured best. Multiples of the golden ratio spread them evenly, however
+// blocks are dealt to multiprocessors.
+EC_INLINE bool mixes_doubles_in(u32 row) { return row / 128 * 0x9e3779b9 >> 29 < 5; }
+
+template <bool kSquares, class R, class Prime, class Form>
+void chain_in(R& run, const Field<Prime>& field, Form /*form*/, const Batch& batch) {
+  using Int = typename Prime::Int;
   const u32 rounds = batch.options.rounds;
-  const Column first = batch.in[0], second = batch.in[1], out = batch.out;
+  const bool mixed = batch.options.form == FieldForm::kMixed;
+  const auto first = read_integers<Int>(run, Int::kBytes, batch.in[0]);
+  const auto second = read_integers<Int>(run, Int::kBytes, batch.in[1]);
   run.each(EC_STAGE(u32 row) {
-    const auto read = [&](const Column& column) {
-      return typename F::Element{Prime::reduce_short(read_integer<Int>(column, row), 0)};
-    };
-    const auto start_u = read(first), start_v = read(second);
-    const auto result = form(field, row, [&](const auto& f) EC_INLINE_LAMBDA {
-      auto u = f.from_residue(start_u), v = f.from_residue(start_v);
-      EC_ROLLED for (u32 round = 0; round < rounds; ++round) {
-        u = kSquares ? f.sqr(u) : f.mul(u, v);
-        v = kSquares ? f.sqr(v) : f.mul(v, u);
-      }
-      return f.to_residue(kSquares ? f.carry(f.add(u, v)) : v);
-    });
-    write_integer(out, row, result.value);
+    const Int u = first.get(row), v = second.get(row);
+    const bool other = std::is_same_v<Form, OnDoubles> && mixed && !mixes_doubles_in(row);
+    second.put(row, other ? chain_row<kSquares, OnIntegers>(field, u, v, rounds)
+                          : chain_row<kSquares, Form>(field, u, v, rounds));
+  });
+  write_integers(run, second, batch.out);
+}
+
+// As chain() in field_probes.hpp, for products and squares, in the form that the options name.
+template <class R, class Prime>
+void chain_in_form(R& run, const Field<Prime>& field, const Batch& batch) {
+  const FieldForm asked = batch.options.form;
+  in_form<Prime>(run, asked == FieldForm::kMixed ? FieldForm::kDoubles : asked, [&](auto form) {
+    const bool squares = FieldFunction(batch.options.function) == FieldFunction::kSqr;
+    squares ? chain_in<true>(run, field, form, batch) : chain_in<false>(run, field, form, batch);
   });
 }
 
@@ -40,7 +62,7 @@ void apply_doubles_function(R& run, const Batch& batch) {
   const Column first = batch.in[0], second = batch.in[1], out = batch.out;
   const auto function = DoublesFunction(batch.options.function);
   run.each(EC_STAGE(u32 row) {
-    using F = DoubleField<Prime, false>;
+    using F = DoubleField<Prime>;
     using Number = Uint<u32, 2>;
     constexpr int kLimbs = Prime::Radix::kLimbs;
     static_assert(F::kMostProduct == 7);

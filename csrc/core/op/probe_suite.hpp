@@ -1,12 +1,38 @@
-// A measurement of the multiplier alone, which is the limit that benchmarks/ holds each call to.
+// What only benchmarks/ runs: the multiplier alone, which is the limit that it holds each call to,
+// and a form of the field that no call takes.
 #pragma once
 
 #include <string_view>
 
-#include "core/op/reading.hpp"
-#include "core/op/writing.hpp"
+#include "core/field/primes.hpp"
+#include "core/op/form_probes.hpp"
 
 namespace ecbatch {
+
+// The prime of secp256k1, with a radix for doubles.hpp. Its limbs have no room for a sum, and its
+// fold is long.
+template <class Word>
+struct Secp256k1WithDoubles : Secp256k1Prime<Word> {
+  // B^5 = 16 2^32 + 15632
+  struct Radix {
+    static constexpr int kLimbs = 5, kBits = 52, kSplit = 52;
+    static constexpr bool kIsFaster = false;
+
+    EC_INLINE static constexpr i64 wrap(int i) { return i == 0 ? (i64{16} << 32) + 15632 : 0; }
+
+    EC_INLINE static void fold(Offset64* columns) {
+      EC_UNROLL for (int i = 4; i >= 0; --i) {
+        const Offset64 upper = columns[5 + i];
+        columns[i].add_product(upper.low(), 15632U);
+        Offset64 raised = 16 * upper;  // stands 32 bits above column i
+        raised.add_product(upper.high(), 15632);
+        columns[i] += Offset64(i64(joined_words(i32(raised.low() & 0xfffff), 0)));
+        columns[i + 1] += Offset64(raised.low() >> 20);
+        columns[i + 1].add_product(raised.high(), 1 << 12);
+      }
+    }
+  };
+};
 
 template <class R>
 struct ProbeSuite {
@@ -39,7 +65,12 @@ struct ProbeSuite {
     write_integers(run, values, batch.out);
   }
 
+  static void chain_of_secp256k1(R& run, const Batch& batch) {
+    chain_in_form(run, Field<Secp256k1WithDoubles<typename R::Word>>(), batch);
+  }
+
   static Operation<R> find(std::string_view name) {
+    if (name == "chain_of_secp256k1") return chain_of_secp256k1;
     return name == "multiply_adds" ? multiply_adds : nullptr;
   }
 

@@ -1,5 +1,5 @@
-// X25519 and X448 (RFC 7748), on the Montgomery curve that the Edwards curve C maps to. Each comment
-// lists the operands.
+// X25519 and X448 (RFC 7748), on the Montgomery curve that the Edwards curve C maps to. Each
+// comment lists the operands.
 #pragma once
 
 #include "core/curve/ladder.hpp"
@@ -37,27 +37,35 @@ struct XdhOperations {
 
   // keys, public keys
   static void ecdh(R& run, const Batch& batch) {
-    const auto& fp = the_curve<C>().fp;
-    const FormShare form = form_of(run, batch.options);
-    const Column keys = batch.in[0], peers = batch.in[1];
     const auto above = run.template scratch<Element>(), below = run.template scratch<Element>();
-    run.each(EC_STAGE(u32 row) {
-      Int k = read_key(keys, row), u = limbs_from<Int>(read_octets<kBytes>(peers, row));
-      if constexpr (P::kPBits != Int::kBits) {
-        k = shift_left<Int::kBits - P::kPBits>(k);
-        u[Int::kWords - 1] &= ~typename Int::Word{0} >> (Int::kBits - P::kPBits);
-      }
-      const auto ratio = form(fp, row, [&](const auto& f) EC_INLINE_LAMBDA {
-        const auto result = ladder<P::kA24, P::kPBits>(f, k, f.from_residue(fp.encode(u)));
-        return Ratio<Element>{f.to_residue(result.u), f.to_residue(result.z)};
-      });
-      above.put(row, ratio.u);
-      below.put(row, ratio.z);
+    in_form<typename C::Prime>(run, batch.options.form, [&](auto form) {
+      climb(run, form, batch.in[0], batch.in[1], above, below);
     });
-    write_ratios(run, above, below, peers, batch.out);
+    write_ratios(run, above, below, batch.in[1], batch.out);
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
+
+  // A u is taken mod p, after its bits beyond those of p are dropped.
+  template <class Form>
+  static void climb(R& run, Form /*form*/, Column keys, Column peers, Scratch<Element> above,
+                    Scratch<Element> below) {
+    const auto& fp = the_curve<C>().fp;
+    const auto words = run.template scratch<u32>(Int::kLimbs);
+    run.each(EC_STAGE(u32 row) {
+      const Int k = read_key(keys, row);
+      EC_UNROLL for (int i = 0; i < Int::kLimbs; ++i) words.put(row, k.limb(i), i);
+      Int u = limbs_from<Int>(read_octets<kBytes>(peers, row));
+      u[Int::kWords - 1] &= ~typename Int::Word{0} >> (Int::kBits - P::kPBits);
+
+      // The ladder has no registers to spare for the key.
+      const auto bit = [&](u32 i) { return words.get(row, i / 32) >> i % 32 & 1; };
+      const auto f = Form::of(fp);
+      const auto ratio = ladder<P::kA24, P::kPBits>(f, bit, f.from_residue(fp.encode(u)));
+      above.put(row, f.to_residue(ratio.u));
+      below.put(row, f.to_residue(ratio.z));
+    });
+  }
 
   EC_INLINE static Int read_key(const Column& column, u32 row) {
     return clamped<P>(limbs_from<Int>(read_octets<kBytes>(column, row)));
