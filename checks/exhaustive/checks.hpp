@@ -14,6 +14,7 @@ void check_multiplication(const Subjects& subjects);
 void check_signing(const Subjects& subjects, bool full);
 void check_verifying(const Subjects& subjects, bool full);
 void check_recovery(const Subjects& subjects);
+void check_edwards();
 
 // One line of the report, from check(subject, tally) for each subject.
 template <class Check>

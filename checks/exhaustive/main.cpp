@@ -9,6 +9,8 @@
 // verifies under every key on one curve of each kind and a few keys on the others. --full takes
 // every digest and key.
 //
+// Last come the formulas of the Edwards curves and the ladder: see edwards.cpp.
+//
 // It does not reach hashing, DER, the endomorphism, which is written for 256 bits, or what
 // tiny_words.hpp replaces: the field arithmetic, and curve/bitwise.hpp.
 #include <cstdio>
@@ -96,6 +98,7 @@ int main(int count, char** arguments) {
   try {
     exhaustive::check_tuned(full);
     exhaustive::check_untuned(full);
+    exhaustive::check_edwards();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "FAILED: %s\n", error.what());
     return 1;
