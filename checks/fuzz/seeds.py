@@ -10,8 +10,9 @@ import ecbatch
 from ecbatch.reference import BRAINPOOL_P384R1, P224, P256, P521, SECP256K1, SM2, Curve
 from ecbatch.reference._integers import byte_length, square_root
 from ecbatch.reference.der import _element, _integer
+from ecbatch.reference.rfc8032 import ED448, ED25519
 
-from ..curves import EVERY_CURVE
+from ..curves import EVERY_CURVE, small_order_ys
 
 # The first byte of a point's input picks from these, here and in targets/points.cpp.
 CURVES = SM2, P256, SECP256K1, P224, BRAINPOOL_P384R1, P521
@@ -96,6 +97,23 @@ def _with_small_y(curve: Curve) -> tuple[int, int]:
         if root and curve.contains(point := ((root - a * pow(3 * root, -1, p)) % p, y)):
             return point
     raise ValueError(f"found no point of {curve.name} with a small y")
+
+
+def edwards() -> Iterator[bytes]:
+    """The first byte picks the curve."""
+    for number, curve in enumerate((ED25519, ED448)):
+        p, n, width = curve.p, curve.n, curve._width
+        sign = 2 ** (8 * width - 1)
+        ys = [*small_order_ys(curve), curve.gy, 2, 3, p - 2, p, p + 1, p + 3, sign - 1]
+        ys += [curve.gy + 2**bit for bit in range(p.bit_length(), 8 * width - 1)]
+        for y, odd, fit in itertools.product(ys, (0, sign), (0, 0x80)):
+            point = bytes([number + fit]) + (y + odd).to_bytes(width, "little")
+            yield point
+            yield point + (n // 2).to_bytes(width, "little")
+        start = bytes([number]) + curve.encode_point(curve.generator)
+        for s in 0, 1, n - 1, n, n + 1, 2 * n, sign // 128, sign, 2 * sign - 1:
+            yield start + s.to_bytes(width, "little")
+        yield from (start[:-1], start + b"\0", start + bytes(width - 1), start + bytes(width + 1))
 
 
 def hex() -> Iterator[bytes]:

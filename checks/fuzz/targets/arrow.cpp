@@ -209,13 +209,18 @@ Row looked_up(const Row& index, bool is_signed, const Rows& dictionary) {
   return at >= 0 && at < i64(dictionary.size()) ? dictionary[at] : Row{};
 }
 
-// An integer has a width of one byte.
+// A big-endian integer has a width of one byte, and a little-endian one of two.
 std::pair<Fault, Bytes> decoded(const Bytes& bytes, Reading reading, bool is_signed) {
   if (reading == Reading::kText) return {Fault::kNone, bytes};
   if (reading == Reading::kInteger) {
     const i64 value = integer_of(bytes, is_signed);
     if (value < 0 || value > 255) return {value < 0 ? Fault::kNegative : Fault::kTooLarge, {}};
     return {Fault::kNone, {u8(value)}};
+  }
+  if (reading == Reading::kLittleEndian) {
+    const i64 value = integer_of(bytes, is_signed);
+    if (value < 0 || value > 65535) return {value < 0 ? Fault::kNegative : Fault::kTooLarge, {}};
+    return {Fault::kNone, {u8(value), u8(value >> 8)}};
   }
   if (bytes.size() % 2 != 0 || std::ranges::count(bytes, 'g') != 0) return {Fault::kNotHex, {}};
   Bytes row;
@@ -304,8 +309,9 @@ bool check(Input input) {
   indices.dictionary = &values;
   const std::optional<arrow::Type> type = arrow::type_of(is_encoded ? indices : values);
   if (!type) std::abort();
-  const Reading for_text = builder.below(2) == 0 ? Reading::kText : Reading::kFromHex;
-  const Decoder decoder{choice < kIntegers ? Reading::kInteger : for_text, 1};
+  constexpr Decoder kForIntegers[] = {{Reading::kInteger, 1}, {Reading::kLittleEndian, 2}};
+  constexpr Decoder kForText[] = {{Reading::kText, 1}, {Reading::kFromHex, 1}};
+  const Decoder decoder = (choice < kIntegers ? kForIntegers : kForText)[builder.below(2)];
 
   Rows all;
   std::vector<arrow::Chunk> chunks;

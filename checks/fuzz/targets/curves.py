@@ -17,6 +17,10 @@ _NAMES = {
     "brainpoolp256r1": ecbatch.brainpoolP256r1,
     "brainpoolp384r1": ecbatch.brainpoolP384r1,
     "brainpoolp512r1": ecbatch.brainpoolP512r1,
+    **dict.fromkeys(("x25519", "curve25519"), ecbatch.x25519),
+    **dict.fromkeys(("x448", "curve448"), ecbatch.x448),
+    **dict.fromkeys(("ed25519", "edwards25519"), ecbatch.ed25519),
+    **dict.fromkeys(("ed448", "edwards448"), ecbatch.ed448),
 }
 _PATTERNS = {re.compile("[-_ ]*".join(["", *name, ""])): curve for name, curve in _NAMES.items()}
 

@@ -1,4 +1,4 @@
-"""Lists of Python values, through the public calls, against the rules of docs/operands.md."""
+"""Lists of Python values, as the public calls read them, against the rules of docs/operands.md."""
 
 import hashlib
 import re
@@ -9,6 +9,10 @@ from typing import Any
 import numpy as np
 
 import ecbatch
+from ecbatch._columns import Kind
+from ecbatch._conversions import _deliver
+from ecbatch._native import Reading
+from ecbatch._operands import read
 
 from ..choices import Choices
 
@@ -71,6 +75,21 @@ def _as_integer(value: object, width: int) -> Row:
     return _as_hex(value)
 
 
+def _as_scalar(value: object, width: int) -> Row:
+    """Of an Edwards curve, by docs/25519-and-448.md."""
+    is_short = isinstance(value, str) and value[:2] in ("0x", "0X") and len(value) - 2 < 2 * width
+    if is_short or isinstance(value, int | np.int64):
+        row = _as_integer(value, width)
+        return row and row[::-1]
+    return _as_hex(value)
+
+
+def _read_scalars(values: object, width: int, errors: str) -> Any:
+    """As `fpmul` does, but at any width, and without taking them mod L."""
+    column = read(values, Kind("scalar", Reading.LITTLE_ENDIAN, (width,))).on_host()
+    return _deliver(column, *column.fixed(width), errors)
+
+
 def _compare(
     call: Callable[..., Any], values: Any, oracle: Callable[[object], Row], width: int | None
 ) -> bool:
@@ -98,7 +117,7 @@ def _digest(value: object) -> Row:
 
 def check(data: bytes) -> bool:
     choices = Choices(data)
-    width = choices.one_of([1, 2, 3, 7, 8, 9, 16, 32, 33])
+    width = choices.one_of([1, 2, 3, 7, 8, 9, 16, 32, 33, 57])
     values = [_value(choices, width) for _ in range(choices.one_of([1, 2, 3, 5, 12, 0]))]
 
     from_ints, as_integer = (partial(f, width=width) for f in (ecbatch.from_ints, _as_integer))
@@ -111,4 +130,7 @@ def check(data: bytes) -> bool:
     _compare(from_ints, words, as_integer, width)
     texts = [v for v in values if isinstance(v, str) and not v.endswith("\0")]
     _compare(from_ints, np.array(texts, "U"), as_integer, width)
+    read_scalars, as_scalar = (partial(f, width=width) for f in (_read_scalars, _as_scalar))
+    for column in words, np.array(texts, "U"), values:
+        _compare(read_scalars, column, as_scalar, width)
     return _compare(from_ints, values, as_integer, width)
