@@ -35,8 +35,8 @@ _SECONDS = {
 _CFRG_SECONDS = {
     "fpmul": (12e-6, 200e-6),
     "public_keys": (12e-6, 200e-6),
-    "sign": (26e-6, 500e-6),
-    "verify": (55e-6, 750e-6),
+    "sign": (24e-6, 400e-6),
+    "verify": (60e-6, 850e-6),
     "ecdh": (45e-6, 600e-6),
     "upmul": (100e-6, 1200e-6),
 }

@@ -30,7 +30,7 @@ _PUBLIC = {
 # Tests set this to put the boundaries of chunks among a few rows.
 CHUNK_ROWS = 0
 
-# In the order of FieldForm in csrc/core/op/batch.hpp. Tests and benchmarks set one to reach them all.
+# In the order of FieldForm in csrc/core/op/batch.hpp. Tests and benchmarks set one.
 FIELD_FORMS = ("fastest", "integers", "doubles", "mixed")
 FIELD_FORM = "fastest"
 

@@ -14,12 +14,12 @@
 namespace ecbatch::edwards {
 
 template <class F, class Point>
-EC_INLINE Affine<typename F::Element> in_form(const F& f, const Point& p) {
+EC_INLINE Affine<typename F::Element> from_residues(const F& f, const Point& p) {
   return {f.from_residue(p.x), f.from_residue(p.y)};
 }
 
 template <class C, class F>
-EC_INLINE typename C::Sum as_residues(const F& f, const Projective<typename F::Element>& p) {
+EC_INLINE typename C::Sum to_residues(const F& f, const Projective<typename F::Element>& p) {
   return {f.to_residue(p.x), f.to_residue(p.y), f.to_residue(p.z)};
 }
 
@@ -27,9 +27,10 @@ EC_INLINE typename C::Sum as_residues(const F& f, const Projective<typename F::E
 template <class C, class F, class Terms>
 EC_INLINE typename C::Sum sum_before_last(const F& f, Terms& terms) {
   const Group<F, C::Parameters::kA> group(f);
-  auto sum = group.to_extended(in_form(f, terms.take()));
-  EC_ROLLED while (terms.left() > 1) sum = group.add_distinct(sum, in_form(f, terms.take()), true);
-  return as_residues<C>(f, sum);
+  auto sum = group.to_extended(from_residues(f, terms.take()));
+  EC_ROLLED while (terms.left() > 1) sum =
+      group.add_distinct(sum, from_residues(f, terms.take()), true);
+  return to_residues<C>(f, sum);
 }
 
 // The signed entries for the windows of k, from the top, where table.select(j) is (2 j + 1) p.
@@ -58,12 +59,12 @@ class VariableTerms {
 template <class C, class F, class Table>
 EC_INLINE typename C::Sum horner_before_last(const F& f, VariableTerms<C, Table>& terms) {
   const Group<F, C::Parameters::kA> group(f);
-  Extended<typename F::Element> sum{group.to_projective(in_form(f, terms.take())), {}};
+  Extended<typename F::Element> sum{group.to_projective(from_residues(f, terms.take())), {}};
   EC_ROLLED for (u32 done = 1;; ++done) {
     EC_ROLLED for (int i = 1; i <= kVariableWindow; ++i) sum =
         group.twice(sum, i == kVariableWindow);
-    if (done == terms.kCount - 1) return as_residues<C>(f, sum);
-    sum = group.add_distinct(sum, in_form(f, terms.take()), false);
+    if (done == terms.kCount - 1) return to_residues<C>(f, sum);
+    sum = group.add_distinct(sum, from_residues(f, terms.take()), false);
   }
 }
 

@@ -20,16 +20,16 @@ struct Ratio {
 template <u32 kA24, u32 kBits, class F, class Bit>
 EC_INLINE Ratio<typename F::Element> ladder(const F& f, Bit bit, const typename F::Element& u) {
   Ratio<typename F::Element> doubled{f.one(), {}}, sum{u, f.one()};
-  u32 previous = 0;
+  u32 previous = 0, next = bit(kBits - 1);
   EC_ROLLED for (u32 i = kBits; i-- > 0;) {
-    const u32 current = bit(i);
-    const Mask changed = Mask::from_bit(current ^ previous);
-    previous = current;
+    const Mask changed = Mask::from_bit(next ^ previous);
+    previous = next;
+    next = bit(i > 0 ? i - 1 : 0);  // a step early, as it may come from memory
 
     const auto a = f.add(doubled.u, doubled.z), b = f.sub(doubled.u, doubled.z);
     const auto c = f.add(sum.u, sum.z), d = f.sub(sum.u, sum.z);
-    const auto da = f.mul(d, a), cb = f.mul(c, b);
-    const auto aa = f.sqr(select(changed, c, a)), bb = f.sqr(select(changed, d, b));
+    const auto da = f.mul(d, a), aa = f.sqr(select(changed, c, a));
+    const auto cb = f.mul(c, b), bb = f.sqr(select(changed, d, b));
     const auto e = f.sub(aa, bb);
     doubled = {f.mul(aa, bb), f.mul(e, f.add(aa, f.template mul_small<kA24>(e)))};
     sum = {f.sqr(f.add(da, cb)), f.mul(u, f.sqr(f.sub(da, cb)))};

@@ -2,9 +2,8 @@
 //
 // A Prime provides Int, modulus(), kMontgomery and reduce(t). reduce takes t < p * 2^kBits and
 // gives t / R mod p in [0, p). R is 2^kBits or its negative if kMontgomery is set, and otherwise 1.
-// It may also provide reduce_adx(t): the same, by the instructions of x86/adx.hpp;
-// multiply(a, b), if it has a shorter way to a reduced product; and kManyCarries, if its reduction
-// keeps several chains of carries open at once.
+// It may also provide reduce_adx(t): the same, by the instructions of x86/adx.hpp; and
+// kManyCarries, if its reduction keeps several chains of carries open at once.
 #pragma once
 
 #include <type_traits>
@@ -264,16 +263,12 @@ class Field {
 
   template <class Formula, class M, class... Elements>
   EC_INLINE static Element evaluate(const Prime& prime, const Elements&... operands) {
-    if constexpr (std::is_same_v<Formula, Mul> && requires { prime.multiply(operands.value...); }) {
-      return {prime.multiply(operands.value...)};
-    } else {
-      // GCC keeps a const aggregate in memory, which costs a product a quarter more.
-      Wide wide = Formula::template wide<M>(prime, operands...);
-      EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
-      Element reduced{M::reduce(prime, wide)};
-      EC_ASSERT(is_below(reduced.value, prime.modulus()).vartime());
-      return reduced;
-    }
+    // GCC keeps a const aggregate in memory, which costs a product a quarter more.
+    Wide wide = Formula::template wide<M>(prime, operands...);
+    EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
+    Element reduced{M::reduce(prime, wide)};
+    EC_ASSERT(is_below(reduced.value, prime.modulus()).vartime());
+    return reduced;
   }
 
   template <class Formula, class... Elements>

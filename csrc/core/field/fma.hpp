@@ -26,14 +26,15 @@ EC_HD constexpr double two_to(int exponent) {
   return power;
 }
 
-// a b + c, rounded toward zero. It must have the sign and the exponent of c, and on the host its
-// rounding error must fit a double.
+// a b + c, rounded toward zero. Both c and the result must be positive and have one exponent, and
+// the rounding error must fit a double.
 EC_INLINE double fma_toward_zero(double a, double b, double c) {
 #ifdef __CUDA_ARCH__
   return __fma_rz(a, b, c);
 #else
   // Setting the rounding mode would be slow, and compilers move arithmetic across it.
   const double nearest = std::fma(a, b, c);
+  EC_ASSERT(c > 0 && nearest > 0);
   const double error = std::fma(a, b, c - nearest);
   return same_bits<double>(same_bits<u64>(nearest) - (same_bits<u64>(error) >> 63));
 #endif

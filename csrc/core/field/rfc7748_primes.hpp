@@ -73,39 +73,20 @@ struct Prime448 {
     return p;
   }
 
-  // Takes t = low + high F^2, which is low + high + high F.
+  // (u + v F) F^2 = (u + v F) + (v + u F) + v F
   EC_INLINE static Int reduce(const typename Int::Wide& t) {
     const Int high = slice<Int>(t, Int::kWords);
-    Counted<Int> sum{slice<Int>(t)};
-    sum.add(high);
-    add_times_f(sum, high);
-    return reduce_short(sum.low, sum.top);
-  }
-
-  // Three products of halves in place of four (Hamburg, "Ed448-Goldilocks, a new elliptic curve",
-  // 2015): (a0 + a1 F) (b0 + b1 F) = a0 b0 + a1 b1 + ((a0 + a1) (b0 + b1) - a0 b0) F.
-  EC_INLINE static Int multiply(const Int& a, const Int& b)
-    requires(sizeof(Word) == 4)
-  {
-    using Half = Uint<u32, 7>;
-    const Half a0 = slice<Half>(a), a1 = slice<Half>(a, 7);
-    const Half b0 = slice<Half>(b), b1 = slice<Half>(b, 7);
-    Counted<Half> a_sum{a0}, b_sum{b0};
-    a_sum.add(a1);
-    b_sum.add(b1);
-
-    // The factor of F, which is below 4 F^2.
-    Counted<Int> middle{product(a_sum.low, b_sum.low), a_sum.top & b_sum.top};
-    middle.add(a_sum.low & Mask::from_bit(b_sum.top));
-    middle.add(b_sum.low & Mask::from_bit(a_sum.top));
-    Counted<Int> sum{product(a0, b0)};
-    middle.subtract(sum.low);
-    sum.add(product(a1, b1));
-    add_times_f(sum, middle.low);
-    // F^3 = F^2 + F
-    sum.top += middle.top;
-    sum.add(Half{{middle.top}});
-    return reduce_short(sum.low, sum.top);
+    Int low = slice<Int>(t), swapped{};
+    UintOf<Word, 224> upper{};
+    EC_UNROLL for (int i = 0; i < 14; ++i) {
+      swapped.set_limb(i, high.limb((i + 7) % 14));
+      if (i >= 7) upper.set_limb(i - 14 + upper.kLimbs, high.limb(i));
+    }
+    Word top = 0;
+    add_at_top(low, top, high);
+    add_at_top(low, top, swapped);
+    add_at_top(low, top, upper);
+    return reduce_short(low, top);
   }
 
   // low + top (F + 1) < 2 p. Adding F + 1 once more carries exactly when p has to come off, and has
@@ -135,39 +116,14 @@ struct Prime448 {
   };
 
  private:
-  // An integer, and a word above it. Carries join that word within their chains: ptxas would add
-  // them up by instructions that they guard.
-  template <class Low>
-  struct Counted {
-    Low low;
-    Word top = 0;
-
-    // A shorter addend goes to the upper end.
-    template <int N>
-    EC_INLINE void add(const Uint<Word, N>& a) {
-      constexpr int kFirst = Low::kWords - N;
-      Carry<Word> carry;
-      EC_UNROLL for (int i = 0; i < N; ++i) low[kFirst + i] = carry.add(low[kFirst + i], a[i]);
-      top = carry.add(top, 0);
-    }
-
-    EC_INLINE void subtract(const Low& a) {
-      Borrow<Word> borrow;
-      EC_UNROLL for (int i = 0; i < Low::kWords; ++i) low[i] = borrow.sub(low[i], a[i]);
-      top = borrow.sub(top, 0);
-    }
-  };
-
-  // (u + v F) F = (v + u F) + v F
-  EC_INLINE static void add_times_f(Counted<Int>& sum, const Int& a) {
-    Int swapped{};
-    UintOf<Word, 224> upper{};
-    EC_UNROLL for (int i = 0; i < 14; ++i) {
-      swapped.set_limb(i, a.limb((i + 7) % 14));
-      if (i >= 7) upper.set_limb(i - 14 + upper.kLimbs, a.limb(i));
-    }
-    sum.add(swapped);
-    sum.add(upper);
+  // Adds `a` to the upper end of `low`. The carry joins `top` within its chain: ptxas would add up
+  // loose ones by instructions that they guard.
+  template <int N>
+  EC_INLINE static void add_at_top(Int& low, Word& top, const Uint<Word, N>& a) {
+    constexpr int kFirst = Int::kWords - N;
+    Carry<Word> carry;
+    EC_UNROLL for (int i = 0; i < N; ++i) low[kFirst + i] = carry.add(low[kFirst + i], a[i]);
+    top = carry.add(top, 0);
   }
 
   EC_INLINE static Int times_f_plus_1(u32 factor) {

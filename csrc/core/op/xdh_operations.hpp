@@ -36,32 +36,37 @@ struct XdhOperations {
   }
 
   // keys, public keys
+  //
+  // A u is taken mod p, after its bits beyond those of p are dropped.
   static void ecdh(R& run, const Batch& batch) {
+    const auto& fp = the_curve<C>().fp;
+    const Column keys = batch.in[0], peers = batch.in[1];
+    const auto limbs = run.template scratch<u32>(Int::kLimbs);
     const auto above = run.template scratch<Element>(), below = run.template scratch<Element>();
-    in_form<typename C::Prime>(run, batch.options.form, [&](auto form) {
-      climb(run, form, batch.in[0], batch.in[1], above, below);
+    run.each(EC_STAGE(u32 row) {
+      const Int k = read_key(keys, row);
+      EC_UNROLL for (int i = 0; i < Int::kLimbs; ++i) limbs.put(row, k.limb(i), i);
+      Int u = limbs_from<Int>(read_octets<kBytes>(peers, row));
+      u[Int::kWords - 1] &= ~typename Int::Word{0} >> (Int::kBits - P::kPBits);
+      above.put(row, fp.encode(u));
     });
-    write_ratios(run, above, below, batch.in[1], batch.out);
+    in_form<typename C::Prime>(run, batch.options.form,
+                               [&](auto form) { climb(run, form, limbs, above, below); });
+    write_ratios(run, above, below, peers, batch.out);
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
 
-  // A u is taken mod p, after its bits beyond those of p are dropped.
+  // `above` has u at first. The key's limbs stay in scratch, as the ladder has no registers to
+  // spare.
   template <class Form>
-  static void climb(R& run, Form /*form*/, Column keys, Column peers, Scratch<Element> above,
+  static void climb(R& run, Form /*form*/, Scratch<u32> limbs, Scratch<Element> above,
                     Scratch<Element> below) {
     const auto& fp = the_curve<C>().fp;
-    const auto words = run.template scratch<u32>(Int::kLimbs);
     run.each(EC_STAGE(u32 row) {
-      const Int k = read_key(keys, row);
-      EC_UNROLL for (int i = 0; i < Int::kLimbs; ++i) words.put(row, k.limb(i), i);
-      Int u = limbs_from<Int>(read_octets<kBytes>(peers, row));
-      u[Int::kWords - 1] &= ~typename Int::Word{0} >> (Int::kBits - P::kPBits);
-
-      // The ladder has no registers to spare for the key.
-      const auto bit = [&](u32 i) { return words.get(row, i / 32) >> i % 32 & 1; };
+      const auto bit = [&](u32 i) { return limbs.get(row, i / 32) >> i % 32 & 1; };
       const auto f = Form::of(fp);
-      const auto ratio = ladder<P::kA24, P::kPBits>(f, bit, f.from_residue(fp.encode(u)));
+      const auto ratio = ladder<P::kA24, P::kPBits>(f, bit, f.from_residue(above.get(row)));
       above.put(row, f.to_residue(ratio.u));
       below.put(row, f.to_residue(ratio.z));
     });
