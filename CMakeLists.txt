@@ -26,16 +26,16 @@ function(add_suite name suite_header suite instances)
     set(runner_header ${runner_header_})
     set(runner ${runner_})
     configure_file(cmake/suite.in suites/${file} @ONLY)
-    target_sources(_native PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/suites/${file})
   endmacro()
+  set(unit ${CMAKE_CURRENT_BINARY_DIR}/suites/${name})
+  add_unit(${name}_cpu.cpp cpu/runner.hpp cpu::Runner)
+  target_sources(_native PRIVATE ${unit}_cpu.cpp)
   if(ECBATCH_CUDA_BUILD)
     add_unit(${name}.cu cuda/kernels.cuh cuda::Runner)
+    set_property(GLOBAL APPEND PROPERTY cuda_units ${unit}.cu)
   endif()
-  add_unit(${name}_cpu.cpp cpu/runner.hpp cpu::Runner)
   add_unit(${name}_model.cpp cpu/runner.hpp cpu::ModelRunner)
-  # The model is for tests, where a short build counts for more than speed.
-  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/suites/${name}_model.cpp
-                              PROPERTIES COMPILE_OPTIONS -O1)
+  set_property(GLOBAL APPEND PROPERTY model_units ${unit}_model.cpp)
 endfunction()
 
 # After the name come the arguments of CurveSuite.
@@ -94,5 +94,14 @@ target_compile_definitions(_native PRIVATE
 if(ECBATCH_CHECKS)
   include(cmake/checks.cmake)
 endif()
+
+# The linker keeps the first copy of a function that units share. So these come after the CPU's
+# units, which are optimized most and checked for constant time.
+get_property(cuda_units GLOBAL PROPERTY cuda_units)
+get_property(model_units GLOBAL PROPERTY model_units)
+target_sources(_native PRIVATE ${cuda_units} ${model_units})
+# The model is for tests, where a short build counts for more than speed.
+set_source_files_properties(${model_units} PROPERTIES COMPILE_OPTIONS -O1
+                                                      COMPILE_DEFINITIONS ECBATCH_FOR_TESTS)
 
 install(TARGETS _native DESTINATION ecbatch)

@@ -50,6 +50,8 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
 endif()
 
 set(ECBATCH_CUDA_OPTIONS --extended-lambda --expt-relaxed-constexpr)
+# This is for the host's side of a unit, which does little but queue kernels.
+set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
 if(DEFINED cards)
   # Machine code is assembled from the PTX for sm_75, so the slow compiler stage runs once. A card
   # that is newer than this nvcc has the driver compile that PTX.

@@ -6,15 +6,24 @@
 
 #ifdef __CUDACC__
 #define EC_HD __host__ __device__
-#define EC_INLINE __host__ __device__ __forceinline__
 #define EC_CALLED __host__ __device__ __noinline__
 #else
 #define EC_HD
-#define EC_INLINE __attribute__((always_inline)) inline
 #define EC_CALLED __attribute__((noinline))
 #endif
 
+// Forced inlining doubles the time to compile. It is of no use to the host's side of a CUDA unit,
+// nor to code that only tests run.
+#ifdef __CUDA_ARCH__
+#define EC_INLINE __host__ __device__ __forceinline__
 #define EC_INLINE_LAMBDA __attribute__((always_inline))
+#elif defined(__CUDACC__) || defined(ECBATCH_FOR_TESTS)
+#define EC_INLINE EC_HD inline
+#define EC_INLINE_LAMBDA
+#else
+#define EC_INLINE __attribute__((always_inline)) inline
+#define EC_INLINE_LAMBDA __attribute__((always_inline))
+#endif
 
 // On the GPU an array stays in registers only if every index is known at compile time.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
