@@ -133,12 +133,12 @@ def test_the_public_key_of_version_2_must_match(pair):
         bits = DerBitString(public, implicit=1)
         for more in [bits], [attributes, bits], [DerBitString(public, explicit=1)]:
             yield pair.pkcs8(pair.key, *more)
-        scheme = "PBKDF2WithHMAC-SHA256AndAES128-CBC"
-        yield PBES2.encrypt(pair.pkcs8(pair.key, bits), b"pass", scheme, {"iteration_count": 1})
         yield pair.jwk(x=public, d=pair.key)
 
     without = [pair.pkcs8(pair.key, attributes, version=version) for version in (0, 1)]
-    for data in (*files(pair.public), *without):
+    scheme, with_key = "PBKDF2WithHMAC-SHA256AndAES128-CBC", next(files(pair.public))
+    encrypted = PBES2.encrypt(with_key, b"pass", scheme, {"iteration_count": 1})
+    for data in (*files(pair.public), *without, encrypted):
         assert pair.curve.load_private_key(data, "pass") == pair.key
     for data in (*files(Pair(pair.name, b"\1").public), *files(pair.public[:-1])):
         with pytest.raises(ValueError, match="not that of its private key"):

@@ -62,13 +62,13 @@ class CfrgCurve:
         return execution.values(self._job("public_keys", column, width=self._kinds.width))
 
     def load_private_key(self, data: object, password: str | bytes | None = None) -> bytes:
-        """The key in PEM or DER (PKCS#8), or in a JWK. It must be one of this curve."""
+        """The key in PEM or DER (PKCS#8), a JWK or OpenSSH's format. It must be of this curve."""
         from ._key_files import load_private
 
         return load_private(self, data, password)
 
     def load_public_key(self, data: object) -> bytes:
-        """The key in PEM or DER (a SubjectPublicKeyInfo or a certificate), or in a JWK.
+        """The key in PEM or DER (a SubjectPublicKeyInfo or a certificate), a JWK or an SSH line.
 
         It must be one of this curve. A certificate is not verified.
         """

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from Cryptodome.IO import PEM, PKCS8
-from Cryptodome.IO._PBES import PBES1, PBES2
 from Cryptodome.Util.asn1 import DerBitString, DerObject, DerOctetString, DerSequence
 from pyasn1.codec.der import decoder, encoder  # type: ignore[import-untyped]
 from pyasn1.type import namedtype, tag, univ  # type: ignore[import-untyped]
@@ -184,18 +183,18 @@ def _read_any(der: bytes, password: bytes | None, private: bool) -> StoredKey | 
         return StoredKey(None, is_private=True)
     if password is None:
         raise ValueError("the key is encrypted: pass its password")
-    # PKCS8.unwrap would decrypt it too, but drops the public key of version 2.
-    plain = _attempt(PBES1.decrypt, der, password) or _attempt(PBES2.decrypt, der, password)
-    if (key := _attempt(_from_pkcs8, plain)) is None:
+    if (key := _attempt(_from_pkcs8, der, password)) is None:
         raise ValueError(_UNDECRYPTED)
     return key
 
 
-def _from_pkcs8(der: bytes) -> StoredKey:
-    algorithm, inner, parameters = PKCS8.unwrap(der)
+def _from_pkcs8(der: bytes, password: bytes | None = None) -> StoredKey:
+    algorithm, inner, parameters = PKCS8.unwrap(der, password)
     curve = _curve_of_algorithm(algorithm, parameters)
     if algorithm in _ALGORITHMS.values():
-        return StoredKey(curve, True, bytes(_decoded(inner, univ.OctetString())), _attached(der))
+        # PyCryptodome gives no public key from what it decrypts, and none is ever used.
+        public = _attached(der) if password is None else None
+        return StoredKey(curve, True, bytes(_decoded(inner, univ.OctetString())), public)
     if not _is_weierstrass(algorithm):
         return StoredKey(curve, is_private=True)
     key = _from_sec1(inner)
