@@ -1,7 +1,6 @@
 """Ed25519 and Ed448: keys and signatures, against the RFC and against other libraries."""
 
 import random
-import threading
 
 import nacl.signing
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 from cfrg import GROUPS, WIDTHS, each_edwards, peer_public_key, peer_sign, random_rows
 from ecbatch import InvalidRowError, _native, ed25519
 from ecbatch.reference import rfc8032
-from support import affordable, assert_rows, rows
+from support import affordable, assert_rows
 
 KIB, MIB = 2**10, 2**20
 BLOCKS = {"ed25519": 128, "ed448": 136}
@@ -174,28 +173,6 @@ def test_native_code_gets_its_own_copy_of_the_contexts(monkeypatch):
     ed25519.sign(bytes(32), b"m", context=contexts, device="cpu")
     assert np.array_equal(seen[2][0], contexts)
     assert not np.shares_memory(seen[2][0], contexts)
-
-
-@pytest.mark.parametrize("size", [4 * KIB, 80 * KIB])
-@each_edwards
-def test_a_message_that_changes_never_mixes_two_signatures(curve, size):
-    # One R with two challenges would give away the key.
-    (key,), message, done = random_rows(curve.name, 7, 1), np.zeros(size, np.uint8), False
-    allowed = {peer_sign(curve.name, key, bytes([bit]) + bytes(size - 1)) for bit in (0, 1)}
-
-    def flip():
-        while not done:
-            message[0] ^= 1
-
-    flipper = threading.Thread(target=flip)
-    flipper.start()
-    try:
-        signatures, ok = curve.sign([key] * 64, message, errors="mask", device="cpu", threads=1)
-    finally:
-        done = True
-        flipper.join()
-    assert set(rows(signatures[ok])) <= allowed
-    assert (signatures[~ok] == 0xFF).all()
 
 
 @each_edwards

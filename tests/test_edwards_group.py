@@ -3,7 +3,6 @@
 import nacl.bindings
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -87,6 +86,11 @@ def scalars_read(curve, operand):
     return [Cause(c).name if c else k for k, c in zip(numbers, causes, strict=True)]
 
 
+def polars_series(values, dtype=None):
+    polars = pytest.importorskip("polars")
+    return polars.Series(values, dtype=dtype and getattr(polars, dtype))
+
+
 INTEGER_COLUMNS = {
     "list": list,
     "NumPy's scalars": lambda values: list(np.array(values)),
@@ -95,8 +99,8 @@ INTEGER_COLUMNS = {
     "Arrow": pa.array,
     "Arrow dictionary": lambda values: pa.array(values).dictionary_encode(),
     "pandas": pd.Series,
-    "Polars": pl.Series,
-    "Polars Int128": lambda values: pl.Series(values, dtype=pl.Int128),
+    "Polars": polars_series,
+    "Polars Int128": lambda values: polars_series(values, "Int128"),
 }
 
 
@@ -115,7 +119,7 @@ def test_wide_integers_and_nulls(curve):
     assert scalars_read(curve, pd.Series([2**64 - 2, None], dtype="UInt64")) == [2**64 - 2, "NULL"]
 
 
-@pytest.mark.parametrize("form", [list, np.array, pa.array, pl.Series])
+@pytest.mark.parametrize("form", [list, np.array, pa.array, polars_series])
 @each_edwards
 def test_short_hex_is_a_number_and_whole_hex_is_bytes(curve, form):
     digits = 2 * WIDTHS[curve.name]
