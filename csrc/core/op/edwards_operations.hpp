@@ -107,9 +107,12 @@ struct GroupOperations {
     });
   }
 
+  // It waits for memory, and doubles leave room for too few warps to hide that.
   static Sums<C> times_base_vartime(R& run, const Batch& batch, const Point* table,
                                     Scalars<C> scalars) {
-    return in_form<Prime>(run, batch.options.form, [&](auto form) {
+    const FieldForm asked = batch.options.form;
+    const FieldForm chosen = asked == FieldForm::kFastest ? FieldForm::kIntegers : asked;
+    return in_form<Prime>(run, chosen, [&](auto form) {
       return multiply_base_vartime(run, the_curve<C>(), form, table, scalars);
     });
   }
