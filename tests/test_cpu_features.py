@@ -72,6 +72,7 @@ def test_arithmetic(back_end):
         *(f"{Path(__file__).parent}/{test}" for test in ARITHMETIC),
         ECBATCH_CPU_FEATURES=",".join(names) or "none",
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
+        PYTEST_ADDOPTS="",  # which may be for a plugin that is not loaded
     )
     assert process.returncode == 0, process.stdout + process.stderr
     assert process.stdout.splitlines()[0].split() == names
