@@ -4,6 +4,9 @@ It shares nothing with the native code, so that each can check the other. It is 
 constant time: do not give it keys that matter.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from . import bip340, curves, der, ecdsa, hashes, rfc6979, rfc7748, rfc8032, rfc9380, sm2
 from .curves import (
     BRAINPOOL_P256R1,
@@ -41,4 +44,15 @@ __all__ = [
     "rfc8032",
     "rfc9380",
     "sm2",
+    "sm9",
 ]
+
+if TYPE_CHECKING:
+    from . import sm9
+else:
+
+    def __getattr__(name: str) -> object:
+        # Few programs need the pairing, so `import ecbatch` does not wait for it.
+        if name == "sm9":
+            return importlib.import_module(".sm9", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
