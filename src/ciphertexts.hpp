@@ -1,4 +1,4 @@
-// Columns of SM2 ciphertexts, to and from their parts: C1 || C3 as rows of 96 bytes, and C2.
+// Columns of SM2 or SM9 ciphertexts, to and from their parts: C1 || C3 as rows of 96 bytes, and C2.
 #pragma once
 
 #include "columns.hpp"
