@@ -27,6 +27,7 @@ from ._curves import (
     p521,
     secp256k1,
     sm2,
+    sm9,
     x448,
     x25519,
 )
@@ -67,6 +68,7 @@ __all__ = [
     "reference",
     "secp256k1",
     "sm2",
+    "sm9",
     "to_array",
     "to_arrow",
     "to_device",

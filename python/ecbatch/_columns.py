@@ -27,10 +27,16 @@ class Kind:
     integer_width: int = 0  # of each integer of a row, if there is a limb form, which is widths[0]
     advice: str = ""  # for an array of the wrong width
     longest: int | None = None  # the most bytes of a row that may have any length
+    # Lengths that a row cannot have, each with a word on the mistake that would give it.
+    mistakes: tuple[tuple[int, str], ...] = ()
 
     @property
     def lengths(self) -> str:
         return " or ".join(map(str, self.widths)) + " bytes"
+
+    def mistake(self, length: int) -> str:
+        """To follow a message about a row of that length."""
+        return next((f": {text}" for known, text in self.mistakes if known == length), "")
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._bench import expect
-from ._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
+from ._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES, sm9
 from ._hash import hash
 from ._job import HASHES
 
@@ -28,6 +28,7 @@ def compare_with_reference(device: str) -> None:
         _compare_ecdh(montgomery, device, "reference", *_key_pairs(montgomery, device, "reference"))
     for edwards in EDWARDS_CURVES:
         _compare_signing(edwards, device, "reference", *_key_pairs(edwards, device, "reference"))
+    _compare_sm9(device)
 
 
 def _key_pairs(curve: Any, device: str, known: str) -> tuple[Any, Any]:
@@ -49,3 +50,23 @@ def _compare_signing(
 def _compare_ecdh(curve: Any, device: str, known: str, keys: Any, points: Any) -> None:
     shared = curve.ecdh(keys, points[::-1], device=device)
     expect(f"{curve.name}.ecdh", shared[:1], curve.ecdh(keys[1], points[0], device=known))
+
+
+def _compare_sm9(device: str) -> None:
+    """With the CPU, as for the curves on which the reference is slow."""
+    master, nonce = sm9.generate_keys(2, device=device)
+    identity, message = _MESSAGES[::-1]
+    public = sm9.sign_master_public(master, device="cpu")
+    key = sm9.sign_keys(master, identity, device="cpu")
+    expect("sm9.sign_keys", sm9.sign_keys(master, identity, device=device), key)
+    signature, found = (
+        sm9.sign(public, key, message, unsafe_nonces=nonce, device=name) for name in ("cpu", device)
+    )
+    expect("sm9.sign", found, signature)
+    verdicts = sm9.verify(public, identity, _MESSAGES, signature, device=device)
+    expect("sm9.verify", verdicts, np.array([True, False]))
+    public = sm9.encrypt_master_public(master, device="cpu")
+    secret, ciphertext = sm9.encapsulate(public, identity, device=device)
+    key = sm9.encrypt_keys(master, identity, device=device)
+    for name in ("cpu", device):
+        expect("sm9.decapsulate", sm9.decapsulate(key, identity, ciphertext, device=name), secret)

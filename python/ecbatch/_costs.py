@@ -40,6 +40,32 @@ _CFRG_SECONDS = {
     "ecdh": (45e-6, 600e-6),
     "upmul": (100e-6, 1200e-6),
 }
+_SM9_SECONDS = {
+    "g1_fpmul": (20e-6, 400e-6),
+    "g1_upmul": (80e-6, 1e-3),
+    "g1_add": (1e-6, 100e-6),
+    "g2_fpmul": (60e-6, 1e-3),
+    "g2_upmul": (250e-6, 3e-3),
+    "g2_add": (150e-6, 2e-3),
+    "g2_is_valid_point": (75e-6, 1e-3),
+    "gt_mul": (200e-6, 3e-3),
+    "gt_pow": (350e-6, 5e-3),
+    "pairing": (700e-6, 10e-3),
+    "sign_keys": (25e-6, 500e-6),
+    "encrypt_keys": (65e-6, 1e-3),
+    "sign": (150e-6, 3e-3),
+    "verify": (900e-6, 12e-3),
+    "encapsulate": (150e-6, 3e-3),
+    "decapsulate": (700e-6, 10e-3),
+    "encrypt": (150e-6, 3e-3),
+    "decrypt": (700e-6, 10e-3),
+    "exchange_start": (50e-6, 1e-3),
+    "exchange_finish": (1200e-6, 16e-3),
+    "sign_master_public": (60e-6, 1e-3),
+    "encrypt_master_public": (20e-6, 400e-6),
+}
+# Nearly all of a long result of these is hashed out by one thread, 32 bytes from a block of 64.
+_DERIVING = {"encapsulate", "decapsulate", "exchange_finish"}
 _EDDSA_SECONDS_WITH_ONE_KEY = 14e-6
 _GROWTH_TO_448 = 5
 # These take a few products a row, and the others some for each bit.
@@ -92,6 +118,10 @@ def _growth(domain: Domain, operation: str) -> float:
 def _seconds(job: Job) -> tuple[float, float]:
     """As in _SECONDS."""
     domain, operation = job.domain, job.operation
+    if domain.is_sm9:
+        a_row, latency = _SM9_SECONDS.get(operation, _LIGHT_SECONDS)
+        hashed = 2 * job.width if operation in _DERIVING else 0
+        return a_row + hashed / _CORE_BYTES_A_SECOND, latency + hashed / _GPU_THREAD_BYTES_A_SECOND
     if domain.cfrg is None:
         a_row, latency = _SECONDS.get(operation, _LIGHT_SECONDS)
         growth = _growth(domain, operation) if domain.size else 1
@@ -154,7 +184,7 @@ class Estimate:
     def faster_method(self, on_gpu: bool) -> str:
         """docs/performance.md has the two side by side."""
         job = self.job
-        if not job.domain.is_tuned or job.domain.cfrg is not None:
+        if not job.domain.is_tuned or job.domain.cfrg is not None or job.domain.is_sm9:
             return "jacobian"  # It has one method for each operation, whatever is asked for.
         if job.operation not in _FIXED_BASE:
             return "affine" if job.operation == "add" else "jacobian"

@@ -9,6 +9,7 @@ from ._errors import shown
 from ._montgomery import MontgomeryCurve
 from ._secp256k1 import Secp256k1Curve
 from ._sm2 import Sm2Curve
+from ._sm9 import Sm9
 
 sm2 = Sm2Curve(reference.SM2)
 p256 = EcdsaCurve(reference.P256)
@@ -24,18 +25,20 @@ x25519 = MontgomeryCurve(reference.rfc7748.X25519)
 x448 = MontgomeryCurve(reference.rfc7748.X448)
 ed25519 = EdwardsCurve(reference.rfc8032.ED25519)
 ed448 = EdwardsCurve(reference.rfc8032.ED448)
+sm9 = Sm9()
 
 MAIN_CURVES = (sm2, p256, secp256k1)
 CURVES = (*MAIN_CURVES, p192, p224, p384, p521, brainpoolP256r1, brainpoolP384r1, brainpoolP512r1)
 MONTGOMERY_CURVES = (x25519, x448)
 EDWARDS_CURVES = (ed25519, ed448)
-_NAMED: tuple[Any, ...] = (*CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES)
+_NAMED: tuple[Any, ...] = (*CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES, sm9)
 _NIST = {192: p192, 224: p224, 256: p256, 384: p384, 521: p521}
 _BY_NAME = {
     **{known.name.lower(): known for known in _NAMED},
     **{f"secp{bits}r1": known for bits, known in _NIST.items()},
     **{f"nistp{bits}": known for bits, known in _NIST.items()},
     **dict.fromkeys(("sm2p256v1", "curvesm2"), sm2),
+    "sm9bn256v1": sm9,
     "prime192v1": p192,
     "prime256v1": p256,
     "k256": secp256k1,

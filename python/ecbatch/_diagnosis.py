@@ -30,6 +30,17 @@ def warn_if_unreadable(job: Job, status: NDArray[np.uint8]) -> None:
         warn(f"no row has a usable length and encoding; in the first, {cause}", FormatWarning)
 
 
+def likely_mistake(job: Job, status: NDArray[np.uint8]) -> str:
+    """What the length of the first bad row's faulty operand suggests, if anything."""
+    if not any(column.kind.mistakes for column in job.columns):
+        return ""
+    row = int(np.argmax(status != 0))
+    column = job.operands[int(status[row]) >> CAUSE_BITS]
+    if column is None or status[row] & CAUSE_MASK != Cause.LENGTH:
+        return ""
+    return column.kind.mistake(int(column.lengths()[row % len(column)]))
+
+
 def _may_have_wrong_lengths(column: Operand) -> bool:
     return bool(column.kind.widths) and not column.is_limbs
 
@@ -65,5 +76,5 @@ def _advice(job: Job, column: Operand, cause: Cause) -> str:
     if row and not row.removeprefix(b"0x").strip(b"0123456789abcdefABCDEF"):
         return ": these look like hex in bytes: pass them as str"
     if cause == Cause.LENGTH and kind.widths:
-        return f": it has {len(row)} bytes, not {kind.lengths}"
-    return ""
+        return f": it has {len(row)} bytes, not {kind.lengths}{kind.mistake(len(row))}"
+    return kind.mistake(len(row))

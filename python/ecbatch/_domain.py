@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from . import reference
 from ._parameters import odd_part
-from .reference import rfc7748, rfc8032
+from .reference import _sm9_parameters, rfc7748, rfc8032
 
 CfrgParameters = rfc7748.Curve | rfc8032.Curve
 
@@ -35,7 +35,11 @@ class Domain:
 
     @property
     def is_curve(self) -> bool:
-        return self.curve is not None or self.cfrg is not None
+        return self.curve is not None or self.cfrg is not None or self.is_sm9
+
+    @property
+    def is_sm9(self) -> bool:
+        return self.suite == "sm9"
 
     @property
     def has_map(self) -> bool:
@@ -44,6 +48,7 @@ class Domain:
 
 
 HASHING = Domain("hash")
+SM9 = Domain("sm9", _sm9_parameters.P)
 
 
 @lru_cache(maxsize=256)  # Each use of `curve.field` asks, and _unit may take a millisecond.

@@ -1,4 +1,4 @@
-"""SM2 encryption. The devices work on a ciphertext's parts, which the host splits and joins."""
+"""Encryption by SM2 and SM9. The host splits and joins the parts that the devices work on."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,64 +7,48 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._columns import Column, Kind, copy_if_single
+from ._columns import Column, Kind, Operand
 from ._errors import InvalidRowError, shown
 from ._execution import Execution
-from ._job import Job, check_flag, common_rows
+from ._job import Job, check_flag
 from ._native import Reading
 from ._rows import ByteRows, byte_rows
-from ._signatures import read_nonces
-from ._weierstrass import WeierstrassCurve
 
 Layout = tuple[_native.Layout, bool]
 
 _WIDTH = 32  # of a coordinate, and of a digest
-# The key stream counts its blocks in 32 bits, from 1.
-_PLAINTEXT = Kind("message", Reading.TEXT, longest=(2**32 - 1) * _WIDTH)
-_CIPHERTEXT = Kind("ciphertext", Reading.HEX)
+LONGEST_STREAM = (2**32 - 1) * _WIDTH  # The KDF counts its blocks in 32 bits, from 1.
+CIPHERTEXT = Kind("ciphertext", Reading.HEX)
 _C1 = Kind("ciphertext's C1", Reading.HEX, (2 * _WIDTH,))
 _C3 = Kind("ciphertext's C3", Reading.HEX, (_WIDTH,))
-_ADVICE = (
-    ". If the key is right, try another layout: OpenSSL has encoding='der', and gmssl"
-    " encoding='c1c2c3', prefix=False"
-)
 
 
-def layout_of(encoding: str, prefix: bool) -> Layout:
+def layout_of(encoding: str, prefix: bool, layouts: dict[str, str]) -> Layout:
+    """`layouts` has the native name of each encoding that the scheme has."""
     check_flag("prefix", prefix)
-    if not isinstance(encoding, str) or encoding not in _native.Layout.__members__:
-        raise ValueError(f"encoding must be 'c1c3c2', 'c1c2c3' or 'der', not {shown(encoding)}")
-    return _native.Layout.__members__[encoding], bool(prefix)
+    if not isinstance(encoding, str) or encoding not in layouts:
+        *others, last = map(repr, layouts)
+        raise ValueError(f"encoding must be {', '.join(others)} or {last}, not {shown(encoding)}")
+    return _native.Layout.__members__[layouts[encoding]], bool(prefix)
 
 
-def encrypt(
-    curve: WeierstrassCurve,
-    execution: Execution,
-    layout: Layout,
-    public_keys: object,
-    messages: object,
-    unsafe_nonces: object,
-) -> Any:
-    keys = copy_if_single(execution.read(public_keys, curve._kinds.public_key))
-    plaintexts = execution.read(messages, _PLAINTEXT).on_host()
-    rows = common_rows(keys, plaintexts)
-    nonces = read_nonces(execution, curve._kinds.nonce, unsafe_nonces, rows)
-    operands = keys, plaintexts.flat(rows), nonces
+def encrypt(execution: Execution, layout: Layout, job: Job) -> Any:
+    """The job's second operand is the messages, in any form."""
+    key, messages, *others = job.operands
+    operands = key, _on_host(messages).flat(job.rows), *others
 
     def joined(c1_and_c3: NDArray[np.uint8], c2: ByteRows) -> ByteRows:
         parts = (c1_and_c3, None), c2._own_storage()
         return byte_rows(*_native.join_ciphertexts(*parts, *layout, execution.threads))
 
-    job = Job(curve._domain, "encrypt", operands, rows, 3 * _WIDTH, rewrites=True)
+    job = replace(job, operands=operands, width=3 * _WIDTH, rewrites=True)
     return execution.rewritten(job, joined)
 
 
-def decrypt(
-    curve: WeierstrassCurve, execution: Execution, layout: Layout, keys: object, ciphertexts: object
-) -> Any:
-    key_column = execution.read(keys, curve._kinds.key)
-    whole = execution.read(ciphertexts, _CIPHERTEXT).on_host().as_bytes()
-    rows = common_rows(key_column, whole)
+def decrypt(execution: Execution, layout: Layout, job: Job, advice: str) -> Any:
+    """The job's second operand is whole ciphertexts. `advice` is for when none of them is good."""
+    key, ciphertexts, *others = job.operands
+    whole = _on_host(ciphertexts).as_bytes()
     c1_and_c3, (data, offsets), causes = _native.split_ciphertexts(
         whole.storage, *layout, execution.threads
     )
@@ -72,11 +56,16 @@ def decrypt(
         causes = np.where(whole.causes != 0, whole.causes, causes)
     c2 = replace(whole, data=data, offsets=offsets, causes=causes if causes.any() else None)
     c1, c3 = Column(_C1, c1_and_c3[:, : 2 * _WIDTH]), Column(_C3, c1_and_c3[:, 2 * _WIDTH :])
-    job = Job(curve._domain, "decrypt", (key_column, c2.flat(rows), c1, c3), rows, rewrites=True)
+    job = replace(job, operands=(key, c2.flat(job.rows), c1, c3, *others), rewrites=True)
     try:
         return execution.rewritten(job, lambda _, messages: messages)
     except InvalidRowError as error:
-        at_fault = str(error).startswith(f"row 0: the {_CIPHERTEXT.name}")
-        if len(error.rows) < rows or not at_fault or whole.causes is not None:
+        at_fault = str(error).startswith(f"row 0: the {CIPHERTEXT.name}")
+        if len(error.rows) < job.rows or not at_fault or whole.causes is not None:
             raise
-        raise InvalidRowError(f"{error}{_ADVICE}", error.rows) from None
+        raise InvalidRowError(f"{error}{advice}", error.rows) from None
+
+
+def _on_host(column: Operand | None) -> Column:
+    assert column is not None
+    return column.on_host()

@@ -13,12 +13,13 @@ from ._columns import Kind, Operand
 from ._costs import Estimate
 from ._device_array import placed
 from ._devices import CPU, GPU, Device
-from ._diagnosis import warn_if_unreadable
+from ._diagnosis import likely_mistake, warn_if_unreadable
 from ._errors import DeviceError
 from ._job import Job, check_flag
 from ._operands import read, read_integers
 from ._rows import ByteRows, unpad, without_bad_rows
 from ._running import Outcome, Progress
+from ._splitting import split, wipe
 from ._status import check_errors_option, raise_if_bad
 
 _MOST_THREADS = 4096
@@ -50,20 +51,29 @@ class Execution:
         # Rows of varying length are on the host, wherever the operands are.
         home = None if padded else job.gpu
         outcome = self._run(job, home)
-        if outcome.status is not None and not self._masks:
-            raise_if_bad(outcome.status, job.operand_names)
+        self._raise_unless_masked(job, outcome)
         if padded and isinstance(outcome.result, np.ndarray):
             result = unpad(outcome.result, _good_rows(job, outcome, None))
         else:
             result = placed(home, outcome.result)
         return (result, _good_rows(job, outcome, home)) if self._masks else result
 
+    def parts(self, job: Job, *columns: slice) -> Any:
+        """A tuple of arrays, cut from a result that holds secrets."""
+        home = job.gpu
+        outcome = self._run(job, home)
+        try:
+            self._raise_unless_masked(job, outcome)
+            result = split(outcome.result, columns, home, self.threads)
+        finally:
+            wipe(outcome.result)
+        return (result, _good_rows(job, outcome, home)) if self._masks else result
+
     def rewritten(self, job: Job, finish: Callable[[Any, ByteRows], ByteRows]) -> Any:
         """finish(result, rewritten rows). What a bad row left in the target never gets out."""
         try:
             outcome = self._run(job, None)
-            if outcome.status is not None and not self._masks:
-                raise_if_bad(outcome.status, job.operand_names)
+            self._raise_unless_masked(job, outcome)
             rows, good = job.rewritten, _good_rows(job, outcome, None)
             if not good.all():
                 rows = without_bad_rows(rows, good)
@@ -84,6 +94,10 @@ class Execution:
         if outcome.status is not None and outcome.status[0] and outcome.status.all():
             warn_if_unreadable(job, outcome.status)
         return _good_rows(job, outcome, home)
+
+    def _raise_unless_masked(self, job: Job, outcome: Outcome) -> None:
+        if outcome.status is not None and not self._masks:
+            raise_if_bad(outcome.status, job.operand_names, likely_mistake(job, outcome.status))
 
     def _run(self, job: Job, home: int | None) -> Outcome:
         """`home` is the GPU on which the results are wanted, if any."""
@@ -121,7 +135,7 @@ class Execution:
     def _run_on(
         self, device: Device, estimate: Estimate, home: int | None, progress: Progress
     ) -> Outcome:
-        _self_test.require_passed(device, estimate.job.domain)
+        _self_test.require_passed(device, estimate.job.domain, estimate.job.operation)
         outcome = _running.run(
             device, estimate, home, self._masks or not estimate.job.width, progress
         )

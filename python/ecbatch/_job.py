@@ -1,5 +1,6 @@
 """One operation over columns, as every device takes it."""
 
+import operator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -25,6 +26,16 @@ def check_flag(name: str, value: object) -> None:
         raise TypeError(f"{name} must be True or False, not {type(value).__name__}")
 
 
+def bounded(name: str, value: Any, least: int, most: int) -> int:
+    """An integer option, as an int."""
+    if isinstance(value, bool | np.bool_) or not hasattr(type(value), "__index__"):
+        raise TypeError(f"{name} must be an int, not {type(value).__name__}")
+    number = operator.index(value)
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be from {least} to {most:,}, not {shown(number)}")
+    return number
+
+
 def digest_width(name: str) -> int:
     if not isinstance(name, str) or name not in HASHES:
         raise ValueError(f"unknown hash {shown(name)}: choose from {', '.join(HASHES)}")
@@ -48,13 +59,15 @@ class Options:
     low_s: bool = False
     der: bool = False
     prehash: bool = False
+    hid: int = 0
+    initiator: bool = False
     attempt: int = 0
     function: int = 0
     rounds: int = 0
     method: str = "auto"
 
     def __post_init__(self) -> None:
-        for name in ("vartime", "deterministic", "low_s", "prehash"):
+        for name in ("vartime", "deterministic", "low_s", "prehash", "initiator"):
             check_flag(name, getattr(self, name))
         digest_width(self.hash)
         if self.method not in ("auto", "affine", "jacobian"):

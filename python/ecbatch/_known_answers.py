@@ -129,6 +129,7 @@ class KnownAnswer(NamedTuple):
     good: tuple[bool, ...] = (True,)
     random_bytes: int = 0  # the width of a result of which no two may be alike
     rewritten: str = ""
+    master: str = ""  # a single value that comes before the operands
 
 
 def example_of(domain: Domain) -> Domain:
@@ -150,6 +151,10 @@ def known_answers(example: Domain) -> Iterator[KnownAnswer]:
         yield from _of_montgomery(*MONTGOMERY[example.suite])
     elif example.suite in EDWARDS:
         yield from _of_edwards(*EDWARDS[example.suite])
+    elif example.is_sm9:
+        from ._known_answers_sm9 import cases  # which imports this module
+
+        yield from cases(_KEY, _MESSAGE, _OTHER_MESSAGE)
     elif example.p:
         yield from _of_field(example.p)
 

@@ -22,6 +22,8 @@ class Options:
         low_s: bool,
         der: bool,
         prehash: bool,
+        hid: int,
+        initiator: bool,
         form: int,
         attempt: int,
         function: int,

@@ -182,6 +182,7 @@ def _check_form(dtype: np.dtype[Any], shape: tuple[int, ...], kind: Kind) -> Non
         if len(shape) == 2 and (not kind.widths or shape[1] in kind.widths):
             return
         expected = f"a row of {kind.lengths if kind.widths else 'bytes'}{kind.advice}"
+        expected += kind.mistake(shape[1]) if len(shape) == 2 else ""
     elif dtype == np.uint32 and kind.integer_width:
         limbs = limb_count(kind.widths[0], kind.integer_width)
         if len(shape) == 2 and shape[1] == limbs:

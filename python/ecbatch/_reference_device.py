@@ -216,6 +216,10 @@ class _Row(Reader):
 
 
 def _row_type(job: Job) -> type[Reader]:
+    if job.domain.is_sm9:
+        from ._reference_sm9 import Sm9Row  # The other suites need not wait for the pairing.
+
+        return Sm9Row
     if job.domain.cfrg is None:
         return _Row
     return MontgomeryRow if isinstance(job.domain.cfrg, rfc7748.Curve) else EdwardsRow

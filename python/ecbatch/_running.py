@@ -16,7 +16,8 @@ from ._job import HASHES, Job, Options
 from ._rows import put_rows
 from ._status import CAUSE_BITS, Cause
 
-# Memory is wiped after every other operation.
+# Memory is wiped after every other operation. That includes SM9's tests of points, since its
+# private keys are points.
 _PUBLIC = {
     "verify",
     "verify_digest",
@@ -26,6 +27,7 @@ _PUBLIC = {
     "ethereum_addresses",
     "schnorr_verify",
 }
+_PUBLIC_IF_VARTIME = {"fpmul", "g1_fpmul", "g2_fpmul"}
 
 # Tests set this to put the boundaries of chunks among a few rows.
 CHUNK_ROWS = 0
@@ -67,7 +69,9 @@ def run(
                 put_rows(job.rewritten, rows, retry.target)
         finally:
             retry.wipe_target()
+        assert isinstance(again.result, np.ndarray)
         outcome.result[rows] = again.result
+        again.result.fill(0)  # It may hold keys.
         outcome.status[rows] = 0 if again.status is None else again.status
     return outcome
 
@@ -146,7 +150,7 @@ def _native_options(options: Options, method: str, form: str) -> _native.Options
 
 
 def _is_public(job: Job) -> bool:
-    return job.operation in _PUBLIC or (job.operation == "fpmul" and job.options.vartime)
+    return job.operation in _PUBLIC or (job.operation in _PUBLIC_IF_VARTIME and job.options.vartime)
 
 
 def _first_status(job: Job) -> NDArray[np.uint8]:

@@ -2,6 +2,7 @@
 
 A suite's field has a test apart from its curve's, which builds tables. A curve that shares its
 suite also takes one case on its own numbers, since they choose among the suite's formulas.
+SM9 takes the cases of each operation at that operation's first use, as pairings are slow.
 
 There is no lock, which a fork could inherit. Threads that come together each run the test.
 """
@@ -22,22 +23,24 @@ from ._running import run_once
 
 _OPERAND = Kind("operand", _native.Reading.HEX)
 
-_passed: set[tuple[Device, str, bool]] = set()
+_passed: set[tuple[Device, str, bool, str]] = set()
 _refused: dict[Device, str] = {}
 
 
-def require_passed(device: Device, domain: Domain) -> None:
+def require_passed(device: Device, domain: Domain, operation: str = "") -> None:
     """A device that has failed once is refused for every suite from then on."""
     _require_not_refused(device)
     if device.backend == "reference":
         return
-    test = device, domain.suite, domain.is_curve
+    only = operation if domain.is_sm9 else ""
+    test = device, domain.suite, domain.is_curve, only
     if test not in _passed:
         if domain.is_curve:
             require_passed(device, HASHING)  # which every curve uses
         example = example_of(domain)
         for case in known_answers(example):
-            _require_answered(device, example, case)
+            if only in ("", case.operation):
+                _require_answered(device, example, case)
         _passed.add(test)
     if not domain.is_tuned:
         _require_halves(device, domain)
@@ -66,6 +69,9 @@ def is_answered(device: Device, domain: Domain, case: KnownAnswer) -> bool:
     # On a GPU each lane of a warp reads tables in its own way.
     copies = 33 if device.backend == "cuda" else 2
     operands = tuple(None if rows is None else _column(rows * copies) for rows in case.operands)
+    if case.master:
+        master = np.frombuffer(bytes.fromhex(case.master), np.uint8)
+        operands = Column(_OPERAND, master[None]), *operands
     expected, good = bytes.fromhex(case.result), list(case.good) * copies
     width, rewrites = case.random_bytes or len(expected), bool(case.rewritten)
     job = Job(domain, case.operation, operands, len(good), width, 0, case.options, rewrites)

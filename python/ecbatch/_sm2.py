@@ -6,13 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _encryption
-from ._columns import Kind
+from ._columns import Kind, copy_if_single
 from ._execution import Execution
 from ._hash import MESSAGE
-from ._job import Options
+from ._job import Job, Options, common_rows
 from ._native import Reading
-from ._signatures import DEFAULT_USER_ID, SigningCurve, by_row, digest_kind, is_der
+from ._signatures import DEFAULT_USER_ID, SigningCurve, by_row, digest_kind, is_der, read_nonces
 from ._weierstrass import WeierstrassCurve
+
+_PLAINTEXT = Kind("message", Reading.TEXT, longest=_encryption.LONGEST_STREAM)
+_LAYOUTS = {"c1c3c2": "c1c3c2", "c1c2c3": "c1c2c3", "der": "der"}
+_LAYOUT_ADVICE = (
+    ". If the key is right, try another layout: OpenSSL has encoding='der', and gmssl"
+    " encoding='c1c2c3', prefix=False"
+)
 
 USER_ID = Kind("user ID", Reading.TEXT, longest=8191)  # Z counts its bits in two bytes
 
@@ -151,8 +158,13 @@ class Sm2Curve(SigningCurve):
         C1. `unsafe_nonces` is for known-answer tests: a known nonce gives away the message.
         """
         execution = Execution(device, threads, progress, errors)
-        layout = _encryption.layout_of(encoding, prefix)
-        return _encryption.encrypt(self, execution, layout, public_keys, messages, unsafe_nonces)
+        layout = _encryption.layout_of(encoding, prefix, _LAYOUTS)
+        keys = copy_if_single(execution.read(public_keys, self._kinds.public_key))
+        plaintexts = execution.read(messages, _PLAINTEXT)
+        rows = common_rows(keys, plaintexts)
+        nonces = read_nonces(execution, self._kinds.nonce, unsafe_nonces, rows)
+        job = Job(self._domain, "encrypt", (keys, plaintexts, nonces), rows)
+        return _encryption.encrypt(execution, layout, job)
 
     def decrypt(
         self,
@@ -171,8 +183,14 @@ class Sm2Curve(SigningCurve):
         `encoding` and `prefix` are as for `encrypt`, and are never guessed.
         """
         execution = Execution(device, threads, progress, errors)
-        layout = _encryption.layout_of(encoding, prefix)
-        return _encryption.decrypt(self, execution, layout, keys, ciphertexts)
+        layout = _encryption.layout_of(encoding, prefix, _LAYOUTS)
+        operands = (
+            execution.read(keys, self._kinds.key),
+            execution.read(ciphertexts, _encryption.CIPHERTEXT),
+        )
+        return _encryption.decrypt(
+            execution, layout, self._job("decrypt", *operands), _LAYOUT_ADVICE
+        )
 
     def _diagnose(
         self,

@@ -61,7 +61,7 @@ _TEXTS = {
     Cause.TOO_LARGE: "is too large for its width",
     Cause.NOT_UNICODE: "cannot be encoded as UTF-8",
     Cause.TOO_LONG: "is too long (a user ID may have 8,191 bytes, a context 255, a dst 65,535,"
-    " a message 2^61 - 1, and one to encrypt 2^37 - 32)",
+    " a message 2^61 - 1, and one to encrypt 2^37 - 32, or 32 fewer on sm9)",
     Cause.NOT_BASE64: "is not base64",
 }
 
@@ -70,6 +70,8 @@ def describe(status: int, names: Sequence[str]) -> str:
     name, cause = names[status >> CAUSE_BITS], Cause(status & CAUSE_MASK)
     if (name, cause) == ("message", Cause.MISMATCH):
         return "the message changed while it was being signed"
+    if name.endswith("identity") and cause == Cause.NO_INVERSE:
+        return f"the {name} has no private key under this master key"
     return f"the {name} {_TEXTS[cause]}"
 
 
@@ -78,13 +80,13 @@ def check_errors_option(errors: str) -> None:
         raise ValueError(f"errors must be 'raise' or 'mask', not {shown(errors)}")
 
 
-def raise_if_bad(status: NDArray[np.uint8], names: Sequence[str]) -> None:
-    """`names` are those of the operands."""
+def raise_if_bad(status: NDArray[np.uint8], names: Sequence[str], advice: str = "") -> None:
+    """`names` are those of the operands, and `advice` is for the first bad row."""
     if not np.count_nonzero(status):
         return
     rows = np.flatnonzero(status).tolist()
     raise InvalidRowError(
-        f"row {rows[0]}: {describe(int(status[rows[0]]), names)} ({len(rows)} of {len(status)} rows"
-        " are bad; errors='mask' returns the others)",
+        f"row {rows[0]}: {describe(int(status[rows[0]]), names)}{advice} ({len(rows)} of"
+        f" {len(status)} rows are bad; errors='mask' returns the others)",
         rows,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _devices
-from .._curves import EDWARDS_CURVES, MONTGOMERY_CURVES, curve
+from .._curves import EDWARDS_CURVES, MONTGOMERY_CURVES, curve, sm9
 from .._job import HASHES
 from .._signatures import DEFAULT_USER_ID
 from ..reference.rfc8032 import _LONGEST_CONTEXT
@@ -121,6 +121,11 @@ class Request:
     @classmethod
     def of(cls, arguments: argparse.Namespace, *, signs: bool) -> "Request":
         chosen = curve(arguments.curve)
+        if chosen is sm9:
+            raise ValueError(
+                "sm9 has identities and a master key, which this command does not read:"
+                " call ecbatch.sm9 from Python"
+            )
         if chosen in MONTGOMERY_CURVES:
             signing = EDWARDS_CURVES[MONTGOMERY_CURVES.index(chosen)].name
             raise ValueError(
