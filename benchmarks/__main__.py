@@ -28,6 +28,8 @@ from . import (
     reading,
     resident,
     sizes,
+    sm9,
+    sm9_cpu,
 )
 from .run import CFRG_CURVES, Run
 
@@ -37,6 +39,7 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "limits": limits.measure,
     "moduli": moduli.measure,
     "cfrg": cfrg.measure,
+    "sm9": sm9.measure,
     "numpy": from_numpy.measure,
     "sizes": sizes.measure,
     "methods": methods.measure,
@@ -44,6 +47,7 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "reading": reading.measure,
     "jobs": jobs.measure,
     "cpu": cpu.measure,
+    "sm9-cpu": sm9_cpu.measure,
 }
 
 
@@ -70,7 +74,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--rows",
         type=_count,
-        help="default: 4,194,304, or 4,096 without a GPU; a quarter of it on x448 and ed448",
+        help="default: 4,194,304, or 4,096 without a GPU; a quarter of it on x448 and ed448, and"
+        " for SM9's slower calls",
     )
     parser.add_argument(
         "--mapped-rows",

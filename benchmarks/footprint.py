@@ -37,10 +37,10 @@ def _python(*arguments: str) -> Iterator[Any]:
         raise RuntimeError(f"the process ended with {done.returncode}: {done.stderr.strip()}")
 
 
-def _fresh(run: Run, probe: str, *numbers: int) -> None:
-    names = [curve.name for curve in run.curves]
+def in_new_process(run: Run, probe: str, *arguments: object) -> None:
+    """Adds the records of a probe in fresh.py."""
     with run.guard(probe):
-        for record in _python("-m", "benchmarks.fresh", probe, json.dumps([names, *numbers])):
+        for record in _python("-m", "benchmarks.fresh", probe, json.dumps(arguments)):
             notes = [f"{record['seconds']:.3f} s"] if "seconds" in record else []
             notes += [
                 f"{key.removesuffix('_bytes')} {value / 2**20:,.0f} MiB"
@@ -60,9 +60,10 @@ def measure(run: Run) -> None:
             {"call": "import", "seconds": seconds, "numpy_seconds": in_numpy},
             f"{seconds:.3f} s, of which NumPy {in_numpy:.3f} s, without libcuda",
         )
-    if not run.curves:
+    names = [curve.name for curve in run.curves]
+    if not names:
         return
     if run.gpu_for("starting CUDA, first calls and memory"):
-        _fresh(run, "start-and-memory", run.rows)
+        in_new_process(run, "start-and-memory", names, run.rows)
     if run.mapped_rows and run.gpu_for("mapped files"):
-        _fresh(run, "mapped", run.rows, run.mapped_rows)
+        in_new_process(run, "mapped", names, run.rows, run.mapped_rows)

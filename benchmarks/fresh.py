@@ -1,4 +1,4 @@
-"""The footprint section's side in a new process. It prints a record a line."""
+"""What the footprint and sm9 sections measure in a new process. It prints a record a line."""
 
 import json
 import subprocess
@@ -15,6 +15,7 @@ import numpy as np
 import ecbatch
 from ecbatch import _native
 from ecbatch._bench import Workload, expect, random_rows
+from ecbatch._bench_sm9 import Sm9Workload
 
 from .placing import OnGpu
 from .run import Record, rate
@@ -137,9 +138,22 @@ def mapped(names: list[str], rows: int, mapped_rows: int) -> Iterator[Record]:
     yield {**record, "ratio": record["rows_per_second"] / baseline["rows_per_second"], **_held()}
 
 
+def sm9_first_calls() -> Iterator[Record]:
+    """Each is timed once, on one row. It has that operation's self-test in it."""
+    ecbatch.info()  # It starts CUDA.
+    work = Sm9Workload(1, "cpu")
+    for call, case in list(work.main_cases()):
+        start = time.perf_counter()
+        result = case.function(*case.operands, device="cuda")
+        seconds = time.perf_counter() - start
+        case.check(result)
+        yield {"curve": "sm9", "call": f"first {call}", "seconds": seconds}
+
+
 PROBES: dict[str, Callable[..., Iterator[Record]]] = {
     "start-and-memory": start_and_memory,
     "mapped": mapped,
+    "sm9-first-calls": sm9_first_calls,
 }
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import ecbatch
-from benchmarks import cfrg, chains, fresh, openssl, peers
+from benchmarks import cfrg, chains, footprint, fresh, openssl, peers, sm9_cpu
 from benchmarks.__main__ import SECTIONS, main
-from ecbatch import _bench, _native, _running
+from ecbatch import _bench, _native, _running, sm9
+from ecbatch._bench_sm9 import Sm9Workload
 from ecbatch._domain import Domain
 from ecbatch._execution import Execution
 from ecbatch._job import Job, Options
@@ -37,6 +38,9 @@ OWN_CALLS = {
     ],
     ecbatch.x25519: ["generate_keys", "public_keys", "ecdh"],
     ecbatch.ed25519: ["generate_keys", "public_keys", "sign", "verify", "fpmul", "upmul"],
+    sm9: [name for name in dir(sm9) if name[0] != "_" and callable(getattr(sm9, name))],
+    sm9.g1: ["fpmul", "upmul"],
+    sm9.gt: ["pow"],
 }
 FORMS = ["integers", "doubles"]
 
@@ -74,6 +78,8 @@ def stand_in(monkeypatch, no_gpu):
                 options["device"] = "cpu"
             operands = [x.numpy() if isinstance(x, StandIn) else x for x in operands]
             result = function(*operands, **options)
+            if resident and isinstance(result, tuple):
+                return tuple(map(StandIn, result))
             return StandIn(result) if resident else result
 
         return call
@@ -244,8 +250,75 @@ def test_the_footprint_probes_on_a_stand_in(stand_in):
 
 @pytest.mark.unsanitized
 def test_every_section_on_the_gpu(gpu, bench):
-    report = bench("--curve p256 --rows 20 --mapped-rows 50")
-    assert [name for name, records in report["sections"].items() if records] == list(SECTIONS)
+    others = [name for name in SECTIONS if "sm9" not in name]
+    report = bench(f"--curve p256 --rows 20 --mapped-rows 50 --only {' '.join(others)}")
+    assert [name for name, records in report["sections"].items() if records] == others
+
+
+@pytest.fixture
+def sm9_without_the_reference(monkeypatch):
+    """It takes a tenth of a second a pairing, and tests/test_command.py holds these cases to it."""
+    init = Execution.__init__
+
+    def on_the_cpu(self, device, *rest):
+        init(self, "cpu" if device == "reference" else device, *rest)
+
+    monkeypatch.setattr(Execution, "__init__", on_the_cpu)
+
+
+@pytest.fixture
+def probes_in_this_process(monkeypatch):
+    def run(*arguments):
+        return fresh.PROBES[arguments[-2]](*json.loads(arguments[-1]))
+
+    monkeypatch.setattr(footprint, "_python", run)
+
+
+def assert_the_sm9_section(records, rows):
+    rates = {row["call"]: row for row in records if "rows_per_second" in row}
+    assert len(rates) == 18
+    assert (rates["sign_keys"]["rows"], rates["pairing"]["rows"]) == (rows, rows // 4)
+    assert [call for call, row in rates.items() if not row["resident"]] == ["encrypt", "decrypt"]
+    assert [row["gaps"]["card"] for row in rates.values() if "gaps" in row] == ["RTX 3080"] * 9
+    others = [row["call"].split()[0] for row in records if "rows_per_second" not in row]
+    assert others == ["small"] * 4 + ["first"] * 5
+
+
+def test_sm9_on_a_stand_in(stand_in, sm9_without_the_reference, probes_in_this_process, bench):
+    assert_the_sm9_section(bench("--rows 8 --only sm9")["sections"]["sm9"], 8)
+
+
+@pytest.mark.unsanitized
+def test_sm9_on_the_gpu(gpu, sm9_without_the_reference, bench):
+    assert_the_sm9_section(bench("--rows 80 --only sm9")["sections"]["sm9"], 80)
+
+
+@pytest.mark.parametrize("call", ["sign", "encapsulate", "encrypt", "exchange_start"])
+@pytest.mark.parametrize("column", [0, -1])
+def test_a_wrong_byte_in_what_sm9_draws_is_found(call, column):
+    case = getattr(Sm9Workload(3, "cpu"), call)
+    result = _bench.on_host(case.function(*case.operands, device="cpu"))
+    case.check(result)
+    result[1, column] ^= 1
+    with pytest.raises(_bench.WrongResult, match=f"sm9.{call} gave"):
+        case.check(result)
+
+
+def test_single_requests_of_sm9_beside_gmalg(no_gpu, bench):
+    pytest.importorskip("gmalg")
+    records = bench("--rows 1 --only sm9-cpu")["sections"]["sm9-cpu"]
+    assert [row["call"] for row in records] == list(sm9_cpu.CALLS)
+    for row in records:
+        assert (list(row["seconds"]), row["peers"][0]["name"]) == (["known", "new"], "gmalg")
+
+
+def test_a_wrong_request_fails_the_run(no_gpu, bench, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gmalg", None)
+    monkeypatch.setattr(sm9_cpu, "CALLS", ("sign_keys", "decapsulate"))
+    plant(monkeypatch, type(sm9), "decapsulate", 3)
+    report = bench("--rows 1 --only sm9-cpu", code=1)
+    assert [row["what"] for row in report["failures"]] == ["sm9 decapsulate"]
+    assert [row["what"] for row in report["skipped"]] == ["gmalg"]
 
 
 @pytest.mark.parametrize(

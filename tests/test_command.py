@@ -8,7 +8,7 @@ from importlib import metadata, resources
 import pytest
 
 import ecbatch
-from ecbatch import _comparison, _native
+from ecbatch import _comparison, _native, _self_test
 from ecbatch._bench import WrongResult
 from ecbatch._command import main
 
@@ -87,6 +87,13 @@ def test_bench_takes_the_curves_of_the_rfcs(native_device, capsys):
     assert [line.split()[:2] for line in lines] == expected
 
 
+def test_bench_takes_sm9(fast_device, capsys):
+    assert main(["bench", "--curve", "SM9", "--rows", "2", "--device", fast_device]) == 0
+    lines = capsys.readouterr().out.splitlines()[1:]
+    calls = "sign", "verify", "encapsulate", "decapsulate", "pairing"
+    assert [line.split()[:2] for line in lines] == [["sm9", call] for call in calls]
+
+
 def test_bench_covers_the_main_curves_by_default(capsys):
     assert main(["bench", "--rows", "1"]) == 0
     lines = capsys.readouterr().out.splitlines()[1:]
@@ -126,6 +133,15 @@ def test_nor_on_the_curves_of_the_rfcs(spoil, capsys, name, operation, after):
     printed = capsys.readouterr()
     assert f"{name}.{operation} gave a wrong result" in printed.err
     assert operation not in printed.out
+
+
+def test_nor_on_sm9(spoil, capsys, monkeypatch):
+    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)  # It would find it first.
+    spoil("sign", 2)
+    assert main(["bench", "--curve", "sm9", "--rows", "3", "--device", "cpu"]) == 1
+    printed = capsys.readouterr()
+    assert "sm9.sign gave a wrong result" in printed.err
+    assert "sign" not in printed.out
 
 
 @pytest.mark.parametrize(("name", "call"), [("x448", "ecdh"), ("ed448", "sign")])

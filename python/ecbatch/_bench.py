@@ -13,11 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._conversions import to_array
 from ._curves import EDWARDS_CURVES, MONTGOMERY_CURVES
 from ._job import HASHES
+from ._rows import ByteRows
 
 REPEATS = 5
-_MESSAGE_BYTES = 32
+MESSAGE_BYTES = 32
+_SAMPLE_ROWS = 4096
 _COMPARING_THREADS = 8
 _THREADED_BYTES = 1 << 24  # below this, one thread has compared before the others have started
 
@@ -53,7 +56,12 @@ def _unmoved(operand: Operand) -> object:
     return operand
 
 
-def _on_host(result: Any) -> Any:
+def on_host(result: Any) -> Any:
+    """As one array. The parts of a tuple are put side by side."""
+    if isinstance(result, tuple):
+        return np.hstack([on_host(part) for part in result])
+    if isinstance(result, ByteRows):
+        return to_array(result, len(result[0]))
     return result if isinstance(result, np.ndarray) else result.numpy()
 
 
@@ -132,14 +140,14 @@ class Repeatable(Case):
     sampled: bool = False
 
     def check(self, result: Any, place: Place = _unmoved) -> None:
-        found = _on_host(result)
+        found = on_host(result)
         if self.known is not None:
             expect(self.what, found, self.known)
         if not self.sampled:
             # Row 0 is in every head, and row 1 is a bad row of a verification.
             sample = sorted({0, 1 % self.rows, self.rows - 1})
             operands = (_take(operand, sample) for operand in self.operands)
-            expect(self.what, found[sample], self.function(*operands, device="reference"))
+            expect(self.what, found[sample], on_host(self.function(*operands, device="reference")))
             self.sampled = True
         if self.known is None:
             self.known = found
@@ -168,9 +176,9 @@ class Signing(Case):
     def check(self, result: Any, place: Place = _unmoved) -> None:
         signed = place(self.public_keys), place(self.operands[1])
         verdicts = self.verify(*signed, result, device=self.device)
-        expect(self.what, _on_host(verdicts), np.ones(self.rows, bool))
+        expect(self.what, on_host(verdicts), np.ones(self.rows, bool))
         row = random.randrange(self.rows)
-        self._samples.append((row, _on_host(result)[row].tobytes()))
+        self._samples.append((row, on_host(result)[row].tobytes()))
 
     def seconds(self, place: Place = _unmoved, **options: Any) -> float:
         seconds = super().seconds(place, **options)
@@ -187,6 +195,40 @@ class Signing(Case):
             _take(operand, slice(rows)) for operand in (self.public_keys, *self.operands)
         )
         return replace(self, operands=tuple(operands), public_keys=public_keys, sampled_results=1)
+
+
+@dataclass
+class Drawing(Case):
+    """Results differ each time, and cost more to check than to make.
+
+    So the other party takes a sample of each, and the reference one row of the last.
+    """
+
+    accepts: Callable[..., NDArray[np.bool_]]  # (results, *theirs, device)
+    theirs: tuple[Operand, ...]
+    _last: tuple[list[int], NDArray[Any]] = field(init=False)
+
+    def check(self, result: Any, place: Place = _unmoved) -> None:
+        rows = random.sample(range(self.rows), min(self.rows, _SAMPLE_ROWS))
+        self._last = rows, on_host(result)[rows]
+        self._require_accepted(len(rows), self.device)
+
+    def seconds(self, place: Place = _unmoved, **options: Any) -> float:
+        seconds = super().seconds(place, **options)
+        self._require_accepted(1, "reference")
+        return seconds
+
+    def head(self, rows: int) -> "Drawing":
+        operands, theirs = (
+            tuple(_take(operand, slice(rows)) for operand in each)
+            for each in (self.operands, self.theirs)
+        )
+        return Drawing(self.what, self.function, operands, self.device, self.accepts, theirs)
+
+    def _require_accepted(self, count: int, device: str) -> None:
+        rows, results = (each[:count] for each in self._last)
+        theirs = (_take(operand, list(rows)) for operand in self.theirs)
+        expect(self.what, self.accepts(results, *theirs, device), np.ones(count, bool))
 
 
 def random_rows(rows: int, width: int) -> NDArray[np.uint8]:
@@ -282,7 +324,7 @@ class EdwardsWorkload(_Rows):
 
     def __init__(self, curve: Any, rows: int, device: str) -> None:
         super().__init__(curve, rows, device)
-        self.messages = random_rows(rows, _MESSAGE_BYTES)
+        self.messages = random_rows(rows, MESSAGE_BYTES)
 
     @cached_property
     def sign(self) -> Repeatable:
@@ -328,8 +370,8 @@ def workload(curve: Any, rows: int, device: str) -> Any:
     return (EdwardsWorkload if curve in EDWARDS_CURVES else Workload)(curve, rows, device)
 
 
-def measure(curve: Any, rows: int, device: str) -> Iterator[Rate]:
-    """The rates of the main calls from NumPy arrays."""
-    for call, case in workload(curve, rows, device).main_cases():
-        seconds = case.seconds(device=device)
-        yield Rate(curve.name, call, device, rows, seconds, rows / seconds)
+def measure(work: Any) -> Iterator[Rate]:
+    """The rates of a workload's main calls from NumPy arrays."""
+    for call, case in work.main_cases():
+        seconds = case.seconds(device=work.device)
+        yield Rate(work.curve.name, call, work.device, work.rows, seconds, work.rows / seconds)

@@ -13,14 +13,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from . import _devices
-from ._bench import WrongResult, measure
+from ._bench import WrongResult, measure, workload
+from ._bench_sm9 import Sm9Workload
 from ._comparison import compare_with_reference
-from ._curves import MAIN_CURVES, curve
+from ._curves import MAIN_CURVES, curve, sm9
 from ._errors import DeviceError
 from ._files import flags
 from ._info import info
 
 _DEFAULT_ROWS = {"cuda": 1 << 22, "cpu": 1 << 12, "reference": 4}
+_DEFAULT_SM9_ROWS = {"cuda": 1 << 20, "cpu": 1 << 9, "reference": 2}
 
 
 def _info(_: argparse.Namespace) -> int:
@@ -52,13 +54,19 @@ def _bench(arguments: argparse.Namespace) -> int:
         if device == "cpu":
             print(f"No usable GPU: {facts['cuda_error']}", file=sys.stderr)
     chosen = _devices.parse(device) or _devices.CPU
-    rows = arguments.rows or _DEFAULT_ROWS.get(chosen.backend, 64)
+    # One count serves all the curves, so the slowest decides.
+    defaults = _DEFAULT_SM9_ROWS if sm9 in curves else _DEFAULT_ROWS
+    rows = arguments.rows or defaults.get(chosen.backend, 64)
     hardware = {
         "cuda": facts["gpus"].get(f"cuda:{chosen.ordinal}", "not usable"),
         "cpu": f"{facts['threads']} threads",
     }.get(chosen.backend, "1 thread")
 
-    rates = (rate for each in curves for rate in measure(each, rows, device))
+    workloads = (
+        Sm9Workload(rows, device) if each is sm9 else workload(each, rows, device)
+        for each in curves
+    )
+    rates = (rate for work in workloads for rate in measure(work))
     if arguments.json:
         results = [asdict(rate) for rate in rates]
         print(json.dumps({"info": facts, "hardware": hardware, "results": results}, indent=2))
@@ -98,7 +106,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     bench = commands.add_parser("bench", help="time and check signing, verifying and multiplying")
     bench.add_argument("--curve", nargs="+", action="extend", help="default: sm2 p256 secp256k1")
-    bench.add_argument("--rows", type=int, help="default: 4,194,304 on a GPU, 4,096 on the CPU")
+    bench.add_argument(
+        "--rows",
+        type=int,
+        help="default: 4,194,304 on a GPU, 4,096 on the CPU; with sm9, 1,048,576 and 512",
+    )
     bench.add_argument("--device", help="cuda, cuda:N, cpu or reference; default: a GPU if usable")
     bench.add_argument("--json", action="store_true", help="print JSON")
     bench.set_defaults(run=_bench)
