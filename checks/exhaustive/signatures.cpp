@@ -74,12 +74,8 @@ class Signer {
 
     const u32 size = subject_.n_bytes();
     const Bytes nonce{k, size}, none;
-    trial.expect({{d, size},
-                  digest_of(subject_, e),
-                  manner_.drawn ? none : nonce,
-                  none,
-                  manner_.drawn ? nonce : none},
-                 status, Bytes{signature.r, size} + Bytes{signature.s, size});
+    trial.expect({{d, size}, digest_of(subject_, e), manner_.drawn ? none : nonce}, status,
+                 Bytes{signature.r, size} + Bytes{signature.s, size}, manner_.drawn ? nonce : none);
   }
 
   // A refusal counts only where it is the sole one, so that leaving it out has to show.

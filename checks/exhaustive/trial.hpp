@@ -89,9 +89,11 @@ class Trial {
 
   // All rows have the same sizes. Of the `result` of a bad row, only its size counts. A digest is
   // given as its leading bytes.
-  void expect(std::initializer_list<Bytes> operands, u8 status, Bytes result = {}) {
+  void expect(std::initializer_list<Bytes> operands, u8 status, Bytes result = {},
+              Bytes seed = {}) {
     Row& row = rows_.emplace_back(Row{{}, result, status});
     std::copy(operands.begin(), operands.end(), row.operands.begin());
+    row.operands[ecbatch::Batch::kSeed] = seed;
     if (rows_.size() == kBatchRows) finish();
   }
 
