@@ -4,113 +4,24 @@ A curve is covered once it is in one of the lists of ecbatch._curves. A new call
 tables here, and tests/test_checks.py fails until it does.
 """
 
-import base64
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 import ecbatch
+from ecbatch import sm9
 from ecbatch._curves import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch._job import HASHES
 
 from .curves import EVERY_CURVE, SHORT_CURVE
 from .forms import FORMS, computing_on, forms_of
-
-Rows = NDArray[np.uint8]
+from .operands import Operands, Rows
+from .tables import TABLES, using_tables
 
 ENGINES = 4  # the workspaces of a GPU, which calls take in turn
 _ROWS_FOR_A_TABLE = 32768
-
-
-class Operands:
-    """The secret ones are all made from `secrets`, which are valid private keys."""
-
-    PUBLIC = frozenset({"count", "width", "base", "peers", "digests", "tag", "ciphertexts"})
-
-    def __init__(self, curve: Any, secrets: Rows, device: str) -> None:
-        self._curve, self._device = curve, device
-        self.secrets = secrets
-        self.count, self.width = secrets.shape
-
-    @cached_property
-    def one_secret(self) -> Rows:
-        return self.secrets[:1].copy()
-
-    @cached_property
-    def other_secrets(self) -> Rows:
-        return self.secrets[::-1].copy()
-
-    @cached_property
-    def limbs(self) -> Any:
-        return ecbatch.to_limbs(self.secrets, self.width)
-
-    @cached_property
-    def as_bytes(self) -> list[bytes]:
-        return [row.tobytes() for row in self.secrets]
-
-    @cached_property
-    def as_hex(self) -> list[str]:
-        return ["0x" * (row % 2) + value.hex() for row, value in enumerate(self.as_bytes)]
-
-    @cached_property
-    def as_base64(self) -> list[str]:
-        return [base64.b64encode(value).decode() for value in self.as_bytes]
-
-    @cached_property
-    def messages(self) -> Rows:
-        """More than a block of any hash, and no whole number of words."""
-        return np.tile(self.secrets, 5)[:, :-1].copy()
-
-    @cached_property
-    def squares(self) -> Any:
-        return self._curve.field.sqr(self.secrets, device=self._device)
-
-    @cached_property
-    def points(self) -> Any:
-        return self._curve.public_keys(self.secrets, device=self._device)
-
-    @cached_property
-    def other_points(self) -> Any:
-        return self.points[::-1].copy()
-
-    @cached_property
-    def other_multiples(self) -> Any:
-        """Of an Edwards curve's generator. Unlike a public key, one is the identity for a zero."""
-        return self._curve.fpmul(self.other_secrets, device=self._device)
-
-    @cached_property
-    def compressed(self) -> Any:
-        return self._curve.encode_points(self.points, compressed=True, device=self._device)
-
-    @cached_property
-    def ciphertexts(self) -> Any:
-        """Public, though they have to be made for the secrets."""
-        return self._curve.encrypt(self.points, self.messages, device=self._device)
-
-    # The other public operands are the same whatever the secrets.
-
-    tag = b"the tag of a check"
-
-    @cached_property
-    def peers(self) -> Any:
-        keys: NDArray[Any] = np.arange(self.count) + 1000
-        if self._curve._domain.cfrg:
-            keys = np.random.default_rng(0).integers(256, size=self.secrets.shape, dtype=np.uint8)
-        return self._curve.public_keys(keys, device=self._device)
-
-    @cached_property
-    def base(self) -> Any:
-        return self.peers[:1]
-
-    @cached_property
-    def digests(self) -> Rows:
-        shape = self.count, HASHES[self._curve._hash]
-        return np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
 
 
 @dataclass(frozen=True)
@@ -126,15 +37,17 @@ class Call:
     on_gpu: bool = True
     on_device: bool = True
     form: str = ""  # of the field, if the device is not to choose
+    tables: str = ""  # on SM9, "with" or "without" those of the operands
 
     def __str__(self) -> str:
         options = (f"{key}={value}" for key, value in self.options.items())
         arguments = ", ".join([*map(str, self.leading), *self.operands.split(), *options])
-        return f"{self.name}({arguments})" + f" on {self.form}" * bool(self.form)
+        path = f" on {self.form}" * bool(self.form) + f" {self.tables} tables" * bool(self.tables)
+        return f"{self.name}({arguments}){path}"
 
     def secrets(self, operands: Operands) -> list[Any]:
         names = (word.rpartition("=")[2] for word in self.operands.split())
-        return [getattr(operands, name) for name in names if name not in Operands.PUBLIC]
+        return [getattr(operands, name) for name in names if name not in operands.PUBLIC]
 
     def bind(self, owner: Any, operands: Operands, device: str) -> Callable[[], Any]:
         arguments, options = list(self.leading), dict(self.options)
@@ -146,7 +59,9 @@ class Call:
                 arguments.append(getattr(operands, name))
         if self.on_device:
             options |= {"device": device, "threads": 1}
-        function = partial(getattr(owner, self.name), *arguments, **options)
+        function: Callable[[], Any] = partial(getattr(owner, self.name), *arguments, **options)
+        if self.tables:
+            function = using_tables(self.tables)(function)
         return computing_on(self.form)(function) if self.form else function
 
 
@@ -156,6 +71,10 @@ def _both_methods(name: str, operands: str) -> list[Call]:
 
 def _both_forms(name: str, operands: str) -> list[Call]:
     return [Call(name, operands, form=form) for form in FORMS]
+
+
+def _both_paths(name: str, operands: str, **options: Any) -> list[Call]:
+    return [Call(name, operands, options, tables=tables) for tables in TABLES]
 
 
 def _on_host(name: str, operands: str) -> Call:
@@ -222,6 +141,62 @@ EDWARDS_CALLS = [
     Call("fpmul", "as_hex", on_gpu=False),
     *_both_forms("upmul", "secrets other_multiples"),
 ]
+# Given nonces take both paths, since checks.timing can fix those. Drawing them is the same on both.
+_NONCES = "unsafe_nonces=other_secrets"
+_EXCHANGE = "identities peer_ids other_secrets peers"
+SM9_CALLS = [
+    Call("generate_keys", "count"),
+    Call("sign_master_public", "one_secret"),
+    Call("encrypt_master_public", "one_secret"),
+    Call("sign_keys", "one_secret identities"),
+    Call("sign_keys", "one_hex identities", on_gpu=False),
+    Call("encrypt_keys", "one_secret identities"),
+    Call("exchange_keys", "one_secret identities"),
+    *_both_paths("sign", f"sign_public points messages {_NONCES}"),
+    *_both_paths("sign", "sign_public one_point messages"),
+    # The key's table is the same in every call, and only the nonces that choose from it differ.
+    Call("sign", f"sign_public base messages {_NONCES}", tables="with"),
+    Call("sign", "sign_public points messages", {"encoding": "der"}, on_gpu=False, tables="with"),
+    *_both_paths("encapsulate", f"encrypt_public identities {_NONCES}"),
+    Call("encapsulate", "encrypt_public identity n=count", tables="with"),
+    Call("decapsulate", "g2_points identities peers"),
+    *_both_paths("decapsulate", "one_g2_point identity peers"),
+    *_both_paths("encrypt", f"encrypt_public identities messages {_NONCES}"),
+    Call("encrypt", "encrypt_public identities messages", tables="with"),
+    Call(
+        "encrypt",
+        "encrypt_public identity messages",
+        {"encoding": "der"},
+        on_gpu=False,
+        tables="with",
+    ),
+    Call("decrypt", "g2_points identities ciphertexts"),
+    *_both_paths("decrypt", "one_g2_point identities ciphertexts_to_one"),
+    *_both_paths("exchange_start", f"encrypt_public peer_ids {_NONCES}"),
+    Call("exchange_start", "encrypt_public identity n=count", tables="with"),
+    *_both_paths("exchange_finish", f"encrypt_public g2_points {_EXCHANGE}", initiator=True),
+    *_both_paths("exchange_finish", f"encrypt_public one_g2_point {_EXCHANGE}", initiator=False),
+    Call("pairing", "points other_g2_points"),
+    Call("pairing", "points one_g2_point", tables="with"),
+]
+SM9_GROUP_CALLS = {
+    "g1": [
+        Call("fpmul", "secrets"),
+        *_both_paths("fpmul", "secrets base"),
+        Call("upmul", "secrets other_points"),
+        Call("add", "points other_points"),
+        Call("is_valid_point", "points"),  # since private keys are points
+    ],
+    "g2": [
+        Call("fpmul", "secrets"),
+        *_both_paths("fpmul", "secrets g2_base"),
+        Call("upmul", "secrets other_g2_points"),
+        Call("add", "g2_points other_g2_points"),
+        Call("add", "g2_as_hex other_g2_points", on_gpu=False),
+        Call("is_valid_point", "g2_points"),
+    ],
+    "gt": [Call("mul", "elements other_elements"), Call("pow", "elements other_secrets")],
+}
 FIELD_CALLS = [
     *(Call(name, "secrets other_secrets") for name in ("add", "sub", "mul", "pow")),
     *(Call(name, "secrets") for name in ("neg", "sqr", "inv")),
@@ -293,6 +268,9 @@ def subjects() -> Iterator[Subject]:
         yield Subject(name, curve, curve, calls if curve._domain.is_tuned else [*_adapted(curve)])
     yield from (Subject(each.name, each, each, MONTGOMERY_CALLS) for each in MONTGOMERY_CURVES)
     yield from (Subject(each.name, each, each, EDWARDS_CALLS) for each in EDWARDS_CURVES)
+    yield Subject("sm9", sm9, sm9, SM9_CALLS)
+    for name, calls in SM9_GROUP_CALLS.items():
+        yield Subject(f"sm9.{name}", getattr(sm9, name), sm9, calls)
     # The order of each is below its p, so its keys are elements.
     for curve in CURVES:
         yield Subject(f"{curve.name}.field", curve.field, curve, FIELD_CALLS)
@@ -310,5 +288,6 @@ def gpu_cases(among: list[Subject], pattern: str) -> Iterator[tuple[Subject, Cal
 
 def warm_up(call: Call, function: Callable[[], Any], rows: int) -> None:
     """Gets the self-test, the tables and the growth of every workspace out of the way."""
-    for _ in range(_ROWS_FOR_A_TABLE // rows if "base" in call.operands else ENGINES):
+    earns_a_table = "base" in call.operands and not call.tables
+    for _ in range(_ROWS_FOR_A_TABLE // rows if earns_a_table else ENGINES):
         function()

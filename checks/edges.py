@@ -8,7 +8,7 @@ import numpy as np
 
 import ecbatch
 
-from .calls import Rows
+from .operands import Rows
 
 
 class Edges:
@@ -42,6 +42,8 @@ class Edges:
 
 
 def _differing(found: Any, expected: Any) -> Any:
+    if isinstance(found, tuple):
+        found, expected = np.hstack(found), np.hstack(expected)
     if isinstance(found, np.ndarray):
         return (found != expected).any(axis=1)
     return np.fromiter(map(operator.ne, found, expected), bool)
@@ -51,7 +53,7 @@ def on_both(device: str, counts: Counter[str], call: Any, *operands: Any, **opti
     """Counts the rows in which the device and the CPU differ, and gives the CPU's result."""
     results = []
     for name in (device, "cpu"):
-        if "verify" in call.__name__:
+        if "verify" in call.__name__ or call.__name__ == "is_valid_point":
             verdicts = call(*operands, device=name, **options)
             results.append((verdicts[:, None], verdicts))
         else:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import ecbatch
 
-from .calls import Operands
+from .operands import Operands
 from .planted import instrumented, planted
 from .report import Report
 

@@ -1,5 +1,7 @@
 """No r repeats among signatures of one message under one key, and no generated key repeats.
 
+On SM9, nor does an h of such signatures, or what is sent to one identity.
+
 The rows come from many calls of many chunks, on several threads of several forked processes.
 """
 
@@ -16,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ecbatch
+from ecbatch import sm9
 
 from .curves import CFRG_CURVES, EVERY_CURVE, share
 from .report import Report
@@ -23,6 +26,7 @@ from .report import Report
 PROCESSES, THREADS, CALLS = 3, 4, 3
 # Processes that are forked once CUDA has started can use only the CPU, so they get fewer rows.
 LATE_SHARE = 100
+VERIFIED_SHARE = 64  # of SM9's signatures, which take far longer to verify than to make
 
 Draw = Callable[[int, str], NDArray[np.uint8]]  # so many rows, on that device
 Tags = NDArray[np.uint64]  # the first 16 bytes of each row
@@ -88,22 +92,64 @@ def generating(curve: Any) -> Draw:
     return lambda rows, device: curve.generate_keys(rows, device=device)
 
 
+def sm9_draws() -> dict[str, Draw]:
+    """All rows of a call have the same operands, so only their nonces tell them apart."""
+    master, identity = sm9.generate_keys(1, device="cpu"), b"one user"
+    message = np.frombuffer(b"one message", np.uint8)
+    sign_public = sm9.sign_master_public(master, device="cpu")
+    encrypt_public = sm9.encrypt_master_public(master, device="cpu")
+    key = sm9.sign_keys(master, identity, device="cpu")
+
+    def messages(rows: int) -> Any:
+        return np.broadcast_to(message, (rows, len(message)))
+
+    def sign(rows: int, device: str) -> Any:
+        signatures = sm9.sign(sign_public, key, messages(rows), device=device)
+        sample = signatures[::VERIFIED_SHARE]
+        if not sm9.verify(sign_public, identity, message, sample, device=device).all():
+            raise RuntimeError("a signature is not valid")
+        return signatures
+
+    def encapsulate(rows: int, device: str) -> Any:
+        return sm9.encapsulate(encrypt_public, identity, n=rows, device=device)[1]
+
+    def encrypt(rows: int, device: str) -> Any:
+        ciphertexts = sm9.encrypt(encrypt_public, identity, messages(rows), device=device)
+        return ecbatch.to_array(ciphertexts, 96 + len(message))
+
+    def exchange_start(rows: int, device: str) -> Any:
+        return sm9.exchange_start(encrypt_public, identity, n=rows, device=device)[0]
+
+    return {
+        "h": sign,
+        "encapsulations": encapsulate,
+        "C1": encrypt,
+        "ephemeral secrets": exchange_start,
+        "master secrets": generating(sm9),
+    }
+
+
+def _draws(name: str, curve: Any) -> dict[str, Draw]:
+    if curve is sm9:
+        return sm9_draws()
+    # EdDSA is deterministic, and draws no nonce.
+    return ({} if name in CFRG_CURVES else {"r": signing(curve)}) | {"keys": generating(curve)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--rows", type=int, default=10**8, help="a tenth for a curve that is not tuned"
+        "--rows", type=int, default=10**8, help="a tenth for a curve that is not tuned, and SM9"
     )
     parser.add_argument("--only", default="", help="a regular expression for the curves to check")
     parser.add_argument("--device", default="cuda")
     arguments = parser.parse_args()
     device, report = arguments.device, Report()
-    for name, curve in (EVERY_CURVE | CFRG_CURVES).items():
+    for name, curve in (EVERY_CURVE | CFRG_CURVES | {"sm9": sm9}).items():
         if not re.search(arguments.only, name):
             continue
         rows = int(share(curve, arguments.rows))
-        # EdDSA is deterministic, and draws no nonce.
-        draws = {} if name in CFRG_CURVES else {"r": signing(curve)}
-        for what, draw in (draws | {"keys": generating(curve)}).items():
+        for what, draw in _draws(name, curve).items():
             repeats = repeats_among(rows, draw, device)
             report.add(repeats == 0, f"{name}: {repeats} repeats among {rows:,} {what}")
     repeats = repeats_among(1000, signing(ecbatch.sm2, deterministic=True), device)

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from . import patterns
-from .calls import Call, Operands, Subject, gpu_cases, subjects, warm_up
+from .calls import Call, Subject, gpu_cases, subjects, warm_up
+from .operands import Operands, operands_for
 from .planted import instrumented, planted
 from .report import Report
 
@@ -50,8 +51,10 @@ def _profiled(cases: list[tuple[Subject, Call]]) -> None:
     ask("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
     ask("cuCtxSetCurrent", context)
     for subject, call in cases:
-        functions = [call.bind(subject.owner, each, "cuda") for each in _operands(subject.curve)]
-        warm_up(call, functions[0], ROWS)
+        spare, *functions = (
+            call.bind(subject.owner, each, "cuda") for each in _operands(subject.curve)
+        )
+        warm_up(call, spare, ROWS)
         for function in functions:
             ask("cuProfilerStart")
             function()
@@ -60,7 +63,10 @@ def _profiled(cases: list[tuple[Subject, Call]]) -> None:
 
 @cache
 def _operands(curve: Any) -> list[Operands]:
-    return [Operands(curve, patterns.secrets(name, curve, ROWS), "cuda") for name in patterns.NAMES]
+    """For warming up, then for each pattern. So a table of a secret is built in every range."""
+    spare = patterns.secrets("random", curve, ROWS + 1)[1:]
+    secrets = [spare, *(patterns.secrets(name, curve, ROWS) for name in patterns.NAMES)]
+    return [operands_for(curve, each, "cuda") for each in secrets]
 
 
 def _measure() -> list[Counters]:

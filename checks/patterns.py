@@ -7,7 +7,7 @@ from typing import Any
 import ecbatch
 from ecbatch._curves import EDWARDS_CURVES
 
-from .calls import Rows
+from .operands import Rows
 
 # Each takes a generator and the order n, and gives a value in [1, n - 2].
 _PATTERNS: dict[str, Callable[[random.Random, int], int]] = {
@@ -34,9 +34,8 @@ def _bound(pattern: str, curve: Any) -> int:
 
 def encoded(curve: Any, values: list[int]) -> Rows:
     is_little = curve._domain.cfrg is not None
-    rows: Rows = ecbatch.from_ints(
-        values, curve._kinds.width if is_little else curve._kinds.n_width
-    )
+    width = curve._kinds.width if is_little else -(-curve.n.bit_length() // 8)
+    rows: Rows = ecbatch.from_ints(values, width)
     return rows[:, ::-1].copy() if is_little else rows
 
 

@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from ecbatch import sm9
 from ecbatch._bench import random_rows
 from ecbatch._job import HASHES
 
-from . import soak_cfrg
+from . import soak_cfrg, soak_sm9
 from .curves import CFRG_CURVES, EVERY_CURVE, share
 from .edges import Edges, on_both
 from .forms import computing_on, forms_of
@@ -92,12 +93,14 @@ def _cases(device: str) -> Iterator[tuple[str, Any, str, float]]:
     forms = forms_of(device)
     for (name, curve), form in itertools.product(CFRG_CURVES.items(), forms):
         yield f"{name} on {form}", curve, form, 1 / len(forms)
+    yield "sm9", sm9, "fastest", share(sm9, 1)
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="A curve that is not tuned gets a tenth of both. The forms of a field share them.",
+        epilog="SM9 and each curve that is not tuned get a tenth of both. The forms of a field"
+        " share them.",
     )
     parser.add_argument("--rows", type=int, default=10**8, help="round trips for each curve")
     parser.add_argument("--seconds", type=float, default=30, help="of comparing, for each curve")
@@ -115,6 +118,8 @@ def main(argv: list[str] | None = None) -> None:
         trips, compare = round_trips, compare_once
         if curve._domain.cfrg:
             trips, compare = soak_cfrg.round_trips, soak_cfrg.compare_once
+        elif curve is sm9:
+            trips, compare = soak_sm9.round_trips, soak_sm9.compare_once
         with computing_on(form):
             counts = trips(curve, math.ceil(part * arguments.rows), device)
             report.add(counts["wrong"] == 0, f"{name}, round trips: {_text(counts)}")

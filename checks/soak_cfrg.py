@@ -11,9 +11,9 @@ import ecbatch
 from ecbatch._bench import random_rows
 from ecbatch._curves import EDWARDS_CURVES, MONTGOMERY_CURVES
 
-from .calls import Rows
 from .curves import small_order_ys
 from .edges import Edges, on_both
+from .operands import Rows
 from .trips import BATCH, corrupt, cpu_sample, tally_verdicts
 
 _EDWARDS_OF: dict[Any, Any] = dict(zip(MONTGOMERY_CURVES, EDWARDS_CURVES, strict=True))

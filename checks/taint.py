@@ -12,14 +12,15 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
 import ecbatch
 from ecbatch import _costs, _native, _self_test
-from ecbatch._devices import Device
 
-from .calls import Call, Operands, Subject, subjects
+from .calls import Call, Subject, subjects
+from .operands import Operands, operands_for
 from .planted import instrumented, planted
 from .report import Report
 from .vector_only import check_sha_extensions
@@ -31,7 +32,7 @@ BACK_ENDS = ["none", "adx,avx2"] if platform.machine() == "x86_64" else ["none"]
 
 def _memory(value: Any) -> Iterator[tuple[ctypes.c_void_p, ctypes.c_size_t]]:
     """Where the contents of an operand or a result lie."""
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         for item in value:
             yield from _memory(item)
     elif isinstance(value, ecbatch.ByteRows):
@@ -65,6 +66,9 @@ class Memcheck:
 
 def _sizes(subject: Subject, call: Call, device: str) -> list[int]:
     """Larger batches take other paths: a `base` gets a table, and the CPU the affine method."""
+    if subject.curve is ecbatch.sm9:
+        # Its calls say which path they take, and a pairing is slow. One row would be a single key.
+        return [2]
     if "base" in call.operands:
         return [ROWS, 104]
     if subject.curve._domain.cfrg:
@@ -74,20 +78,20 @@ def _sizes(subject: Subject, call: Call, device: str) -> list[int]:
     return [ROWS, 48] if device == "cpu" and has_affine else [ROWS]
 
 
+# The self-test would build the table for verifying, which takes the model minutes here.
+@mock.patch.object(_self_test, "require_passed", lambda *_: None)
 def _under_valgrind(back_end: str, device: str, only: str) -> None:
     memcheck, report = Memcheck(), Report()
     in_use = ",".join(_native.cpu_features()) or "none"
     report.add(in_use == back_end, f"{device} by {_native.COMPILER}, with extensions: {in_use}")
     for subject in subjects():
-        # The self-test would build the table for verifying, which takes the model minutes here.
-        for each in (device, "cpu"):
-            _self_test._passed.add((Device(each), subject.curve._domain.suite, True))
         calls = [c for c in subject.calls_on(device) if re.search(only, f"{subject.name}.{c}")]
         for call, rows in [(each, n) for each in calls for n in _sizes(subject, each, device)]:
-            operands = Operands(subject.curve, subject.random_secrets(rows), "cpu")
+            operands = operands_for(subject.curve, subject.random_secrets(rows), "cpu")
             reports, reached = memcheck.run(subject, call, operands, device)
             # A result without taint would mean that it was lost on the way, and nothing was seen.
-            followed = reached > 0 or call.options.get("encoding") == "der"
+            is_disclosed = call.options.get("encoding") == "der" or call.name == "is_valid_point"
+            followed = reached > 0 or is_disclosed
             text = (
                 f"{subject.name}.{call}, {rows} rows: {reports} reports, {reached} secret bytes out"
             )

@@ -16,10 +16,11 @@ from unittest import mock
 import numpy as np
 from numpy.typing import NDArray
 
-from ecbatch import _native
+from ecbatch import _native, sm9
 
 from . import patterns
-from .calls import ENGINES, Call, Operands, Subject, gpu_cases, subjects, warm_up
+from .calls import ENGINES, Call, Subject, gpu_cases, subjects, warm_up
+from .operands import Operands, operands_for
 from .planted import instrumented, planted
 from .report import Report
 
@@ -27,6 +28,7 @@ LIMIT = 4.5
 ROWS = 128
 FEWEST_SAMPLES = 200
 BATCHES = 128
+SM9_BATCHES = 16  # whose operands take pairings to make
 KEPT_SHARES = (1.0, 0.9, 0.5)
 # In every row, which is when a condition is most likely to hold for a whole warp.
 FIXED_SECRET = 2
@@ -53,27 +55,38 @@ class Stopwatch:
         self._read = instrumented("gpu", "ecbatch_cycles").ecbatch_cycles
         self._read.restype = ctypes.c_int64
         self._run = _native.run
+        self._readings: list[int] = []
 
     def cycles(self, functions: list[Callable[[], Any]]) -> list[int]:
         with mock.patch.object(_native, "run", self._timed):
-            readings = [(function(), self._read())[1] for function in functions]
-        if min(readings) <= 0:
+            return [self._total(function) for function in functions]
+
+    def _total(self, function: Callable[[], Any]) -> int:
+        """Over all the native operations of a call."""
+        self._readings.clear()
+        function()
+        if min(self._readings, default=0) <= 0:
             raise RuntimeError("the cycle counter was not read")
-        return readings
+        return sum(self._readings)
 
     def _timed(
         self, backend: str, ordinal: int, suite: str, name: str, *rest: Any, **more: Any
     ) -> bool:
-        return self._run(backend, ordinal, "timed", f"{suite}.{name}", *rest, **more)
+        if backend != "cuda":
+            return self._run(backend, ordinal, suite, name, *rest, **more)
+        any_bad = self._run(backend, ordinal, "timed", f"{suite}.{name}", *rest, **more)
+        self._readings.append(self._read())
+        return any_bad
 
 
 @cache
 def _classes(curve: Any) -> tuple[list[Operands], list[Operands]]:
     """Fixed and random. There are as many copies of each, so that the host finds them as fast."""
-    drawn = curve.generate_keys(BATCHES * ROWS, device="cpu")
+    batches = SM9_BATCHES if curve is sm9 else BATCHES
+    drawn = curve.generate_keys(batches * ROWS, device="cpu")
     fixed = patterns.encoded(curve, [FIXED_SECRET] * len(drawn))
     first, second = (
-        [Operands(curve, part, "cuda") for part in np.split(keys, BATCHES)]
+        [operands_for(curve, part, "cuda") for part in np.split(keys, batches)]
         for keys in (fixed, drawn)
     )
     return first, second
@@ -98,6 +111,16 @@ def _sample(subject: Subject, call: Call, seconds: float) -> tuple[NDArray[Any],
     return np.array(cycles), np.array(is_fixed)
 
 
+def _is_timed(subject: Subject, call: Call) -> bool:
+    """It needs an operand to fix, and no table of one.
+
+    A fixed key's table would stay in the cache. That shows only that calls have the same key, which
+    its fingerprint discloses anyway.
+    """
+    has_secret_table = call.tables == "with" and "one_" in call.operands
+    return bool(call.secrets(_classes(subject.curve)[0][0])) and not has_secret_table
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1.5, help="for each call")
@@ -105,8 +128,8 @@ def main() -> None:
     arguments, report = parser.parse_args(), Report()
     faulty = planted("none", "branch", "address", "bank")
     for subject, call in gpu_cases([*subjects(), faulty], arguments.only):
-        if not call.secrets(_classes(subject.curve)[0][0]):
-            continue  # It has no operand to fix.
+        if not _is_timed(subject, call):
+            continue
         cycles, is_fixed = _sample(subject, call, arguments.seconds)
         t = largest_t(cycles, is_fixed)
         gap = np.median(cycles[~is_fixed]) - np.median(cycles[is_fixed])

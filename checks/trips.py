@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .calls import Rows
+from .operands import Rows
 
 BATCH = 1 << 22
 _CPU_SAMPLE = 4096

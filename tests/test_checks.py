@@ -4,6 +4,8 @@ import inspect
 import re
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partialmethod
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +13,10 @@ import pytest
 
 import ecbatch
 from checks import machine_code, nonces, nsight, patterns, soak, timing
-from checks.calls import UNCHECKED, Operands, gpu_cases, subjects
+from checks.calls import UNCHECKED, gpu_cases, subjects
 from checks.curves import CFRG_CURVES
-from ecbatch import _native, _running
+from checks.operands import Operands, operands_for
+from ecbatch import _native, _running, _self_test, sm9
 from support import SANITIZED, forks_beside_threads, run_python, spoiling
 
 SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
@@ -25,22 +28,47 @@ def test_every_call_is_checked_or_has_a_reason(subject):
     public = {n for n in names if n[0] != "_" and inspect.isroutine(getattr(subject.owner, n))}
     if not subject.curve._domain.has_map:
         public.discard("hash_to_curve")  # which only raises
-    assert public - UNCHECKED.keys() == {call.name for call in subject.calls}
+    assert public - UNCHECKED.keys() <= {call.name for call in subject.calls} <= public
+
+
+def test_every_group_of_sm9_is_a_subject():
+    groups = [getattr(sm9, name) for name in dir(sm9) if name[0] != "_"]
+    groups = [each for each in groups if not isinstance(each, int | str) and not callable(each)]
+    assert [sm9, *groups] == [subject.owner for subject in subjects() if subject.curve is sm9]
 
 
 @SUBJECTS
 def test_each_call_takes_each_pattern_and_asks_for_wiping(subject, monkeypatch):
     run, wiped = _native.run, []
     for name in patterns.NAMES:
-        operands = Operands(subject.curve, patterns.secrets(name, subject.curve, 3), "cpu")
+        operands = operands_for(subject.curve, patterns.secrets(name, subject.curve, 3), "cpu")
         for call in subject.calls:
             function = call.bind(subject.owner, operands, "cpu")
             with monkeypatch.context() as patch:
                 patch.setattr(
                     _native, "run", lambda *a, **k: wiped.append(k["secret"]) or run(*a, **k)
                 )
-                assert len(function()) == 3
+                result = function()
+            rows = {len(part) for part in (result if isinstance(result, tuple) else [result])}
+            assert rows == {1 if call.name.endswith("master_public") else 3}
     assert set(wiped) == {True}
+
+
+def test_the_calls_of_sm9_take_the_paths_that_they_name(monkeypatch):
+    """Without them, a call keeps only its master's pairing value and the generators' tables."""
+    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)
+    operands = operands_for(sm9, sm9.generate_keys(2, device="cpu"), "cpu")
+    named = [(subject, call) for subject in subjects() for call in subject.calls if call.tables]
+    pairs = [(subject, call) for subject, call in named if call.tables == "without"]
+    assert {call.name for _, call in pairs} == {call.name for _, call in named} - {"pairing"}
+    for subject, call in pairs:
+        without = call.bind(subject.owner, operands, "cpu")
+        with_tables = replace(call, tables="with").bind(subject.owner, operands, "cpu")
+        ecbatch.clear_caches()
+        without()
+        kept = _native.cpu_table_bytes()
+        with_tables()
+        assert _native.cpu_table_bytes() > kept, call
 
 
 @pytest.mark.parametrize("name", CFRG_CURVES)
@@ -122,6 +150,22 @@ def test_no_nonce_or_key_repeats_across_threads_and_forks():
     assert done.stdout.endswith("13 passed, 0 failed\n"), done.stdout + done.stderr
 
 
+@forks_beside_threads
+def test_nor_on_sm9():
+    command = [sys.executable, "-m", "checks.nonces", "--rows=3000", "--device=cpu", "--only=sm9"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
+    assert done.stdout.endswith("6 passed, 0 failed\n"), done.stdout + done.stderr
+
+
+def test_each_draw_of_sm9_would_show_a_repeated_nonce(monkeypatch):
+    draws = nonces.sm9_draws()
+    for name in "sign", "encapsulate", "encrypt", "exchange_start":
+        repeating = partialmethod(getattr(type(sm9), name), unsafe_nonces=[5, 6, 5])
+        monkeypatch.setattr(type(sm9), name, repeating)
+    tags = {what: draw(3, "cpu")[:, :16].copy().view(np.uint64) for what, draw in draws.items()}
+    assert [nonces.count_repeats(each) for each in tags.values()] == [1, 1, 1, 1, 0]
+
+
 def run_soak(device, *flags):
     with pytest.raises(SystemExit) as caught:
         soak.main(["--rows=96", "--seconds=0", f"--device={device}", *flags])
@@ -129,7 +173,7 @@ def run_soak(device, *flags):
 
 
 def test_a_short_soak(native_device, capsys):
-    assert run_soak(native_device, "--only=^(?!.* on )") == 0
+    assert run_soak(native_device, "--only=^(?!.* on |sm9)") == 0
     assert "90 accepted, 6 refused, 0 wrong" in capsys.readouterr().out
 
 
@@ -140,6 +184,42 @@ def test_a_short_soak_in_each_form(native_device, name, capsys):
     counts = {"cpu": (90, 6), "_model": (2, 1), "cuda": (45, 3)}[native_device]
     line = "round trips: {} accepted, {} refused, 0 wrong".format(*counts)
     assert capsys.readouterr().out.count(line) == (1 if native_device == "cpu" else 2)
+
+
+def test_a_short_soak_of_sm9(native_device, capsys):
+    rows, accepted = (20, 0) if native_device == "_model" else (240, 16)  # The model is slow.
+    assert run_soak(native_device, "--only=sm9", f"--rows={rows}") == 0
+    assert f"{accepted} accepted, 8 refused, 0 wrong" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("operation", "failing"),
+    [
+        ("verify", ["round trips", "against the CPU"]),
+        ("decapsulate", ["round trips", "against the CPU"]),
+        ("decrypt", ["round trips", "against the CPU"]),
+        ("exchange_finish", ["round trips", "against the CPU"]),
+        ("gt_pow", ["against the CPU"]),
+    ],
+)
+def test_the_soak_finds_a_wrong_row_of_sm9(monkeypatch, capsys, operation, failing):
+    run = _native.run
+
+    def spoiled(backend, ordinal, suite, called, operands, out, status, *rest, **options):
+        any_bad = run("cpu", ordinal, suite, called, operands, out, status, *rest, **options)
+        if (backend, called) != ("_model", operation):
+            return any_bad
+        if out is None:
+            status[:] = status * any_bad == 0
+            return True
+        out[:, -1] += 1
+        out[::2, 0] ^= 1
+        return any_bad
+
+    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)
+    monkeypatch.setattr(_native, "run", spoiled)
+    assert run_soak("_model", "--only=sm9", "--rows=160") == 1
+    assert re.findall("FAILED sm9, (.*):", capsys.readouterr().out) == failing
 
 
 @pytest.mark.parametrize("operation", ["verify_digest", "add"])

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 import ecbatch
-from checks.calls import Operands, subjects
-from ecbatch import InvalidRowError, p256
+from checks.calls import subjects
+from checks.operands import operands_for
+from ecbatch import InvalidRowError, p256, sm9
+from sm9_calls import CALLS, MASTER_CALLS, example_of
 
 # Any part of it gives the same text, however NumPy or Python cuts it short.
 SECRET = bytes([0xA7, 0xD3]) * 16
@@ -87,6 +89,45 @@ def test_a_secret_in_any_form_as_any_operand(method):
     )
 
 
+@pytest.mark.parametrize("call", [c for c in (*MASTER_CALLS, *CALLS) if not c.endswith("der")])
+def test_a_secret_in_any_form_as_any_operand_of_sm9(call):
+    # Beside it is one that is null, so that no row is computed.
+    example = example_of(call)
+    count = len(example.kinds)
+    assert_discreet(
+        lambda value=value, at=at: example.run(
+            (value if i == at else [None] for i in range(count)), device="cpu"
+        )
+        for value, at in itertools.product([*forms(SECRET), SECRET * 2, SECRET * 4], range(count))
+    )
+
+
+@pytest.mark.parametrize("option", ["hid", "length", "n"])
+def test_a_secret_in_the_place_of_an_option_of_sm9(option):
+    master = example_of("encapsulate").operands[0]
+    assert_discreet(
+        lambda value=value, ids=ids: sm9.encapsulate(master, ids, device="cpu", **{option: value})
+        for value, ids in itertools.product(forms(SECRET), (b"one", [b"one", b"two"]))
+    )
+
+
+def test_a_bad_row_of_sm9_on_each_device(device):
+    too_large, on = b"\xff" * 8 + SECRET[:24], {"device": device}
+    master = example_of("encapsulate").operands[0]
+    keys, identities, ciphertexts = example_of("decrypt").take([0])[0]
+    for call in (
+        lambda: sm9.sign_keys(too_large, SECRET, **on),
+        lambda: sm9.sign(SECRET * 4, SECRET * 2, SECRET, **on),
+        lambda: sm9.encrypt(master, b"Bob", SECRET, unsafe_nonces=[too_large], **on),
+        lambda: sm9.decrypt(SECRET * 4, identities, ciphertexts, **on),
+        lambda: sm9.decrypt(keys, identities, ciphertexts[0] + SECRET, **on),
+        lambda: sm9.gt.pow(SECRET * 12, SECRET, **on),
+    ):
+        with pytest.raises(InvalidRowError):
+            call()
+        assert_discreet([call])
+
+
 @pytest.mark.parametrize("name", ["to_limbs", "from_limbs", "from_ints", "to_array"])
 def test_conversions_with_any_width(name):
     assert_discreet(
@@ -115,7 +156,7 @@ def test_a_secret_in_the_place_of_a_name_or_a_width(name):
 
 @pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
 def test_good_secrets_beside_a_wrong_option(subject):
-    operands = Operands(subject.curve, ecbatch.to_array([SECRET] * 2, 32), "cpu")
+    operands = operands_for(subject.curve, ecbatch.to_array([SECRET] * 2, 32), "cpu")
     options = [{"threads": 2**70}, {"threads": "2"}, {"device": "cuda:999999"}, {"progress": 1}]
     assert_discreet(
         lambda call=call, option=option: call.bind(subject.owner, operands, "cpu")(**option)

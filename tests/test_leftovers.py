@@ -10,8 +10,9 @@ import pytest
 
 import ecbatch
 from cfrg import GROUPS, each_cfrg, peer_ecdh, peer_public_key, random_rows
-from checks.calls import Operands, subjects
-from ecbatch import _native, _running, p256, reference, to_device
+from checks.calls import subjects
+from checks.operands import operands_for
+from ecbatch import _native, _running, p256, reference, sm9, to_device
 from ecbatch._status import Cause
 from ecbatch.reference import rfc8032
 from other_curves import expected_of
@@ -190,8 +191,9 @@ RETURN_ADDRESSES = 64  # bytes that the wipes themselves may leave
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 @pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
 def test_no_call_goes_deeper_in_the_stack_than_its_wipe(subject, host_device):
-    rows = 2 if subject.curve._domain.cfrg else 8  # The model of doubles is slow.
-    operands = Operands(subject.curve, subject.random_secrets(rows), "cpu")
+    # The model is slow at doubles, and at pairings.
+    rows = 2 if subject.curve._domain.cfrg or subject.curve is sm9 else 8
+    operands = operands_for(subject.curve, subject.random_secrets(rows), "cpu")
     for call in subject.calls_on(host_device):
         if call.on_device:
             bound = call.bind(subject.owner, operands, host_device)
@@ -244,7 +246,12 @@ def clean_gpu(gpu):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
 def test_every_call_wipes_its_buffers(clean_gpu, subject):
-    operands = Operands(subject.curve, subject.random_secrets(300), "cpu")
+    operands = operands_for(subject.curve, subject.random_secrets(300), "cpu")
+    if subject.curve is sm9:
+        # Each operation has a self-test at its first use, whose bad rows leave their statuses.
+        for call in subject.calls:
+            call.bind(subject.owner, operands, clean_gpu)()
+        ecbatch.clear_caches()
     for call in subject.calls:
         if call.on_device:
             call.bind(subject.owner, operands, clean_gpu)()

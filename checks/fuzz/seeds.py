@@ -68,6 +68,11 @@ def ciphertext() -> Iterator[bytes]:
     for value, length in itertools.product((0, 0x80, 2**248 - 1, 2**255, 2**256), (0, 1, 128, 256)):
         fields = _integer(value) + _integer(1) + _element(4, bytes(32)) + _element(4, bytes(length))
         yield b"\4" + _element(0x30, fields)
+    for cipher, start, length in itertools.product(
+        (0, 1), (b"\0\4", b"\1\4", b"\0\6", b"\0"), (0, 1, 20, 21, 128, 256)
+    ):
+        fields = _integer(cipher) + _element(3, start + bytes(64)) + _element(4, bytes(32))
+        yield b"\x80" + _element(0x30, fields + _element(4, bytes(length)))
 
 
 def points() -> Iterator[bytes]:

@@ -1,4 +1,5 @@
-// Reading and writing SM2's ciphertexts: DER against OpenSSL's ASN.1, and the rest against slicing.
+// Reading and writing the ciphertexts of SM2 and SM9: DER against OpenSSL's ASN.1, and the rest
+// against slicing.
 #include "core/scheme/ciphertext.hpp"
 
 #include <openssl/asn1t.h>
@@ -18,6 +19,12 @@ struct Sequence {
   ASN1_OCTET_STRING *c3, *c2;
 };
 
+struct Sm9Sequence {
+  ASN1_INTEGER* cipher;
+  ASN1_BIT_STRING* c1;
+  ASN1_OCTET_STRING *c3, *c2;
+};
+
 // clang-format off
 ASN1_SEQUENCE(Sequence) = {
     ASN1_SIMPLE(Sequence, x, BIGNUM),
@@ -27,10 +34,18 @@ ASN1_SEQUENCE(Sequence) = {
 } ASN1_SEQUENCE_END(Sequence)
 IMPLEMENT_ASN1_FUNCTIONS(Sequence)
 
+ASN1_SEQUENCE(Sm9Sequence) = {
+    ASN1_SIMPLE(Sm9Sequence, cipher, ASN1_INTEGER),
+    ASN1_SIMPLE(Sm9Sequence, c1, ASN1_BIT_STRING),
+    ASN1_SIMPLE(Sm9Sequence, c3, ASN1_OCTET_STRING),
+    ASN1_SIMPLE(Sm9Sequence, c2, ASN1_OCTET_STRING),
+} ASN1_SEQUENCE_END(Sm9Sequence)
+IMPLEMENT_ASN1_FUNCTIONS(Sm9Sequence)
+
 namespace {
   // clang-format on
 
-  // These two give x || y || C3 || C2, or nothing.
+  // These three give x || y || C3 || C2, or nothing.
 
   // OpenSSL reads BER too, so an input is strict only if it is what OpenSSL would write.
   Bytes from_der(Input input) {
@@ -51,6 +66,25 @@ namespace {
     return parts;
   }
 
+  Bytes from_sm9_der(Input input) {
+    const u8* at = input.data();
+    const auto read = own(d2i_Sm9Sequence(nullptr, &at, long(input.size())), Sm9Sequence_free);
+    const bool is_stream = read != nullptr && ASN1_INTEGER_get(read->cipher) == 0;
+    ERR_clear_error();
+    if (!is_stream || read->c3->length != kWidth || read->c2->length == 0) return {};
+    // The low bits of its flags count the unused bits.
+    const ASN1_BIT_STRING& c1 = *read->c1;
+    if (c1.length != 1 + 2 * kWidth || (c1.flags & 7) != 0 || c1.data[0] != 4) return {};
+    Bytes written(i2d_Sm9Sequence(read.get(), nullptr)), parts(c1.data + 1, c1.data + c1.length);
+    u8* to = written.data();
+    i2d_Sm9Sequence(read.get(), &to);
+    if (!std::ranges::equal(written, input)) return {};
+    for (const auto* part : {read->c3, read->c2}) {
+      parts.insert(parts.end(), part->data, part->data + part->length);
+    }
+    return parts;
+  }
+
   Bytes from_raw(Input input, Format format) {
     if ((format.prefix && take(input) != 4) || input.size() <= 3 * kWidth) return {};
     Bytes parts(input.begin(), input.end());
@@ -64,8 +98,11 @@ namespace {
 
 bool check(Input input) {
   const u8 choice = take(input);
-  const Format format{choice >= 4 ? Layout::kDer : Layout(choice / 2), choice % 2 == 1};
-  const Bytes expected = choice >= 4 ? from_der(input) : from_raw(input, format);
+  const Layout der = choice >= 0x80 ? Layout::kSm9Der : Layout::kDer;
+  const Format format{choice >= 4 ? der : Layout(choice / 2), choice % 2 == 1};
+  const Bytes expected = choice >= 0x80 ? from_sm9_der(input)
+                         : choice >= 4  ? from_der(input)
+                                        : from_raw(input, format);
   const auto parts = ciphertext::read(input, format);
   REQUIRE(parts.has_value() == !expected.empty());
   if (!parts) return false;

@@ -1,0 +1,25 @@
+"""SM9's two paths: with the tables of a master key, one user's key or a base, and without."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+from unittest import mock
+
+from ecbatch import _running
+from ecbatch._job import Options
+
+# Otherwise the choice depends on how many rows earlier calls have had.
+_ROUNDS = {"with": 1, "without": 2}
+TABLES = tuple(_ROUNDS)
+
+
+@contextmanager
+def using_tables(choice: str) -> Iterator[None]:
+    convert = _running._native_options
+
+    def chosen(options: Options, *rest: Any) -> Any:
+        return convert(replace(options, rounds=_ROUNDS[choice]), *rest)
+
+    with mock.patch.object(_running, "_native_options", chosen):
+        yield
