@@ -14,7 +14,7 @@ from ecbatch import _running, _self_test, reference
 from ecbatch._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 from ecbatch._devices import Device
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "sm9_calls")
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
 NATIVE_DEVICES = ["cpu", "_model", "cuda"]
@@ -22,6 +22,8 @@ NATIVE_DEVICES = ["cpu", "_model", "cuda"]
 # A multiplication takes the reference tens of milliseconds, and many tests give it the same rows
 # in different forms. The method is pure, so remembering its results hides nothing.
 reference.Curve.multiply = functools.cache(reference.Curve.multiply)
+reference.sm9.Fp12.__pow__ = functools.cache(reference.sm9.Fp12.__pow__)
+reference.sm9.G2.multiply = functools.cache(reference.sm9.G2.multiply)
 
 
 def pytest_addoption(parser):
@@ -93,6 +95,12 @@ def device(request):
 
 @pytest.fixture(params=NATIVE_DEVICES)
 def native_device(request):
+    return usable(request.param)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def fast_device(request):
+    """For hundreds of pairings, which take the model too long."""
     return usable(request.param)
 
 

@@ -115,8 +115,11 @@ def rows(result):
 
 
 def assert_rows(result, expected, labels=None):
+    assert_same_rows(rows(result), expected, labels)
+
+
+def assert_same_rows(found, expected, labels=None):
     """Like ==, but names the first wrong rows instead of printing two long lists."""
-    found = rows(result)
     assert len(found) == len(expected)
     wrong = [i for i, row in enumerate(found) if row != expected[i]]
     shown = [(labels[i] if labels else i, found[i], expected[i]) for i in wrong[:3]]

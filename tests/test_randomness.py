@@ -7,7 +7,9 @@ import struct
 import pytest
 
 from cfrg import WIDTHS, each_cfrg
-from ecbatch import p256, reference, sm2
+from ecbatch import p256, reference, sm2, sm9
+from sm9_algebra import G1, N
+from sm9_schemes import ALICE, BOB, CENTRE, Centre
 from support import oracle, pack, run_python, unpack
 
 pytestmark = pytest.mark.unsanitized
@@ -102,6 +104,27 @@ def test_a_seed_that_repeats_gives_no_schnorr_nonce_to_two_messages(with_seed):
     assert with_seed(5, f"[{calls}]") == expected
 
 
+def test_a_seed_that_repeats_gives_no_sm9_nonce_to_two_calls(with_seed):
+    """Each result is r times a point of known logarithm, which is divided out to leave r P1."""
+    other, calls, logs = Centre(5), [], []
+    for centre, log, message in ((CENTRE, 7, 1), (CENTRE, 7, 2), (CENTRE, 8, 1), (other, 7, 1)):
+        calls.append(f"sm9.sign({centre.sign_public}, {G1.row(log)}, '{message}')[0].tobytes()")
+        logs.append(log)
+    for centre, identity in ((CENTRE, ALICE), (CENTRE, BOB), (other, ALICE)):
+        operands = f"{centre.encrypt_public}, {identity}"
+        calls += [f"sm9.encrypt({operands}, {message})[0][:64]" for message in (b"one", b"two")]
+        calls.append(f"sm9.encapsulate({operands})[1][0].tobytes()")
+        calls.append(f"sm9.exchange_start({operands}, hid=3)[1][0].tobytes()")
+        logs += [centre.identity_log(identity, 3)] * 4
+    found = with_seed(5, f"[{', '.join([*calls, calls[0]])}]")
+    assert found.pop() == found[0]
+
+    inverses = [pow(log, -1, N) for log in logs]
+    points = sm9.g1.upmul(inverses, [row[-64:] for row in found], device="cpu")
+    points[:4] = sm9.g1.add(points[:4], [G1.row(unpack(row)[0]) for row in found[:4]], device="cpu")
+    assert len({row.tobytes() for row in points}) == len(calls)
+
+
 @each_cfrg
 def test_a_25519_or_448_key_is_the_digest_of_the_seed_and_its_position(with_seed, curve):
     seed, size = 3**161, 57 if "448" in curve.name else 32
@@ -116,7 +139,7 @@ def test_a_25519_or_448_key_is_the_digest_of_the_seed_and_its_position(with_seed
     assert found == [digest[: WIDTHS[curve.name]] for digest in digests]
 
 
-@pytest.mark.parametrize("name", ["sm2", "ed25519", "x448"])
+@pytest.mark.parametrize("name", ["sm2", "ed25519", "x448", "sm9"])
 def test_without_randomness_there_is_no_result(with_seed, native_device, name):
     code = f"import ecbatch; print(ecbatch.{name}.generate_keys(1, device={native_device!r}))"
     done = run_python(code, LD_PRELOAD=with_seed.preload, SEED="")

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import DeviceError, _automatic, _native, _self_test, p256, sm2
+from ecbatch import DeviceError, _automatic, _native, _self_test, p256, sm2, sm9
 from ecbatch._curves import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch._devices import Device
 from ecbatch._domain import HASHING
 from ecbatch._known_answers import example_of, known_answers
+from sm9_calls import CALLS, MASTER_CALLS
+from sm9_calls import example_of as sm9_example
 from support import assert_rows, oracle, spoiling
 
-SUBJECTS = {curve.name: curve for curve in (*CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES)}
+SUBJECTS = {curve.name: curve for curve in (*CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES, sm9)}
 SUBJECTS |= {f"{curve.name}.field": curve.field for curve in CURVES}
 
 
@@ -76,6 +78,25 @@ def test_the_25519_and_448_curves_take_it_too(native_device, untested, name, ope
         ecbatch.curve(name).generate_keys(1, device=native_device)
 
 
+@pytest.mark.parametrize("call", [c for c in (*MASTER_CALLS, *CALLS) if "-der" not in c])
+def test_sm9_takes_it_for_each_operation(fast_device, untested, call):
+    example = sm9_example(call)
+    operation = example.method.replace(".", "_").replace("exchange_keys", "encrypt_keys")
+    log = untested(fast_device, operation)
+    with pytest.raises(DeviceError, match=rf"self-test .*sm9, {operation}\)"):
+        example.run(example.operands, device=fast_device)
+    assert [name for _, suite, name in log if suite == "sm9"] == [operation]
+
+
+def test_sm9_takes_it_once_for_an_operation(native_device, untested):
+    log = untested()
+    for _ in range(2):
+        sm9.g1.fpmul(1, device=native_device)
+        sm9.generate_keys(1, device=native_device)
+    first = ["g1_fpmul"] * 2 + ["generate_keys"] * 2
+    assert [name for _, suite, name in log if suite == "sm9"] == first + first[1:3]
+
+
 @pytest.mark.parametrize("curve", [ecbatch.brainpoolP384r1, ecbatch.Curve(17, 2, 2, 5, 1, 19)])
 def test_a_curve_is_tested_even_if_its_suite_has_passed(native_device, untested, curve):
     log = untested()
@@ -116,6 +137,21 @@ def test_a_device_whose_randomness_is_stuck_is_refused(untested, monkeypatch, op
     monkeypatch.setattr(_native, "run", stuck)
     with pytest.raises(DeviceError, match=rf"self-test .*p256, {operation}"):
         p256.fpmul(1, device="cpu")
+
+
+@pytest.mark.parametrize("operation", ["sign", "encapsulate", "exchange_start"])
+def test_a_device_whose_sm9_nonces_are_stuck_is_refused(untested, monkeypatch, operation):
+    run, example = _native.run, sm9_example(operation)
+
+    def stuck(backend, ordinal, suite, name, operands, out, *rest, **options):
+        any_bad = run(backend, ordinal, suite, name, operands, out, *rest, **options)
+        if name == operation:
+            out[:] = out[0]
+        return any_bad
+
+    monkeypatch.setattr(_native, "run", stuck)
+    with pytest.raises(DeviceError, match=rf"self-test .*sm9, {operation}"):
+        example.run(example.operands, device="cpu")
 
 
 @pytest.mark.parametrize(
