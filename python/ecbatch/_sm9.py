@@ -413,7 +413,7 @@ def _rows_towards(identities: Operand, count: int | None) -> int:
     if count is None:
         return len(identities)
     if len(identities) not in (1, count):
-        raise ValueError(f"n asks for {count} rows, but there are {len(identities)} identities")
+        raise ValueError(f"n is {shown(count)}, but there are {len(identities)} identities")
     return count
 
 
