@@ -51,6 +51,7 @@ function(add_edwards_curve name scheme)
     Registry<Runner>::add<edwards::XdhSuite<Runner, ${scheme}>>();")
 endfunction()
 
+add_suite(sm9 core/op/sm9/suite.hpp "sm9::Suite<Runner>" "")
 add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption)
 add_curve(p256 P256Parameters Ecdsa Mapping)
 add_curve(secp256k1 Secp256k1Parameters Ecdsa Mapping Recovery Schnorr)

@@ -25,6 +25,9 @@ enum class Disclosure : u8 {
   kRejection,
   // A finished signature, or the C1 of a ciphertext, which are made to be published.
   kPublished,
+  // A digest of an SM9 private key, by which its table is found. It tells only that calls have the
+  // same key.
+  kFingerprint,
 };
 
 template <class T>

@@ -104,13 +104,14 @@ class HostRunner : public Chunk {
   void* table(const TableRequest& request, Build build) {
     return tables_.get(request, [&] {
       HostRunner dry(measuring(request.rows), tables_, team_);
-      build(dry, nullptr);
+      build(dry, nullptr, Column{});
       const SecretBytes workspace(dry.scratch_bytes());
       // A line more, so that no entry has to straddle two.
       const auto memory = std::make_shared<SecretBytes>(request.bytes + 64);
       u8* entries = memory->data() + (0 - reinterpret_cast<std::uintptr_t>(memory->data())) % 64;
       HostRunner builder({0, request.rows, request.rows, workspace.data()}, tables_, team_);
-      build(builder, entries);
+      u8 status = 0;
+      build(builder, entries, column_of(request.source, status));
       return TableMemory(memory, entries);
     });
   }

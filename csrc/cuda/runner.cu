@@ -38,18 +38,29 @@ void Runner::send_statuses(const u8* status, u8* pinned) {
 }
 
 TableMemory Runner::build_table(const TableRequest& request,
-                                const std::function<void(Runner&, void*)>& build) {
+                                const std::function<void(Runner&, void*, Column)>& build) {
   const Stream stream = make_stream();
   const u32 capacity = capacity_for(request.rows);
   Runner dry(measuring(capacity), tables_, stream.get(), size_);
-  build(dry, nullptr);
+  build(dry, nullptr, {});
+
+  // The GPU reads it where it is. Its status comes after it.
+  PinnedBuffer pinned;
+  Column source;
+  if (request.source.data != nullptr) {
+    const u64 size = request.source.size;
+    u8* const copy = pinned.reserve(size + 1, 1);
+    for (u64 i = 0; i < size; ++i) copy[i] = request.source.byte(i);
+    copy[size] = 0;
+    source = column_of({copy, 1, size, false}, copy[size]);
+  }
 
   const auto table = std::make_shared<DeviceBuffer>();
   u8* memory = table->reserve(request.bytes, 1);
   DeviceBuffer workspace;
   Runner builder({0, request.rows, capacity, workspace.reserve(dry.scratch_bytes())}, tables_,
                  stream.get(), size_);
-  build(builder, memory);
+  build(builder, memory, source);
   check(cudaStreamSynchronize(stream.get()));
   return {table, memory};
 }

@@ -124,7 +124,7 @@ class Runner : public Chunk {
   u32 groups() const { return std::min(rows(), most_groups()); }
 
   TableMemory build_table(const TableRequest& request,
-                          const std::function<void(Runner&, void*)>& build);
+                          const std::function<void(Runner&, void*, Column)>& build);
 
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(Parameters...), u32 threads, u32 block, u32 shared_bytes,

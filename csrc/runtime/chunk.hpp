@@ -27,6 +27,13 @@ class Chunk {
   }
 
   template <class Step>
+  void on_first_rows(u32 count, Step step) {
+    const u32 rows = std::exchange(rows_, std::min(rows_, count));
+    step();
+    rows_ = rows;
+  }
+
+  template <class Step>
   auto with_rows(u32 count, Step step) {
     const u32 rows = std::exchange(rows_, std::min(rows_, count));
     const u32 capacity = std::exchange(capacity_, std::min(capacity_, count));

@@ -16,7 +16,9 @@ TableMemory TableCache::get(const TableRequest& request, u64 rows, const BuildTa
   const std::scoped_lock lock(mutex_);
   if (TableMemory known = find(request.key)) return known;
   tables_.push_front({request.key, request.bytes, built});
-  for (bytes_ += request.bytes; bytes_ > most_bytes_; bytes_ -= dropped.back().bytes) {
+  bytes_ += request.bytes;
+  while (bytes_ > most_bytes_ || tables_.size() > kMostTables) {
+    bytes_ -= tables_.back().bytes;
     dropped.splice(dropped.end(), tables_, std::prev(tables_.end()));
   }
   return built;

@@ -1,4 +1,4 @@
-// Precomputed tables of public points, kept for each device.
+// Precomputed tables, kept for each device. A few are of secrets, so all are wiped when freed.
 #pragma once
 
 #include <functional>
@@ -14,8 +14,8 @@ namespace ecbatch {
 using TableMemory = std::shared_ptr<void>;
 using BuildTable = std::function<TableMemory()>;
 
-// Drops the least recently used table to stay within a number of bytes. A call that is using that
-// one keeps it until it ends.
+// Drops the least recently used table to stay within a number of bytes, and of tables. A call that
+// is using that one keeps it until it ends.
 class TableCache {
  public:
   explicit TableCache(std::size_t most_bytes) : most_bytes_(most_bytes) {}
@@ -30,6 +30,8 @@ class TableCache {
   std::mutex& mutex() { return mutex_; }
 
  private:
+  static constexpr std::size_t kMostTables = 256;  // They are searched one by one.
+
   struct Table {
     std::string key;
     std::size_t bytes;

@@ -70,10 +70,8 @@ struct Secp256k1Parameters {
         "7ae96a2b 657c0710 6e64479e ac3434e9 9cf04975 12f58995 c1396c28 719501ee";
     static constexpr const char* kS = "3086d221 a7d46bcd e86c90e4 9284eb15";
     static constexpr const char* kT = "e4437ed6 010e8828 6f547fa9 0abfe4c3";
-    static constexpr const char* kSOverN =
-        "3086d221 a7d46bcd e86c90e4 9284eb15 3daa8a14 71e8ca7f e893209a 45dbb030";
-    static constexpr const char* kTOverN =
-        "e4437ed6 010e8828 6f547fa9 0abfe4c4 221208ac 9df506c6 1571b4ae 8ac47f71";
+    static constexpr const char* kSOverN = "3086d221 a7d46bcd e86c90e4 9284eb15 3daa8a14 71e8ca7f";
+    static constexpr const char* kTOverN = "e4437ed6 010e8828 6f547fa9 0abfe4c4 221208ac 9df506c6";
   };
 };
 

@@ -63,6 +63,16 @@ EC_INLINE Uint<u64, N> montgomery_rounds(const Uint<u64, 2 * N>& t, const Uint<u
 
 #endif
 
+#ifdef EC_X86_64
+EC_INLINE adx::Int montgomery_reduce_adx(const adx::Int::Wide& t, const adx::Int& modulus,
+                                         u64 factor) {
+  return montgomery_rounds(t, modulus, [&](adx::Int x) EC_INLINE_LAMBDA {
+    const u64 top = adx::add_row(x, modulus, x[0] * factor);
+    return adx::Int{{x[1], x[2], x[3], top}};
+  });
+}
+#endif
+
 // A prime chosen at run time. See field.hpp for what a prime must provide.
 template <class I>
 class AnyPrime {
@@ -81,10 +91,7 @@ class AnyPrime {
 
 #ifdef EC_X86_64
   EC_INLINE Int reduce_adx(const typename Int::Wide& t) const {
-    return montgomery_rounds(t, modulus_, [this](Int x) EC_INLINE_LAMBDA {
-      const u64 top = adx::add_row(x, modulus_, x[0] * factor_);
-      return Int{{x[1], x[2], x[3], top}};
-    });
+    return montgomery_reduce_adx(t, modulus_, factor_);
   }
 #endif
 

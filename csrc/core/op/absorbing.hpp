@@ -1,4 +1,4 @@
-// Steps that feed messages to hashers, such as a Hasher or a Keccak256.
+// Steps that feed messages to hashers, such as a Hasher or a Keccak256, and to key streams.
 #pragma once
 
 #include "core/op/batch.hpp"
@@ -20,6 +20,17 @@ void absorb(R& run, Scratch<H> hashers, const Column& messages) {
   if (!messages.present) return;
   run.stream(messages, [&](const Column& piece, u64 start, u64 count) {
     absorb_piece(run, hashers, piece, start, count);
+  });
+}
+
+// From a column to its target.
+template <class R, class Stream>
+void mask_piece(R& run, Scratch<Stream> streams, Column from, u64 start, u64 count) {
+  const Column to = from.at_target();
+  run.each(EC_STAGE(u32 row) {
+    Stream stream = streams.get(row);
+    stream.apply(from[row].part(start, count), to[row].part(start, count));
+    streams.put(row, stream);
   });
 }
 

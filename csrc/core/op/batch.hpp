@@ -15,8 +15,9 @@
 //   run.each_group(stage)            stage(group), for groups of rows that one thread takes in turn
 //   run.group_scratch<T>()           room for a value a group
 //   run.invert_groups(field, values, products)  inverts that value; `products` is working space
-//   run.with_rows(count, step)       step(), on the first rows only. With one row, the scratch that
-//                                    it takes gives that row's value to every row
+//   run.on_first_rows(count, step)   step(), on the first rows only
+//   run.with_rows(count, step)       the same, and the scratch that it takes has only those rows.
+//                                    With one, that gives its value to every row
 //   R::Window<T>{entries}            a window of a secret table, with select(i), which does not
 //                                    reveal i. Making one ends the use of the one before
 //   run.each_selecting<T>(stage), each_group_selecting(stage)  for stages that make them. They must
@@ -27,7 +28,8 @@
 //   run.stream(column, f)            f(column, start, count) for successive pieces of long cells,
 //                                    of which there always is a first. Only the last pass over a
 //                                    column may write to its target
-//   run.table(request, f)            cached memory that f(run, memory) fills; see TableRequest
+//   run.table(request, f)            cached memory that f(run, memory, source) fills; see
+//                                    TableRequest
 //
 // A runner first calls the operation with no rows, to learn how much scratch it takes. So which
 // stages run must not depend on the number of rows.
@@ -62,10 +64,12 @@ struct Options {
   bool low_s = false;
   bool der = false;
   bool prehash = false;
+  bool initiator = false;  // of a key exchange
+  u8 hid = 0;              // what an SM9 identity's key is for
   FieldForm form = FieldForm::kFastest;
   u32 attempt = 0;   // how often these rows have asked for a retry
   u32 function = 0;  // which of several an operation computes
-  u32 rounds = 0;    // of a chain that measures arithmetic
+  u32 rounds = 0;    // of a chain that measures arithmetic. SM9 builds its tables at once if set
 };
 
 struct TableRequest {
@@ -73,6 +77,9 @@ struct TableRequest {
   u32 rows;  // that the builder runs on
   std::size_t bytes;
   u64 worth_rows;  // there is no table until the calls that asked for it have had so many rows
+  // What the builder's stages may read, as a column of one row. Unlike their parameters, it is
+  // wiped.
+  Cell source{};
 };
 
 struct Domain;
@@ -80,7 +87,7 @@ struct Domain;
 struct Batch {
   // The last operand of every operation is 32 random bytes. As a column they are wiped like any
   // other, which a kernel's parameters could not be.
-  static constexpr std::size_t kSeed = 4;
+  static constexpr std::size_t kSeed = 6;
   static constexpr std::size_t kOperands = kSeed + 1;
   // The operand that may have a target.
   static constexpr std::size_t kRewritten = 1;

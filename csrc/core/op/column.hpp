@@ -260,4 +260,13 @@ struct Column {
   }
 };
 
+// A column of one row, for reading a single operand apart from its batch.
+inline Column column_of(const Cell& cell, u8& status) {
+  return {.data = cell.data,
+          .status = &status,
+          .step = cell.step,
+          .width = cell.size,
+          .limbs = cell.limbs};
+}
+
 }  // namespace ecbatch

@@ -64,7 +64,7 @@ const typename C::Point* table_of(R& run, const C& curve, const typename C::Poin
   constexpr int kHalf = kWindow / 2;
   constexpr u32 kCount = kTableEntries<kWindow, C>, kHalves = 2 * kCount / kEntries<kWindow>;
 
-  const auto build = [&](R& builder, void* memory) {
+  const auto build = [&](R& builder, void* memory, const Column& /*source*/) {
     const auto bases = builder.with_rows(
         kHalves, [&] { return edwards::window_bases(builder, curve, base, kHalf, kHalves); });
     const auto narrow = builder.with_rows(

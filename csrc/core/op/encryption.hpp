@@ -19,12 +19,13 @@ struct Encryption {
   using Int = typename C::Int;
   using Point = typename C::Point;
   using Keys = KeyOperations<R, C, Sm2>;
+  using Stream = KeyStream<BlockSecret>;
 
   enum class Way : u8 { kEncrypt, kDecrypt };
 
   struct Masked {
     Scratch<Int> c3;
-    Scratch<KeyStream> streams;
+    Scratch<Stream> streams;
   };
 
   static Operation<R> find(std::string_view name) {
@@ -98,11 +99,11 @@ struct Encryption {
   static Masked mask(R& run, Scratch<Point> shared, Column bodies, Way way) {
     const C& curve = the_curve<C>();
     const auto hashers = run.template scratch<Hasher<Sm3>>();
-    const Masked masked{run.template scratch<Int>(), run.template scratch<KeyStream>()};
+    const Masked masked{run.template scratch<Int>(), run.template scratch<Stream>()};
     run.each(EC_STAGE(u32 row) {
       bodies.require(bodies[row].size != 0, row, Cause::kEmpty);
       const auto xy = curve.coordinates(shared.get(row));
-      masked.streams.put(row, KeyStream(joined(words_of(xy.x), words_of(xy.y))));
+      masked.streams.put(row, Stream(BlockSecret(joined(words_of(xy.x), words_of(xy.y)))));
       Hasher hasher(Sm3::hash());
       hasher.put_words(words_of(xy.x));
       hashers.put(row, hasher);
@@ -118,15 +119,6 @@ struct Encryption {
       masked.c3.put(row, leading_integer<Int>(hasher.finish<8>()));
     });
     return masked;
-  }
-
-  static void mask_piece(R& run, Scratch<KeyStream> streams, Column from, u64 start, u64 count) {
-    const Column to = from.at_target();
-    run.each(EC_STAGE(u32 row) {
-      KeyStream stream = streams.get(row);
-      stream.apply(from[row].part(start, count), to[row].part(start, count));
-      streams.put(row, stream);
-    });
   }
 };
 

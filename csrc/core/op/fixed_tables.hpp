@@ -14,14 +14,22 @@ Scratch<typename C::Point> affine_rows(R& run, const C& curve, Scratch<typename 
   return points;
 }
 
+// A base that is public, which may be a kernel's parameter. Any other is the first row of a
+// Scratch.
+template <class Point>
+struct PublicBase {
+  Point point;
+
+  EC_INLINE Point get(u32 /*row*/) const { return point; }
+};
+
 // Row i is 2^(window i) times the base.
-template <class R, class C>
-Scratch<typename C::Point> window_bases(R& run, const C& curve, typename C::Point base, int window,
-                                        u32 count) {
+template <class R, class C, class Base>
+Scratch<typename C::Point> window_bases(R& run, const C& curve, Base base, int window, u32 count) {
   const auto sums = run.template scratch<typename C::Sum>();
   run.each(EC_STAGE(u32 row) {
     if (row != 0) return;
-    auto point = curve.group().to_jacobian(base);
+    auto point = curve.group().to_jacobian(base.get(0));
     EC_ROLLED for (u32 i = 0; i < count; ++i) {
       sums.put(i, curve.group().to_xyzz(point));
       EC_ROLLED for (int bit = 0; bit < window; ++bit) point = curve.group().twice(point);
@@ -96,23 +104,30 @@ u32 table_entries(const C& curve) {
   return windows_of<kWindow>(curve.n_length.bits()) * kEntries<kWindow>;
 }
 
+// On as many rows as the table has entries. The base must be finite.
+template <int kWindow, class R, class C, class Base>
+void fill_table(R& run, const C& curve, const Base& base, void* memory) {
+  static_assert(kWindow % 2 == 0 && 2 * kWindow <= kShortOrderBits);
+  constexpr int kHalf = kWindow / 2;
+  const u32 halves = 2 * table_entries<kWindow>(curve) / kEntries<kWindow>;
+  const auto bases =
+      run.with_rows(halves, [&] { return window_bases(run, curve, base, kHalf, halves); });
+  const auto narrow = run.with_rows(halves * kEntries<kHalf>,
+                                    [&] { return narrow_table(run, curve, bases, kHalf); });
+  widen_table(run, curve, narrow, kHalf, static_cast<typename C::Point*>(memory));
+}
+
 // Null if the base is infinity, the order is short, or the calls with the base have had fewer than
 // `worth_rows` rows.
 template <int kWindow, class R, class C>
 const typename C::Point* table_of(R& run, const C& curve, const typename C::Point& base,
                                   u64 worth_rows) {
   using Point = typename C::Point;
-  static_assert(kWindow % 2 == 0 && 2 * kWindow <= kShortOrderBits);
-  constexpr int kHalf = kWindow / 2;
   if (base.is_infinity().vartime() || has_short_order(curve)) return nullptr;
 
-  const u32 entries = table_entries<kWindow>(curve), halves = 2 * entries / kEntries<kWindow>;
-  const auto build = [&](R& builder, void* memory) {
-    const auto bases = builder.with_rows(
-        halves, [&] { return window_bases(builder, curve, base, kHalf, halves); });
-    const auto narrow = builder.with_rows(
-        halves * kEntries<kHalf>, [&] { return narrow_table(builder, curve, bases, kHalf); });
-    widen_table(builder, curve, narrow, kHalf, static_cast<Point*>(memory));
+  const u32 entries = table_entries<kWindow>(curve);
+  const auto build = [&](R& builder, void* memory, const Column& /*source*/) {
+    fill_table<kWindow>(builder, curve, PublicBase<Point>{base}, memory);
   };
   return static_cast<const Point*>(run.table(
       {table_key(curve, base, kWindow), entries, entries * sizeof(Point), worth_rows}, build));

@@ -178,15 +178,6 @@ EC_INLINE typename C::Point lift_vartime(const C& curve, const typename C::Int& 
   return found.vartime() ? point : typename C::Point{};
 }
 
-// A column of one row, for reading a single operand on the host.
-inline Column column_of(const Cell& cell, u8& status) {
-  return {.data = cell.data,
-          .status = &status,
-          .step = cell.step,
-          .width = cell.size,
-          .limbs = cell.limbs};
-}
-
 // Infinity if there is none or it is bad.
 template <class C>
 typename C::Point read_single_point(const C& curve, const Cell& cell) {

@@ -30,6 +30,9 @@ class Scratch {
   EC_INLINE Scratch(void* data, u32 capacity)
       : data_(data), capacity_(capacity), row_mask_(capacity == 1 ? 0 : ~0U) {}
 
+  void* data() const { return data_; }
+  u32 capacity() const { return capacity_; }
+
 #ifdef __CUDA_ARCH__
   EC_INLINE T get(u32 row, u32 item = 0) const {
     Part parts[kParts];

@@ -10,7 +10,7 @@
 
 namespace ecbatch::x86 {
 
-// Returns the carry.
+// Both return the carry.
 EC_INLINE u64 add_to(u64 (&a)[4], const u64 (&b)[4]) {
   bool carry = false;
   asm("addq %[b0], %[a0]\n"
@@ -19,6 +19,22 @@ EC_INLINE u64 add_to(u64 (&a)[4], const u64 (&b)[4]) {
       "adcq %[b3], %[a3]"
       : [a0] "+&r"(a[0]), [a1] "+&r"(a[1]), [a2] "+&r"(a[2]), [a3] "+r"(a[3]), "=@ccc"(carry)
       : [b0] "re"(b[0]), [b1] "re"(b[1]), [b2] "re"(b[2]), [b3] "re"(b[3]));
+  return u64{carry};
+}
+
+EC_INLINE u64 add_to(u64 (&a)[8], const u64 (&b)[8]) {
+  bool carry = false;
+  asm("addq   (%[b]), %[a0]\n"
+      "adcq  8(%[b]), %[a1]\n"
+      "adcq 16(%[b]), %[a2]\n"
+      "adcq 24(%[b]), %[a3]\n"
+      "adcq 32(%[b]), %[a4]\n"
+      "adcq 40(%[b]), %[a5]\n"
+      "adcq 48(%[b]), %[a6]\n"
+      "adcq 56(%[b]), %[a7]"
+      : [a0] "+&r"(a[0]), [a1] "+&r"(a[1]), [a2] "+&r"(a[2]), [a3] "+&r"(a[3]), [a4] "+&r"(a[4]),
+        [a5] "+&r"(a[5]), [a6] "+&r"(a[6]), [a7] "+&r"(a[7]), "=@ccc"(carry)
+      : [b] "r"(b), "m"(b));
   return u64{carry};
 }
 
