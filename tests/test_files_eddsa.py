@@ -131,6 +131,7 @@ def test_a_digest_is_signed_only_as_a_message(name):
         ("ed25519", "--context " + "é" * 128, "--context may have at most 255 bytes"),
         ("X25519", "", "x25519 is for key agreement and does not sign: ed25519 does"),
         ("x448", "", "x448 is for key agreement and does not sign: ed448 does"),
+        ("sm9", "", "sm9 has identities and a master key"),
         ("ed25519", "", "the key is for p256, not ed25519"),
     ],
     ids=lambda value: value[:24],

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from checks.tables import using_tables
 from ecbatch import FormatWarning, InvalidRowError, sm9
 from sm9_algebra import G1, G2, GT, N
 from sm9_calls import (
@@ -17,11 +18,13 @@ from sm9_calls import (
     each_group,
     example_of,
     few,
+    pass_self_tests,
 )
 from sm9_edges import bad_values, outside_g2, outside_gt, unreduced
 from sm9_schemes import ALICE, BOB, Centre, h1
 from support import assert_rows, pack, unpack
 
+NEVER_SINGLE = {"nonces", "ephemeral secrets"}
 quiet = pytest.mark.filterwarnings("ignore::ecbatch.FormatWarning")
 
 
@@ -66,6 +69,16 @@ def test_every_fault_of_every_operand(call, device):
     assert found == expected
 
 
+@pytest.mark.parametrize("tables", ["with", "without"])
+@pytest.mark.parametrize("call", ["sign", "verify", "encrypt", "exchange_finish-responder"])
+def test_every_fault_with_and_without_the_tables_of_the_master(call, tables, fast_device):
+    labels, operands, expected = mixed_batch(call, fast_device)
+    pass_self_tests(fast_device)
+    with using_tables(tables):
+        found = example_of(call).masked(operands, device=fast_device)
+    assert found == (expected, [label == "good" for label in labels])
+
+
 @pytest.mark.parametrize("call", [call for call in CALLS if not re.search("verify|is_valid", call)])
 def test_the_error_lists_every_bad_row(call, fast_device):
     labels, operands, _ = mixed_batch(call, fast_device)
@@ -78,17 +91,17 @@ def test_the_error_lists_every_bad_row(call, fast_device):
 @pytest.mark.parametrize("call", [c for c in [*MASTER_CALLS, *CALLS] if not c.endswith("-der")])
 def test_a_bad_single_value_makes_every_row_bad(call, device):
     example = example_of(call)
-    count = 2 if len(example.kinds) > 1 else 1
     for position, kind in enumerate(example.kinds):
-        if kind == "nonces" or (device in ("reference", "_model") and kind not in SINGLE_KINDS):
+        if kind in NEVER_SINGLE or (device in ("reference", "_model") and kind not in SINGLE_KINDS):
             continue
+        # A batch needs another operand that has its rows.
+        others = {*example.kinds[:position], *example.kinds[position + 1 :]}
+        count = 2 if others - SINGLE_KINDS - {"nonces"} else 1
         operands, _ = example.take(range(count))
         for label, value in few(device, bad_values_of(call, position).items(), 4, 3):
             operands[position] = [None] if value is None else value
-            # A batch needs one operand that has its rows.
-            rows = max(len(each) if isinstance(each, list) else 1 for each in operands)
             found = example.masked(operands, device=device)
-            assert found == ([example.filler] * rows, [False] * rows), (kind, label)
+            assert found == ([example.filler] * count, [False] * count), (kind, label)
 
 
 @each_group

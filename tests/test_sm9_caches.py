@@ -7,21 +7,21 @@ import numpy as np
 import pytest
 
 import ecbatch
+from checks.tables import using_tables
 from ecbatch import sm9
-from sm9_algebra import G1, G2, N
+from sm9_algebra import G1, G2, GT, N
 from sm9_calls import (
     ROWS,
     assert_listed,
     each_group,
     example_of,
-    few,
     listed,
     pass_self_tests,
     table_bytes,
     table_rows,
 )
 from sm9_edges import bad_points, edge_scalars, signature_on_the_generator
-from sm9_schemes import ALICE, BOB, CENTRE, Centre, h1
+from sm9_schemes import ALICE, BOB, CENTRE, Centre, h1, kdf
 from support import assert_rows, byte_form, pack
 
 pytestmark = pytest.mark.filterwarnings("ignore::ecbatch.FormatWarning")
@@ -57,39 +57,51 @@ def assert_right(call, owner, count, device, centre=CENTRE):
     assert_listed(example_of(call).run(operands, device=device), expected)
 
 
-def earn_tables(call, operands, device):
-    """By enough rows, all but the first null, since those cost nothing."""
-    padding = [None] * (table_rows(device) - 1)
-    operands = [each[:1] + padding if isinstance(each, list) else each for each in operands]
-    return example_of(call).masked(operands, device=device)[0][0]
+def with_tables(call, operands, device):
+    """The rows, from tables that are built at once, and that stay."""
+    pass_self_tests(device)
+    with using_tables("with"):
+        return example_of(call).masked(operands, device=device)[0]
+
+
+def assert_right_as_tables_come_and_go(call, owner, count, device):
+    start_afresh(device)
+    assert_right(call, owner, count, device)
+    before = table_bytes(device)
+    operands, expected = batch(call, owner, 1)
+    assert with_tables(call, operands, device) == expected
+    after = table_bytes(device)
+    assert after > before
+    assert_right(call, owner, count, device)
+    assert table_bytes(device) == after
+    ecbatch.clear_caches()
+    assert table_bytes(device) == 0
+    assert_right(call, owner, 1, device)
 
 
 @each_shape
-def test_results_before_and_after_the_tables_come_and_go(call, owner, native_device):
-    count = len(few(native_device, range(ROWS), model=2))
-    start_afresh(native_device)
-    assert_right(call, owner, count, native_device)
-    before = table_bytes(native_device)
-    operands, expected = batch(call, owner, 1)
-    assert earn_tables(call, operands, native_device) == expected[0]
-    after = table_bytes(native_device)
-    assert after > before
-    assert_right(call, owner, count, native_device)
-    assert table_bytes(native_device) == after
-    ecbatch.clear_caches()
-    assert table_bytes(native_device) == 0
-    assert_right(call, owner, 1, native_device)
+def test_results_as_tables_come_and_go(call, owner, fast_device):
+    assert_right_as_tables_come_and_go(call, owner, ROWS, fast_device)
 
 
-@pytest.mark.parametrize(("call", "owner"), [("encapsulate", None), ("decapsulate", BOB)])
-def test_tables_come_once_small_calls_add_up_and_serve_every_encoding(call, owner, fast_device):
+@pytest.mark.parametrize("call", ["verify", FINISH])
+def test_each_kind_of_table_on_the_model(call):
+    # These two have every kind. A table of GT takes the model half a second.
+    assert_right_as_tables_come_and_go(call, BOB, 2, "_model")
+
+
+@each_shape
+def test_tables_come_once_small_calls_add_up_and_serve_every_form(call, owner, fast_device):
     start_afresh(fast_device)
     operands, expected = batch(call, owner, table_rows(fast_device) // 4)
-    single, sizes = operands[0], []
-    for operands[0] in (single, b"\4" + single, single.hex(), byte_form([single]), [single]):
+    position = WITH_KEY[call] if owner else 0
+    single, sizes = operands[position], []
+    for operands[position] in (single, single.hex(), [single], byte_form([single]), single):
         assert_listed(example_of(call).run(operands, device=fast_device), expected)
         sizes.append(table_bytes(fast_device))
     assert sizes[0] == sizes[1] == sizes[2] < sizes[3] == sizes[4]
+    operands[position] = b"\4" + single
+    assert with_tables(call, operands, fast_device) == expected
 
 
 def test_a_key_a_row_is_not_kept(fast_device):
@@ -109,7 +121,7 @@ def test_masters_keys_and_calls_in_turn(fast_device):
     start_afresh(fast_device)
     for call, owner, centre in turns:
         operands, expected = batch(call, owner, 1, centre)
-        assert earn_tables(call, operands, fast_device) == expected[0]
+        assert with_tables(call, operands, fast_device) == expected
     for call, owner, centre in reversed(turns):
         assert_right(call, owner, 2, fast_device, centre)
     for group, centre in itertools.product((G1, G2), centres):
@@ -125,7 +137,7 @@ def test_a_table_belongs_to_the_value_and_not_to_the_array(call, position, fast_
         value = byte_form([operands[position]])
         array = operands[position] = value.copy() if array is None else array
         array[:] = value
-        assert earn_tables(call, operands, fast_device) == expected[0]
+        assert with_tables(call, operands, fast_device) == expected
         assert np.array_equal(array, value)
 
 
@@ -142,31 +154,32 @@ def near_misses(good):
 
 
 @pytest.mark.parametrize("call", EVERY_CALL)
-def test_a_bad_master_or_key_stays_bad_however_many_rows_it_has(call, native_device):
+def test_a_bad_master_or_key_is_bad_before_and_after_its_tables(call, fast_device):
     example, (operands, expected) = example_of(call), batch(call, BOB, 1)
-    start_afresh(native_device)
-    assert earn_tables(call, operands, native_device) == expected[0]
+    start_afresh(fast_device)
+    assert with_tables(call, operands, fast_device) == expected
     for position, good in enumerate(operands):
         if isinstance(good, list):
             continue
-        for label, value in few(native_device, near_misses(good).items(), model=1):
+        for label, value in near_misses(good).items():
             given = [*operands[:position], value, *operands[position + 1 :]]
-            results = [example.masked(given, device=native_device)[0][0]]
-            results += [earn_tables(call, given, native_device) for _ in range(2)]
+            results = example.masked(given, device=fast_device)[0]
+            results += with_tables(call, given, fast_device)
+            results += example.masked(given, device=fast_device)[0]
             assert results == [example.filler] * 3, (position, label)
-    assert listed(example.run(operands, device=native_device)) == expected
+    assert listed(example.run(operands, device=fast_device)) == expected
 
 
 @each_group
-def test_a_bad_base_stays_bad_however_many_rows_it_has(group, native_device):
-    calls, on = getattr(sm9, group.name), {"errors": "mask", "device": native_device}
-    ks = [1] + [None] * table_rows(native_device)
-    assert calls.fpmul(ks, base=group.row(5), **on)[1][0]
-    for label, base in few(native_device, near_misses(group.row(5)).items(), model=1):
-        for _ in range(2):
-            found, ok = calls.fpmul(ks, base=base, **on)
-            expected = base if label == "infinity" else b"\xff" * len(group.row(5))
-            assert (found[0].tobytes(), ok[0]) == (expected, label == "infinity"), label
+def test_a_bad_base_is_bad_with_its_table(group, fast_device):
+    calls, on = getattr(sm9, group.name), {"errors": "mask", "device": fast_device}
+    start_afresh(fast_device)
+    for label, base in [("good", group.row(5)), *near_misses(group.row(5)).items()] * 2:
+        with using_tables("with"):
+            found, ok = calls.fpmul(1, base=base, **on)
+        is_good = label in ("good", "infinity")
+        expected = base if is_good else b"\xff" * len(group.row(5))
+        assert (found.tobytes(), ok.tolist()) == (expected, [is_good]), label
 
 
 @pytest.mark.parametrize(
@@ -179,59 +192,65 @@ def test_an_identity_whose_hash_is_the_master_secret_or_its_negative(call, hid, 
     special = example_of(call, owner=BOB).operands[position][0]
     equal = Centre(h1(special, hid))
     operands, expected = batch(call, BOB, 1, equal)
-    assert earn_tables(call, operands, fast_device) == expected[0]
+    assert with_tables(call, operands, fast_device) == expected
 
     operands, expected = batch(call, BOB, 2, Centre(N - h1(ALICE, hid)))
-    assert earn_tables(call, operands, fast_device) == expected[0]
+    assert with_tables(call, operands, fast_device) == expected
     operands[position][0], expected[0] = ALICE, example_of(call).filler
     assert example_of(call).masked(operands, device=fast_device) == (expected, [False, True])
 
 
 def test_false_signatures_stay_false_with_the_tables(fast_device):
     centre, h, signature = signature_on_the_generator(ALICE, b"m")
-    earn_tables("verify", [centre.sign_public, [ALICE], [b"m"], [signature]], fast_device)
     cases = [(ALICE, b"m", signature), (BOB, b"m", signature), (ALICE, b"", signature)]
     cases.append((ALICE, b"m", pack(h) + G1.row(-h)))
-    found = sm9.verify(centre.sign_public, *zip(*cases, strict=True), device=fast_device)
-    assert_rows(found, [True, False, False, False])
+    found = with_tables("verify", [centre.sign_public, *zip(*cases, strict=True)], fast_device)
+    assert found == [True, False, False, False]
 
 
-def test_edge_nonces_in_the_tables(native_device):
-    nonces = few(native_device, (k for k in edge_scalars() if 0 < k < N), model=4)
-    centre, on = Centre(1), {"unsafe_nonces": nonces, "device": native_device}
-    for call in ("sign", "encapsulate"):
-        earn_tables(call, batch(call, BOB, 1, centre)[0], native_device)
-    found = sm9.sign(centre.sign_public, centre.sign_key(BOB), [b"m"] * len(nonces), **on)
-    assert_rows(found, [centre.sign(BOB, b"m", nonce) for nonce in nonces])
-    found = sm9.encapsulate(centre.encrypt_public, BOB, n=len(nonces), **on)
-    assert_listed(found, [b"".join(centre.encapsulate(BOB, nonce)) for nonce in nonces])
+def test_edge_nonces_in_the_tables(fast_device):
+    nonces = [k for k in edge_scalars() if 0 < k < N]
+    # With this master, w is the power of the generator that the tests of GT have computed.
+    centre, count = Centre(1), len(nonces)
+    operands = centre.sign_public, centre.sign_key(BOB), [b"m"] * count, nonces
+    expected = [centre.sign(BOB, b"m", nonce) for nonce in nonces]
+    assert with_tables("sign", operands, fast_device) == expected
+    operands = centre.encrypt_public, [BOB] * count, nonces
+    expected = [b"".join(centre.encapsulate(BOB, nonce)) for nonce in nonces]
+    assert with_tables("encapsulate", operands, fast_device) == expected
 
 
-def test_the_cache_is_bounded_and_right_while_threads_push_tables_out(fast_device):
+@pytest.mark.parametrize("call", ["g1.fpmul", "decapsulate"])
+def test_the_cache_is_bounded_and_right_while_threads_push_tables_out(call, fast_device):
+    def result(log):
+        if call == "decapsulate":
+            return sm9.decapsulate(G2.row(log), BOB, G1.row(1), device=fast_device).tobytes()
+        return sm9.g1.fpmul(2, base=G1.row(log), device=fast_device).tobytes()
+
+    def expected(log):
+        return kdf(G1.row(1) + GT.row(log) + BOB, 32) if call == "decapsulate" else G1.row(2 * log)
+
     start_afresh(fast_device)
-    logs, rows = range(2, 302), [2] + [None] * (table_rows(fast_device) - 1)
-
-    def twice(log):
-        return sm9.g1.fpmul(rows, base=G1.row(log), errors="mask", device=fast_device)[0][:1]
-
-    twice(1)
-    one = table_bytes(fast_device)
-    with ThreadPoolExecutor(4) as pool:
-        assert_rows(np.vstack(list(pool.map(twice, logs))), [G1.row(2 * log) for log in logs])
-    bound = min(256 * one, (240 if fast_device == "cuda" else 64) * MIB)
-    assert bound / 2 < table_bytes(fast_device) <= bound
+    logs = [*range(2, 270), 2, 3]
+    with using_tables("with"), ThreadPoolExecutor(4) as pool:
+        assert result(1) == expected(1)
+        one = table_bytes(fast_device)
+        assert list(pool.map(result, logs)) == list(map(expected, logs))
+    most = (240 if fast_device == "cuda" else 64) * MIB // one
+    assert table_bytes(fast_device) == min(256, most) * one
     ecbatch.clear_caches()
     assert table_bytes(fast_device) == 0
 
 
 def test_calls_from_several_threads_while_the_caches_are_cleared(fast_device):
-    turns = [(call, *batch(call, owner, 1)) for call, owner in SHAPES] * 3
+    turns = [(call, *batch(call, owner, 2)) for call, owner in SHAPES] * 3
 
-    def run(turn):
+    def is_right(turn):
         call, operands, expected = turn
         if call == "verify":
             ecbatch.clear_caches()
-        return earn_tables(call, operands, fast_device) == expected[0]
+        return listed(example_of(call).run(operands, device=fast_device)) == expected
 
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(run, turns)) == [True] * len(turns)
+    start_afresh(fast_device)
+    with using_tables("with"), ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(is_right, turns)) == [True] * len(turns)

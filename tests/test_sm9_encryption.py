@@ -89,6 +89,15 @@ def test_lengths_of_an_encapsulated_key(device):
         assert_rows(sm9.decapsulate(KEY, BOB, [point] * 2, **on), [secret[:length]] * 2)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_secrets_so_large_that_threads_part_them_from_their_points(fast_device, threads):
+    both = [CENTRE.encapsulate(BOB, nonce, 65535) for nonce in (NONCE, 1, 2)]
+    options = {"length": 65535, "n": 18, "threads": threads, "device": fast_device}
+    found = sm9.encapsulate(MASTER, BOB, unsafe_nonces=[NONCE, 1, 2] * 6, **options)
+    assert_listed(found, list(map(b"".join, both)) * 6)
+    assert all(part.flags.c_contiguous and part.base is None for part in found)
+
+
 @pytest.mark.parametrize("secret", [1, h1(BOB, 3)], ids=["1", "H1"])
 def test_edge_nonces_and_master_secrets(device, secret):
     # At H1, the two terms of the identity's point are equal.

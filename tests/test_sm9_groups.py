@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import ecbatch
+from checks.tables import using_tables
 from ecbatch import sm9
 from sm9_algebra import G1, G2, GT, N, P
-from sm9_calls import each_group, few, table_bytes, table_rows
+from sm9_calls import each_group, few, pass_self_tests, table_bytes, table_rows
 from sm9_edges import edge_scalars
 from sm9_schemes import scalars
 from support import assert_rows, pack, rows
@@ -61,23 +62,30 @@ def test_edge_scalars_times_a_point(group, device, vartime):
 
 @each_group
 def test_edge_scalars_times_a_base_without_its_table(group, device):
-    ks, step = few(device, edge_scalars(), 3, 12), table_rows(device) - 1
-    for start in range(0, len(ks), step):
-        ecbatch.clear_caches()
-        part = ks[start : start + step]
-        found = calls_of(group).fpmul(part, base=group.row(-1), device=device)
-        assert_multiples(found, group, part, -1)
-        assert table_bytes(device) == 0
+    ks = few(device, edge_scalars(), 3, 12)
+    with using_tables("without"):
+        found = calls_of(group).fpmul(ks, base=group.row(-1), device=device)
+    assert_multiples(found, group, ks, -1)
 
 
 @each_timing
 @each_group
 def test_edge_scalars_times_a_base_with_its_table(group, native_device, vartime):
-    ks = few(native_device, edge_scalars(), model=table_rows(native_device))
-    ecbatch.clear_caches()
-    found = calls_of(group).fpmul(ks, base=group.row(-1), vartime=vartime, device=native_device)
+    ks, on = few(native_device, edge_scalars(), model=40), {"device": native_device}
+    with using_tables("with"):
+        found = calls_of(group).fpmul(ks, base=group.row(-1), vartime=vartime, **on)
     assert_multiples(found, group, ks, -1)
-    assert table_bytes(native_device) > 0
+
+
+@each_group
+def test_a_base_gets_its_table_from_so_many_rows(group, fast_device):
+    count, on = table_rows(fast_device), {"base": group.row(3), "device": fast_device}
+    pass_self_tests(fast_device)
+    ecbatch.clear_caches()
+    assert_multiples(calls_of(group).fpmul(np.arange(count - 1), **on), group, range(count - 1), 3)
+    assert table_bytes(fast_device) == 0
+    assert_multiples(calls_of(group).fpmul(N - 1, **on), group, [N - 1], 3)
+    assert table_bytes(fast_device) > 0
 
 
 def test_edge_exponents(device):

@@ -77,7 +77,9 @@ def test_a_signature_whose_h_starts_with_zero():
     assert len(h + s) == 96
     found = sm9.verify(master, ALICE, message, [h + s, b"\0" + h + s], device="cpu")
     assert_rows(found, [False, True])
-    assert_rows(sm9.sign(master, key, message, unsafe_nonces=NONCE), [b"\0" + h + s[1:]])
+    assert_rows(
+        sm9.sign(master, key, message, unsafe_nonces=NONCE, device="cpu"), [b"\0" + h + s[1:]]
+    )
 
 
 def test_encapsulation(device):
