@@ -1,9 +1,12 @@
 """What a call leaves behind in the process."""
 
 import ctypes
+import functools
 import gc
 import hashlib
 import mmap
+import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,7 +34,8 @@ def found_among(wanted):
         for start, end in re.findall(r"^(\\w+)-(\\w+) rw-p", maps.read(), re.MULTILINE):
             try:
                 memory.seek(int(start, 16))
-                flipped = memory.read(int(end, 16) - int(start, 16)).translate(flip)
+                pages = np.frombuffer(memory.read(int(end, 16) - int(start, 16)), "(512,)u8")
+                flipped = pages[pages.any(axis=1)].tobytes().translate(flip)  # Most are zeros.
                 found.update(each for each in wanted if each in flipped)
             except OSError:
                 pass
@@ -166,6 +170,136 @@ def test_nor_on_a_25519_or_448_curve(curve, host_device):
     # another call's scratch.
     in_scratch = {"shared"} if hasattr(curve, "ecdh") else {"scalar", "reduced", "prefix", "nonce"}
     assert found("during") >= {"key", *in_scratch}
+
+
+# SM9's bytes are big-endian, so the arithmetic holds them swapped in eights, and SM3 in fours. A
+# child searches, since reading the memory makes copies of it.
+SEARCH_SM9 = (
+    FINDING
+    + """
+import os
+from checks.tables import using_tables
+
+sm9, options, user = ecbatch.sm9, {"device": sys.argv[1], "threads": 1}, b"user"
+secrets = {name: bytes.fromhex(text) for name, text in (each.split("=") for each in sys.argv[2:])}
+sign_public, encrypt_public, point = (
+    bytes(~np.frombuffer(secrets.pop(name), np.uint8))
+    for name in ("sign_public", "encrypt_public", "point")
+)
+names = {
+    np.frombuffer(value[8:16], word).byteswap().tobytes(): name
+    for name, value in secrets.items()
+    for word in ("u1", "u4", "u8")
+}
+
+def report(when):
+    if os.fork() == 0:
+        print(when, *{names[each] for each in found_among(names)}, flush=True)
+        os._exit(0)
+    os.wait()
+
+def call(function, *operands, rows=2, **more):
+    # A str names a secret. Each array that goes in or comes out is zeroed afterwards.
+    def plain(value):
+        if not isinstance(value, str):
+            return value
+        return ~np.frombuffer(secrets[value], np.uint8)[None].repeat(rows, axis=0)
+
+    operands, more = [*map(plain, operands)], {name: plain(more[name]) for name in more}
+    result = function(*operands, **more, **options)
+    results = result if isinstance(result, tuple) else [getattr(result, "_data", result)]
+    public = bytes(result[0]) if function == sm9.encrypt else None
+    for array in (*operands, *more.values(), *results):
+        if isinstance(array, np.ndarray):
+            array[:] = 0
+    return public
+
+def with_the_users_keys():
+    call(sm9.sign, sign_public, "signing_key", [b"message"] * 2, rows=1)
+    call(sm9.decapsulate, "key", user, [point] * 2, rows=1)
+
+def finish(rows):
+    operands = encrypt_public, "key", user, user, "nonce", point
+    call(sm9.exchange_finish, *operands, initiator=True, rows=rows)
+
+with using_tables("without"):
+    call(sm9.sign_keys, "master", [user] * 2, rows=1)
+    call(sm9.encrypt_keys, "master", [user] * 2, rows=1)
+    with_the_users_keys()
+with using_tables("with"):
+    call(sm9.sign, sign_public, "signing_key", b"message", unsafe_nonces="nonce")
+    call(sm9.encapsulate, encrypt_public, [user] * 2, unsafe_nonces="nonce")
+    sent = call(sm9.encrypt, encrypt_public, user, "plaintext", unsafe_nonces="nonce")
+    call(sm9.decrypt, "key", user, sent)
+    call(sm9.exchange_start, encrypt_public, [user] * 2, unsafe_nonces="nonce")
+    finish(2)
+    report("after")
+    with_the_users_keys()
+    report("kept")
+    ecbatch.clear_caches()
+    report("cleared")
+    if options["device"] == "cpu":
+        with_the_users_keys()
+        for base in sm9.g1.fpmul(np.arange(1, 257), **options):
+            sm9.g1.fpmul(1, base, **options)
+        report("evicted")
+
+        def stop(_):
+            report("during")
+            os._exit(0)
+
+        run = ecbatch._native.run
+        ecbatch._native.run = lambda *a, **k: run(*a, **k | {"progress": stop, "chunk_rows": 2})
+        finish(10**4)
+"""
+)
+
+
+@functools.cache
+def sm9_secrets():
+    """What comes of a master secret and a nonce, and the public operands, by name."""
+    ours, draw = reference.sm9, random.Random("leftovers")
+    p, n = ours.P, ours.N
+    master, nonce = draw.randrange(n), draw.randrange(n)
+    public = ours.encrypt_master_public(master)
+    signing_key, key = ours.sign_key(master, b"user"), ours.encrypt_key(master, b"user")
+    shared, point = ours.encapsulate(public, b"user", nonce)
+    w = ours.pairing(point, key).coefficients[0]
+    # The first of Miller's lines is the tangent at the key, whose slope has 3 x^2 above the bar.
+    line = ours.Fp2(3) * key[0] * key[0]
+    scalar = master * pow(master + ours.h1(b"user", 3), -1, n) % n
+    numbers = {"master": master, "nonce": nonce, "scalar": scalar, "w": w}
+    in_fields = {"nonce": (nonce, n), "w": (w, p), "line": (line.c0, p)}
+    in_fields |= {"key": (key[0].c0, p), "signing_key": (signing_key[0], p)}
+    numbers |= {f"encoded_{name}": x * 2**256 % m for name, (x, m) in in_fields.items()}
+    return {
+        **{name: pack(value) for name, value in numbers.items()},
+        "shared": shared,
+        "plaintext": draw.randbytes(32),
+        "signing_key": pack(*signing_key),
+        "key": ours.G2.encode_point(key)[1:],
+        "sign_public": ours.G2.encode_point(ours.sign_master_public(master))[1:],
+        "encrypt_public": pack(*public),
+        "point": pack(*point),
+    }
+
+
+@pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
+@pytest.mark.parametrize("host_device", ["cpu", "_model"])
+def test_nor_on_sm9_but_for_the_tables_of_one_key_while_they_are_cached(host_device):
+    secrets = [
+        f"{name}={bytes(255 - byte for byte in value).hex()}"
+        for name, value in sm9_secrets().items()
+    ]
+    path = f"import sys; sys.path.append({str(Path(__file__).parents[1])!r})"
+    done = run_python(path + SEARCH_SM9, host_device, *secrets)
+    assert done.returncode == 0, done.stderr
+    found = {when: set(names) for when, *names in map(str.split, done.stdout.splitlines())}
+    assert found["after"] == found["cleared"] == set()
+    assert found["kept"] == {"encoded_signing_key", "encoded_line"}
+    if host_device == "cpu":
+        assert found["evicted"] == set()
+        assert found["during"] >= {"key", "encoded_key", "nonce", "w", "encoded_w"}
 
 
 def left_at_the_deepest(call):
