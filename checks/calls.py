@@ -177,7 +177,6 @@ SM9_CALLS = [
     *_both_paths("exchange_finish", f"encrypt_public g2_points {_EXCHANGE}", initiator=True),
     *_both_paths("exchange_finish", f"encrypt_public one_g2_point {_EXCHANGE}", initiator=False),
     Call("pairing", "points other_g2_points"),
-    Call("pairing", "points one_g2_point", tables="with"),
 ]
 SM9_GROUP_CALLS = {
     "g1": [

@@ -63,7 +63,7 @@ def _profiled(cases: list[tuple[Subject, Call]]) -> None:
 
 @cache
 def _operands(curve: Any) -> list[Operands]:
-    """For warming up, then for each pattern. So a table of a secret is built in every range."""
+    """For warming up, then for each pattern. So all build a key's table, or none does."""
     spare = patterns.secrets("random", curve, ROWS + 1)[1:]
     secrets = [spare, *(patterns.secrets(name, curve, ROWS) for name in patterns.NAMES)]
     return [operands_for(curve, each, "cuda") for each in secrets]

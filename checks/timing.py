@@ -72,8 +72,6 @@ class Stopwatch:
     def _timed(
         self, backend: str, ordinal: int, suite: str, name: str, *rest: Any, **more: Any
     ) -> bool:
-        if backend != "cuda":
-            return self._run(backend, ordinal, suite, name, *rest, **more)
         any_bad = self._run(backend, ordinal, "timed", f"{suite}.{name}", *rest, **more)
         self._readings.append(self._read())
         return any_bad

@@ -19,6 +19,7 @@ from ecbatch._execution import Execution
 from ecbatch._job import Job, Options
 from ecbatch._operands import read
 from other_curves import curve_named
+from support import SANITIZED
 
 CALLS = [
     "fpmul",
@@ -304,6 +305,7 @@ def test_a_wrong_byte_in_what_sm9_draws_is_found(call, column):
         case.check(result)
 
 
+@pytest.mark.skipif(SANITIZED, reason="gmalg is pure Python, which is slow in this build")
 def test_single_requests_of_sm9_beside_gmalg(no_gpu, bench):
     pytest.importorskip("gmalg")
     records = bench("--rows 1 --only sm9-cpu")["sections"]["sm9-cpu"]

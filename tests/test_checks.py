@@ -60,7 +60,7 @@ def test_the_calls_of_sm9_take_the_paths_that_they_name(monkeypatch):
     operands = operands_for(sm9, sm9.generate_keys(2, device="cpu"), "cpu")
     named = [(subject, call) for subject in subjects() for call in subject.calls if call.tables]
     pairs = [(subject, call) for subject, call in named if call.tables == "without"]
-    assert {call.name for _, call in pairs} == {call.name for _, call in named} - {"pairing"}
+    assert {call.name for _, call in pairs} == {call.name for _, call in named}
     for subject, call in pairs:
         without = call.bind(subject.owner, operands, "cpu")
         with_tables = replace(call, tables="with").bind(subject.owner, operands, "cpu")
@@ -160,7 +160,7 @@ def test_nor_on_sm9():
 def test_each_draw_of_sm9_would_show_a_repeated_nonce(monkeypatch):
     draws = nonces.sm9_draws()
     for name in "sign", "encapsulate", "encrypt", "exchange_start":
-        repeating = partialmethod(getattr(type(sm9), name), unsafe_nonces=[5, 6, 5])
+        repeating = partialmethod(getattr(type(sm9), name), unsafe_nonces=[2**200, 2**201, 2**200])
         monkeypatch.setattr(type(sm9), name, repeating)
     tags = {what: draw(3, "cpu")[:, :16].copy().view(np.uint64) for what, draw in draws.items()}
     assert [nonces.count_repeats(each) for each in tags.values()] == [1, 1, 1, 1, 0]

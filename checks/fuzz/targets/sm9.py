@@ -95,7 +95,7 @@ def _point(choices: Choices, group: Any, value: bytes, contains: Callable[[bytes
     # Another row follows, which a read past the first would reach.
     assert group.is_valid_point([row, good], device="cpu").tolist() == [contains(row), True]
     total, ok = group.add([row, good], bytes(width), errors="mask", device="cpu")
-    assert ok.tolist() == [contains(row) or row == bytes(width), True]
+    assert ok.tolist() == [contains(row) or row in (bytes(width), bytes(width + 1)), True]
     assert not ok[0] or total[0].tobytes() == row[-width:]
     return bool(ok[0])
 
