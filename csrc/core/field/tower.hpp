@@ -43,9 +43,9 @@ EC_INLINE void multiply(const X& out, const X& a, const X& b) {
     out.set(i, a[i] + a[i + 1]);
     out.set(i + 1, b[i] + b[i + 1]);
   }
-  EC_ROLLED for (int step = 0; step < 2; ++step) {
-    const bool sums = step == 0;
-    half_product(sums ? out : a, sums ? out.odd() : b).put(sums ? out.odd() : out);
+  X left = out, right = out.odd(), to = out.odd();
+  EC_ROLLED for (int step = 0; step < 2; ++step, left = a, right = b, to = out) {
+    half_product(left, right).put(to);
   }
   const auto high = half_product(a.odd(), b.odd());
   const auto finish = [&](int i, const auto& of_high) EC_INLINE_LAMBDA {

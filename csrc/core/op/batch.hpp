@@ -69,7 +69,7 @@ struct Options {
   FieldForm form = FieldForm::kFastest;
   u32 attempt = 0;   // how often these rows have asked for a retry
   u32 function = 0;  // which of several an operation computes
-  u32 rounds = 0;    // of a chain that measures arithmetic. SM9 builds its tables at once if set
+  u32 rounds = 0;    // of a chain that measures arithmetic; for SM9, a TableUse
 };
 
 struct TableRequest {

@@ -8,11 +8,16 @@ namespace ecbatch::sm9 {
 
 // The byte that a hash starts with.
 enum class Tag : u8 {
-  kNonce = 0x00,  // not the standard's
   kIdentity = 0x01,
   kMessage = 0x02,
   kFromResponder = 0x82,
   kFromInitiator = 0x83,
+  // These are not the standard's. Each begins the hash that draws a secret for one purpose.
+  kMasterSecret = 0xf0,
+  kSigningNonce,
+  kEncapsulatingNonce,
+  kEncryptingNonce,
+  kEphemeralSecret,
 };
 
 // H1 and H2 reduce 40 bytes. A nonce has so many that no test can tell it from uniform.

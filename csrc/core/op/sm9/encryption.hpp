@@ -25,8 +25,8 @@ class Sender {
 
   const Master<R> master;
 
-  Transcript<R> hedge() const {
-    return Transcript<R>::hedge(run_, batch_).put(Encoded<R>{h1_}).put(batch_.in[0]);
+  Transcript<R> hedge(Tag purpose) const {
+    return Transcript<R>::hedge(run_, batch_, purpose).put(Encoded<R>{h1_}).put(batch_.in[0]);
   }
 
   // As (r H1) P1 + r master, from two tables. So an identity has nothing worth keeping.
@@ -65,7 +65,10 @@ struct Encryption {
   // the master public key, identities, nonces or none; the result is C || the key
   static void encapsulate(R& run, const Batch& batch) {
     const Sender<R> sender(run, batch, batch.in[1]);
-    const auto nonces = nonces_of(run, batch.in[2], [&] { return sender.hedge(); });
+    const auto nonces = nonces_of(run, batch.in[2], [&] {
+      // With one nonce, a shorter key would be the start of a longer one.
+      return sender.hedge(Tag::kEncapsulatingNonce).put_number(batch.out.width, 0, 4);
+    });
     const auto streams = send(run, batch, sender, nonces, batch.in[1]).write_key(batch.out, 64);
     require_nonzero(run, streams, batch.in[2], batch.out);
   }
@@ -85,7 +88,7 @@ struct Encryption {
   static void encrypt(R& run, const Batch& batch) {
     const Sender<R> sender(run, batch, batch.in[2]);
     const auto nonces = nonces_of(run, batch.in[3], [&] {
-      return sender.hedge().put(Transcript<R>(run).put(batch.in[1]).digest());
+      return sender.hedge(Tag::kEncryptingNonce).put(Transcript<R>(run).put(batch.in[1]).digest());
     });
     const auto streams = send(run, batch, sender, nonces, batch.in[2]).streams();
     write(run, batch.out, 64, mask(run, streams, batch.in[1], true));
@@ -153,7 +156,8 @@ struct Exchange {
   // nonce
   static void start(R& run, const Batch& batch) {
     const Sender<R> sender(run, batch, batch.in[1]);
-    const auto nonces = nonces_of(run, batch.in[2], [&] { return sender.hedge(); });
+    const auto nonces =
+        nonces_of(run, batch.in[2], [&] { return sender.hedge(Tag::kEphemeralSecret); });
     write(run, batch.out, write(run, batch.out, 0, sender.points(nonces)), Encoded<R>{nonces});
   }
 

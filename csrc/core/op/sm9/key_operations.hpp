@@ -11,7 +11,8 @@ struct KeyOperations {
   using Int = IntOf<R>;
 
   static void generate_keys(R& run, const Batch& batch) {
-    write(run, batch.out, 0, Encoded<R>{Transcript<R>::hedge(run, batch).scalars(kNonceBytes)});
+    const auto hedge = Transcript<R>::hedge(run, batch, Tag::kMasterSecret);
+    write(run, batch.out, 0, Encoded<R>{hedge.scalars(kNonceBytes)});
   }
 
   // the master secret

@@ -26,7 +26,7 @@ struct Signatures {
     Transcript<R> message(run, Tag::kMessage);
     message.put(batch.in[1]);
     const auto nonces = nonces_of(run, given, [&] {
-      auto hedge = Transcript<R>::hedge(run, batch);
+      auto hedge = Transcript<R>::hedge(run, batch, Tag::kSigningNonce);
       return hedge.put(encoded(run, keys)).put(message.digest()).put(batch.in[0]);
     });
     const auto h = message.put(encoded(run, master.power(gt, nonces))).scalars();

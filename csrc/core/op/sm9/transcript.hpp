@@ -22,9 +22,9 @@ class Transcript {
 
   // For a nonce, which then takes all that its use depends on. So it serves no two purposes even if
   // the seed repeats, and stays secret if it has taken a secret.
-  static Transcript hedge(R& run, const Batch& batch) {
-    Transcript transcript(run, Tag::kNonce);
-    return transcript.put(batch.in[Batch::kSeed]).put_position();
+  static Transcript hedge(R& run, const Batch& batch, Tag purpose) {
+    Transcript transcript(run, purpose);
+    return transcript.put(batch.in[Batch::kSeed]).put_number(run.first_row(), 1, 8);
   }
 
   Transcript& put(const Column& column) {
@@ -45,7 +45,6 @@ class Transcript {
   }
 
   Transcript& put(u8 byte) { return put_number(byte, 0, 1); }
-  Transcript& put_position() { return put_number(run_.first_row(), 1, 8); }
 
   // None of these ends the transcript.
 
@@ -98,6 +97,7 @@ class Transcript {
     absorb_piece(run_, hashers_, piece, start, count);
   }
 
+  // first + row * a_row, in so many bytes.
   Transcript& put_number(u64 first, u64 a_row, u32 bytes) {
     const auto hashers = hashers_;
     run_.each(EC_STAGE(u32 row) {
