@@ -10,7 +10,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-option(CMAKE_UNITY_BUILD "Compile the bindings as one unit" ON)
+option(CMAKE_UNITY_BUILD "Compile several sources as one unit" ON)
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
@@ -19,7 +19,7 @@ include(cmake/cuda.cmake)
 
 Python_add_library(_native MODULE WITH_SOABI)
 
-# Each suite is a translation unit of its own for each runner, so that they compile side by side.
+# Each suite is a source of its own for each runner, so that they compile side by side.
 # `instances` is code that instantiates what other suites share.
 function(add_suite name suite_header suite instances)
   macro(add_unit file runner_header_ runner_)
@@ -47,19 +47,19 @@ endfunction()
 # An Edwards curve and its Montgomery curve are two suites in one unit.
 function(add_edwards_curve name scheme)
   add_suite(${name} core/op/edwards_suite.hpp "edwards::EddsaSuite<Runner, ${scheme}>"
-            "[[maybe_unused]] static const bool twin =
+            "[[maybe_unused]] static const bool has_twin_of_${name} =
     Registry<Runner>::add<edwards::XdhSuite<Runner, ${scheme}>>();")
 endfunction()
 
+# Neighbours in this list are compiled together, and the slowest come first.
+add_curve(any522 AnyParameters<522> Ecdsa Mapping)  # The sizes are those of _domain.py.
+add_curve(any384 AnyParameters<384> Ecdsa Mapping)
 add_suite(sm9 core/op/sm9/suite.hpp "sm9::Suite<Runner>" "")
+add_curve(any192 AnyParameters<192> Ecdsa)
 add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption)
 add_curve(p256 P256Parameters Ecdsa Mapping)
 add_curve(secp256k1 Secp256k1Parameters Ecdsa Mapping Recovery Schnorr)
-# The sizes of python/ecbatch/_domain.py.
-add_curve(any522 AnyParameters<522> Ecdsa Mapping)
-add_curve(any384 AnyParameters<384> Ecdsa Mapping)
 add_curve(any256 AnyParameters<256> Ecdsa)
-add_curve(any192 AnyParameters<192> Ecdsa)
 add_edwards_curve(ed448 Ed448)
 add_edwards_curve(ed25519 Ed25519)
 add_suite(hash core/op/hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
@@ -96,10 +96,33 @@ if(ECBATCH_CHECKS)
   include(cmake/checks.cmake)
 endif()
 
-# The linker keeps the first copy of a function that units share. So these come after the CPU's
-# units, which are optimized most and checked for constant time.
+# Reading the headers takes a sixth of a suite's time, or a third for the model. So this replaces
+# the sources in the list `units` by fewer, each of which includes `count` of them.
+function(bundle units count)
+  set(bundles "")
+  set(rest ${${units}})
+  while(rest)
+    list(SUBLIST rest 0 ${count} some)
+    list(REMOVE_ITEM rest ${some})
+    list(GET some 0 first)
+    cmake_path(GET first FILENAME name)
+    list(JOIN some "\"\n#include \"" includes)
+    file(CONFIGURE OUTPUT bundles/${name} CONTENT "#include \"@includes@\"\n" @ONLY)
+    list(APPEND bundles ${CMAKE_CURRENT_BINARY_DIR}/bundles/${name})
+  endwhile()
+  set(${units} ${bundles} PARENT_SCOPE)
+endfunction()
+
 get_property(cuda_units GLOBAL PROPERTY cuda_units)
 get_property(model_units GLOBAL PROPERTY model_units)
+if(CMAKE_UNITY_BUILD)
+  bundle(cuda_units 2)
+  bundle(model_units 4)
+  target_precompile_headers(_native PRIVATE
+                            "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/standard.hpp>")
+endif()
+# The linker keeps the first copy of a function that units share. So these come after the CPU's
+# units, which are optimized most and checked for constant time.
 target_sources(_native PRIVATE ${cuda_units} ${model_units})
 # The model is for tests, where a short build counts for more than speed.
 set_source_files_properties(${model_units} PROPERTIES COMPILE_OPTIONS -O1
