@@ -110,6 +110,7 @@ def cases(key: str, message: str, identity: str) -> Iterator[KnownAnswer]:
     for case in _of_sending(message, identity, nonce, master):
         yield case._replace(master=_ENCRYPT_MASTER)
     yield KnownAnswer("decapsulate", ([_ENCRYPT_KEY], [identity], [_C1]), Options(), _SECRET)
+    yield KnownAnswer("decapsulate", ([identity], [_C1]), Options(), _SECRET, master=_ENCRYPT_KEY)
     decrypting = [_ENCRYPT_KEY] * 2, [_C2] * 2, [_C1] * 2, [_C3, key], [identity] * 2
     yield KnownAnswer("decrypt", decrypting, Options(), "", _ONLY_THE_FIRST, rewritten=message)
 

@@ -7,6 +7,7 @@ SM9 takes the cases of each operation at that operation's first use, as pairings
 There is no lock, which a fork could inherit. Threads that come together each run the test.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -22,6 +23,7 @@ from ._known_answers import KnownAnswer, example_of, halving, known_answers
 from ._running import run_once
 
 _OPERAND = Kind("operand", _native.Reading.HEX)
+_TABLES_AT_ONCE = 1  # as TableUse in csrc/core/op/sm9/cached.hpp
 
 _passed: set[tuple[Device, str, bool, str]] = set()
 _refused: dict[Device, str] = {}
@@ -41,6 +43,10 @@ def require_passed(device: Device, domain: Domain, operation: str = "") -> None:
         for case in known_answers(example):
             if only in ("", case.operation):
                 _require_answered(device, example, case)
+                # On a GPU, tables have kernels of their own, and take little time to build.
+                if case.master and device.backend == "cuda":
+                    with_tables = replace(case.options, rounds=_TABLES_AT_ONCE)
+                    _require_answered(device, example, case._replace(options=with_tables))
         _passed.add(test)
     if not domain.is_tuned:
         _require_halves(device, domain)
