@@ -52,7 +52,7 @@ EC_INLINE void add(const P& out, const P& p, const P& q) {
   out.set(kZ, reduced(yz * above + xx3 * out[kZ]));
 }
 
-// 2M + 5S + 6R, and with put_line(term, value) for the tangent at p, 1S + 1R more. With
+// 3M + 5S + 7R, and with put_line(term, value) for the tangent at p, 1S + 1R more. With
 // B = Y^2 and E = 3 b Z^2, the result is (2 X Y (B - 3 E), (B + 3 E)^2 - 12 E^2, 8 B Y Z).
 template <class P, class PutLine>
 EC_INLINE void twice(const P& out, const P& p, bool with_line, PutLine put_line) {

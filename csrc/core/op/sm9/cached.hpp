@@ -78,7 +78,7 @@ Scratch<PointOf<R>> times_p1(R& run, Scratch<IntOf<R>> scalars) {
   return g1_multiples(run, table, scalars);
 }
 
-// `points` are the operand's, and finite.
+// `points` are the operand's. If that is infinity, the scalars must be zero.
 template <class R>
 Scratch<PointOf<R>> times_g1_operand(R& run, const Operand& operand, Scratch<PointOf<R>> points,
                                      Scratch<IntOf<R>> scalars) {
