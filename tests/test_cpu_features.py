@@ -17,6 +17,7 @@ REPORT = "from ecbatch import _native; print(*_native.cpu_features())"
 ARITHMETIC = [
     "test_field.py",
     "test_hash.py",
+    "test_sm9_field.py",
     "test_group.py::test_fpmul_reaches_every_entry_of_a_window",
     "test_group.py::test_upmul_edge_scalars",
     "test_signatures.py::test_verification_edges",
