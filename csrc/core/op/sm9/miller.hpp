@@ -34,8 +34,9 @@ constexpr std::array<int, kLines> kWalk = [] {
     rest += rest % 4 == 3 ? 1 : 0;
     steps[--left] = kDoubling;
   }
-  return left == 0 ? steps : throw "kLines is wrong";
+  return steps;
 }();
+static_assert(kWalk[0] == kDoubling, "the steps must fill the array");
 
 // Takes affine points. Line i goes to line_of(i), and then use(i) is called. Gives the end point.
 template <class R, class LineOfStep, class Use>
