@@ -15,7 +15,7 @@ _CPU_SAMPLE = 4096
 
 def cpu_sample(rows: int) -> NDArray[np.int64]:
     """The rows that the CPU takes too, since a device could be wrong in both halves of a trip."""
-    return np.random.default_rng().integers(rows, size=min(rows, _CPU_SAMPLE))
+    return np.random.default_rng().choice(rows, min(rows, _CPU_SAMPLE), replace=False)
 
 
 def corrupt(*operands: Rows) -> NDArray[np.bool_]:
