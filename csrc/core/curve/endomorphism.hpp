@@ -64,14 +64,19 @@ struct Endomorphism<P, Fp> {
     constexpr Int t = Int::from_hex(Lattice::kT);
     constexpr Int s_over_n = Int::from_hex(Lattice::kSOverN);
     constexpr Int t_over_n = Int::from_hex(Lattice::kTOverN);
-    constexpr Int bound = Int::from_hex("1 47ae147a 00000000 00000000 00000000");
     constexpr bool kOddT = t[0] % 2 != 0;
     const Int c1 = Round::to_parity(k, s_over_n, kOddT ? ~is_odd(k) : is_odd(k));
     const Int c2 = Round::to_parity(k, t_over_n, kOddT ? is_odd(k) : Mask::from_bit(1));
     const Halves halves{k - Round::times(c1, s) - Round::times(c2, s + t),
                         Round::times(c1, t) - Round::times(c2, s)};
-    EC_ASSERT(Round::is_within(halves.u, bound) && Round::is_within(halves.v, bound));
+    EC_ASSERT(is_short(halves.u, s + s + t) && is_short(halves.v, s + s + t));
     return halves;
+  }
+
+ private:
+  // Below size (1 + 2^-64), rounded up.
+  EC_INLINE static bool is_short(const Int& value, const Int& size) {
+    return Rounding<Int>::is_within(value, size + slice<Int>(size, 64 / Int::kWordBits) + Int{{1}});
   }
 };
 
