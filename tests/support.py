@@ -14,7 +14,7 @@ from Cryptodome.Hash import keccak
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from ecbatch import reference
+from ecbatch import InvalidRowError, _native, reference
 from ecbatch._status import Cause
 
 DEFAULT_USER_ID = b"1234567812345678"
@@ -562,3 +562,25 @@ def malformed_der(signature):
         "s is negative": sequence(r, pack(unpack(signature)[1] | 2**255)),
         "r and s, raw": signature,
     }
+
+
+def assert_target_is_wiped(monkeypatch, ending, call, operands, device):
+    """For encrypt or decrypt, on two rows of which the second is bad."""
+    run, targets = _native.run, []
+
+    def watched(*arguments, target, **options):
+        any_bad = run(*arguments, target=target, **options)
+        targets.append((target, target.tobytes()))
+        if ending == "interrupt":
+            raise KeyboardInterrupt
+        return any_bad
+
+    monkeypatch.setattr(_native, "run", watched)
+    if ending == "mask":
+        found, _ = call(*operands, errors="mask", device=device)
+        assert (found[1], found._data.tobytes(), found._data.base) == (b"", found[0], None)
+    else:
+        with pytest.raises(InvalidRowError if ending == "raise" else KeyboardInterrupt):
+            call(*operands, device=device)
+    ((target, at_first),) = targets
+    assert any(at_first) and not target.any()

@@ -11,7 +11,16 @@ from ecbatch import InvalidRowError, _native, reference, sm2, to_device
 from ecbatch._hash import MESSAGE
 from ecbatch._operands import read
 from peers import gmssl_signer, openssl
-from support import affordable, assert_rows, byte_form, oracle, pack, pack_point, peer_digest
+from support import (
+    affordable,
+    assert_rows,
+    assert_target_is_wiped,
+    byte_form,
+    oracle,
+    pack,
+    pack_point,
+    peer_digest,
+)
 
 GROUP = oracle("sm2")
 KEY, NONCE = GROUP.scalars("encryption", 2)
@@ -235,29 +244,12 @@ def test_no_format_is_guessed(device):
 @pytest.mark.parametrize("ending", ["raise", "mask", "interrupt"])
 @pytest.mark.parametrize("way", ["encrypt", "decrypt"])
 def test_nothing_of_a_bad_row_stays_anywhere(native_device, monkeypatch, way, ending):
-    run, targets = _native.run, []
-
-    def watched(*arguments, target, **options):
-        any_bad = run(*arguments, target=target, **options)
-        targets.append((target, target.tobytes()))
-        if ending == "interrupt":
-            raise KeyboardInterrupt
-        return any_bad
-
     c1, c3, c2 = parts(b"unvouched")
     operands = {
         "encrypt": ([PUBLIC_KEY, bytes(64)], [b"good", b"unvouched"]),
         "decrypt": (KEY, [laid_out(*parts(b"good")), laid_out(c1, c3[::-1], c2)]),
     }[way]
-    monkeypatch.setattr(_native, "run", watched)
-    if ending == "mask":
-        found, _ = getattr(sm2, way)(*operands, errors="mask", device=native_device)
-        assert (found[1], found._data.tobytes(), found._data.base) == (b"", found[0], None)
-    else:
-        with pytest.raises(InvalidRowError if ending == "raise" else KeyboardInterrupt):
-            getattr(sm2, way)(*operands, device=native_device)
-    ((target, at_first),) = targets
-    assert any(at_first) and not target.any()
+    assert_target_is_wiped(monkeypatch, ending, getattr(sm2, way), operands, native_device)
 
 
 def test_a_message_past_the_key_stream_is_refused_at_once(device):

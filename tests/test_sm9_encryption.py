@@ -14,7 +14,7 @@ from sm9_algebra import N
 from sm9_calls import assert_listed, few, listed, pass_self_tests
 from sm9_edges import edge_scalars
 from sm9_schemes import ALICE, BOB, CENTRE, Centre, ciphertext_der, h1, scalars
-from support import assert_rows, pack, rows
+from support import assert_rows, assert_target_is_wiped, pack, rows
 
 MASTER, KEY = CENTRE.encrypt_public, CENTRE.encrypt_key(BOB)
 (NONCE,) = scalars("encryption", 1)
@@ -248,29 +248,12 @@ def test_no_format_is_guessed(device):
 @pytest.mark.parametrize("way", ["encrypt", "decrypt"])
 def test_nothing_of_a_bad_row_stays_anywhere(native_device, monkeypatch, way, ending):
     pass_self_tests(native_device)
-    run, targets = _native.run, []
-
-    def watched(*arguments, target, **options):
-        any_bad = run(*arguments, target=target, **options)
-        targets.append((target, target.tobytes()))
-        if ending == "interrupt":
-            raise KeyboardInterrupt
-        return any_bad
-
     good, bad = (CENTRE.encrypt(BOB, message, NONCE) for message in (b"good", b"unvouched"))
     operands = {
         "encrypt": (MASTER, [BOB, None], [b"good", b"unvouched"]),
         "decrypt": (KEY, BOB, [good, bad[:64] + pack(0) + bad[96:]]),
     }[way]
-    monkeypatch.setattr(_native, "run", watched)
-    if ending == "mask":
-        found, _ = getattr(sm9, way)(*operands, errors="mask", device=native_device)
-        assert (found[1], found._data.tobytes(), found._data.base) == (b"", found[0], None)
-    else:
-        with pytest.raises(InvalidRowError if ending == "raise" else KeyboardInterrupt):
-            getattr(sm9, way)(*operands, device=native_device)
-    ((target, at_first),) = targets
-    assert any(at_first) and not target.any()
+    assert_target_is_wiped(monkeypatch, ending, getattr(sm9, way), operands, native_device)
 
 
 def test_a_message_past_the_key_stream_is_refused_at_once(device):

@@ -1,13 +1,11 @@
 """The calls that the curves of RFC 7748 and RFC 8032, the CFRG curves, have in common."""
 
-import operator
 from typing import Any
 
 from . import _domain
 from ._columns import Operand
-from ._errors import shown
 from ._execution import Execution
-from ._job import Job, common_rows
+from ._job import Job, common_rows, count_of
 from ._kinds import CfrgKinds
 
 
@@ -41,11 +39,8 @@ class CfrgCurve:
     ) -> Any:
         """n private keys: pseudorandom bytes, not clamped, from a fresh seed of 256 bits."""
         execution = Execution(device, threads, progress, errors)
-        if operator.index(n) < 0:
-            raise ValueError(f"the number of keys cannot be negative: {shown(operator.index(n))}")
-        return execution.values(
-            Job(self._domain, "generate_keys", (), operator.index(n), self._kinds.width)
-        )
+        rows = count_of("keys", n)
+        return execution.values(Job(self._domain, "generate_keys", (), rows, self._kinds.width))
 
     def public_keys(
         self,

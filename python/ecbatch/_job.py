@@ -36,6 +36,13 @@ def bounded(name: str, value: Any, least: int, most: int) -> int:
     return number
 
 
+def count_of(what: str, n: int) -> int:
+    number = operator.index(n)
+    if number < 0:
+        raise ValueError(f"the number of {what} cannot be negative: {shown(number)}")
+    return number
+
+
 def digest_width(name: str) -> int:
     if not isinstance(name, str) or name not in HASHES:
         raise ValueError(f"unknown hash {shown(name)}: choose from {', '.join(HASHES)}")

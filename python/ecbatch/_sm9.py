@@ -1,6 +1,5 @@
 """The calls of SM9."""
 
-import operator
 from typing import Any
 
 from . import _domain, _encryption
@@ -9,7 +8,7 @@ from ._columns import Operand
 from ._errors import shown
 from ._execution import Execution
 from ._hash import MESSAGE
-from ._job import Job, Options, bounded, common_rows
+from ._job import Job, Options, bounded, common_rows, count_of
 from ._signatures import is_der, read_nonces
 from ._sm9_groups import PointGroup, TargetGroup
 from ._sm9_operands import G1_WIDTH, G2_WIDTH, WIDTH, job, private_keys, read_master
@@ -80,7 +79,7 @@ class Sm9:
     ) -> Any:
         """n master secrets, pseudorandom over their whole range, from a fresh seed of 256 bits."""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(Job(self._domain, "generate_keys", (), _count("keys", n), WIDTH))
+        return execution.values(Job(self._domain, "generate_keys", (), count_of("keys", n), WIDTH))
 
     def sign_master_public(
         self,
@@ -399,14 +398,8 @@ def _length(length: int) -> int:
     return bounded("length", length, 1, _LONGEST_SECRET)
 
 
-def _count(of: str, n: int) -> int:
-    if operator.index(n) < 0:
-        raise ValueError(f"the number of {of} cannot be negative: {shown(operator.index(n))}")
-    return operator.index(n)
-
-
 def _optional_count(n: int | None) -> int | None:
-    return None if n is None else _count("rows", n)
+    return None if n is None else count_of("rows", n)
 
 
 def _rows_towards(identities: Operand, count: int | None) -> int:

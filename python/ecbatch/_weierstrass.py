@@ -1,15 +1,13 @@
 """The calls that every Weierstrass curve has, whatever its signature scheme."""
 
-import operator
 from typing import Any
 
 from . import _domain, reference
 from ._columns import Kind, Operand, copy_if_single
-from ._errors import shown
 from ._execution import Execution
 from ._field import PrimeField
 from ._hash import MESSAGE
-from ._job import Job, Options, check_flag, common_rows, default_hash
+from ._job import Job, Options, check_flag, common_rows, count_of, default_hash
 from ._kinds import Kinds
 from ._native import Reading
 
@@ -225,11 +223,8 @@ class WeierstrassCurve:
     ) -> Any:
         """n private keys, pseudorandom over their whole range, from a fresh seed of 256 bits."""
         execution = Execution(device, threads, progress, errors)
-        if operator.index(n) < 0:
-            raise ValueError(f"the number of keys cannot be negative: {shown(operator.index(n))}")
-        return execution.values(
-            Job(self._domain, "generate_keys", (), operator.index(n), self._kinds.n_width)
-        )
+        rows = count_of("keys", n)
+        return execution.values(Job(self._domain, "generate_keys", (), rows, self._kinds.n_width))
 
     def public_keys(
         self,

@@ -1,11 +1,33 @@
 """Short Weierstrass curves in affine coordinates, and their point encodings (SEC 1)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from . import _integers
 
 Point = tuple[int, int] | None
 """Affine (x, y), or None for the point at infinity."""
+
+
+_P = TypeVar("_P")
+
+
+def multiple(
+    k: int,
+    point: _P | None,
+    add: Callable[[_P | None, _P | None], _P | None],
+    negate: Callable[[_P | None], _P | None],
+) -> _P | None:
+    """By doubling and adding, in a group whose identity is None."""
+    if k < 0:
+        k, point = -k, negate(point)
+    result = None
+    for bit in f"{k:b}":
+        result = add(result, result)
+        if bit == "1":
+            result = add(result, point)
+    return result
 
 
 @dataclass(frozen=True)
@@ -62,14 +84,7 @@ class Curve:
     def multiply(self, k: int, point: Point) -> Point:
         """k times the point, for any integer k."""
         # k is not reduced modulo n, so that n * point can test the order of a point.
-        if k < 0:
-            k, point = -k, self.negate(point)
-        result: Point = None
-        for bit in f"{k:b}":
-            result = self.add(result, result)
-            if bit == "1":
-                result = self.add(result, point)
-        return result
+        return multiple(k, point, self.add, self.negate)
 
     def lift_x(self, x: int, odd: bool) -> Point:
         """The point with this x and this parity of y, or None if there is none."""

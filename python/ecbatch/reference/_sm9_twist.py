@@ -1,5 +1,6 @@
 """The curve y^2 = x^3 + 5 u over GF(p^2), whose subgroup of order n is SM9's G2."""
 
+from ._group import multiple
 from ._sm9_fields import Fp2, from_bytes, to_bytes
 from ._sm9_parameters import G1, X0, X1, Y0, Y1, N
 
@@ -41,14 +42,7 @@ class Twist:
 
     def multiply(self, k: int, point: TwistPoint) -> TwistPoint:
         """k times the point, for any integer k, which is not reduced."""
-        if k < 0:
-            k, point = -k, self.negate(point)
-        result: TwistPoint = None
-        for bit in f"{k:b}":
-            result = self.add(result, result)
-            if bit == "1":
-                result = self.add(result, point)
-        return result
+        return multiple(k, point, self.add, self.negate)
 
     def decode_point(self, data: bytes) -> tuple[Fp2, Fp2]:
         """Read x1||x0||y1||y0, with or without 04 before it.

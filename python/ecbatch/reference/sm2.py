@@ -1,6 +1,6 @@
 """SM2 signatures (GB/T 32918.2) and encryption (GB/T 32918.4)."""
 
-from . import _integers, hashes
+from . import _integers, _kdf, hashes
 from .curves import Curve, Point
 
 __all__ = ["decrypt", "encrypt", "message_digest", "sign_digest", "verify_digest"]
@@ -85,7 +85,4 @@ def _coordinates(curve: Curve, point: Point) -> tuple[bytes, bytes]:
 
 
 def _masked(data: bytes, secret: bytes) -> bytes:
-    """With the key stream of GB/T 32918.4, 5.4.3."""
-    counters = range(1, 1 + (len(data) + 31) // 32)
-    stream = b"".join(hashes.digest("sm3", secret + i.to_bytes(4, "big")) for i in counters)
-    return bytes(a ^ b for a, b in zip(data, stream, strict=False))
+    return _kdf.masked(data, _kdf.kdf(secret, len(data)))

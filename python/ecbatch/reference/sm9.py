@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from . import hashes
 from ._group import Point
+from ._kdf import kdf, masked
 from ._sm9_der import signature_from_der, signature_to_der
 from ._sm9_fields import ONE, Fp2, Fp12
 from ._sm9_pairing import final_exponentiation, is_in_gt, pairing
@@ -51,12 +52,6 @@ _MAC_KEY_BYTES = 32
 
 # Only for a master public key with a generator, so that nothing secret is kept.
 _master_pairing = lru_cache(maxsize=16)(pairing)
-
-
-def kdf(secret: bytes, length: int) -> bytes:
-    """So many bytes of SM3(secret || 1), SM3(secret || 2) and so on."""
-    counters = range(1, 1 + (length + 31) // 32)
-    return b"".join(hashes.digest("sm3", secret + i.to_bytes(4, "big")) for i in counters)[:length]
 
 
 def h1(identity: bytes, hid: int) -> int:
@@ -150,7 +145,7 @@ def encrypt(
     if encapsulated is None:
         return None
     secret, c1 = encapsulated
-    c2 = _masked(message, secret)
+    c2 = masked(message, secret)
     return None if c2 == message else (c1, _mac(c2, secret), c2)
 
 
@@ -159,7 +154,7 @@ def decrypt(key: TwistPoint, identity: bytes, c1: Point, c3: bytes, c2: bytes) -
     secret = decapsulate(key, identity, c1, len(c2) + _MAC_KEY_BYTES)
     if secret is None:
         return None
-    message = _masked(c2, secret)
+    message = masked(c2, secret)
     return message if message != c2 and _mac(c2, secret) == c3 else None
 
 
@@ -225,10 +220,6 @@ def _towards(master_public: Point, identity: bytes, hid: int, scalar: int) -> Po
 
 def _coordinates(point: Point) -> bytes:
     return G1.encode_point(point)[1:]
-
-
-def _masked(data: bytes, secret: bytes) -> bytes:
-    return bytes(a ^ b for a, b in zip(data, secret, strict=False))
 
 
 def _mac(c2: bytes, secret: bytes) -> bytes:
