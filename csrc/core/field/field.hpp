@@ -261,42 +261,25 @@ class Field {
     return x;
   }
 
-  template <class Formula, class M, class... Elements>
-  EC_INLINE static Element evaluate(const Prime& prime, const Elements&... operands) {
-    // GCC keeps a const aggregate in memory, which costs a product a quarter more.
-    Wide wide = Formula::template wide<M>(prime, operands...);
-    EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
-    Element reduced{M::reduce(prime, wide)};
-    EC_ASSERT(is_below(reduced.value, prime.modulus()).vartime());
-    return reduced;
-  }
-
-  template <class Formula, class... Elements>
-  EC_CALLED static Element call_portable(In<Prime> prime, In<Elements>... operands) {
-    return evaluate<Formula, PortableMultiplier>(prime, operands...);
-  }
-
-#ifdef EC_X86_64
-  // The choice is made in here, so that no caller is compiled twice.
-  template <class Formula, class... Elements>
-  EC_CALLED static Element call_x86(const Prime& prime, const Elements&... operands) {
-    if (!cpu_features.adx) [[unlikely]] {
-      return call_portable<Formula, Elements...>(prime, operands...);
+  template <class Formula>
+  struct Reduced {
+    template <class M, class... Elements>
+    EC_INLINE static Element of(const Prime& prime, const Elements&... operands) {
+      // GCC keeps a const aggregate in memory, which costs a product a quarter more.
+      Wide wide = Formula::template wide<M>(prime, operands...);
+      EC_ASSERT(is_below(slice<Int>(wide, Int::kWords), prime.modulus()).vartime());
+      Element reduced{M::reduce(prime, wide)};
+      EC_ASSERT(is_below(reduced.value, prime.modulus()).vartime());
+      return reduced;
     }
-    return evaluate<Formula, AdxMultiplier>(prime, operands...);
-  }
-#endif
+  };
 
   template <class Formula, class... Elements>
   EC_INLINE Element run(const Elements&... operands) const {
-    if constexpr (!std::is_void_v<Inlined>) {
-      return evaluate<Formula, Inlined>(prime_, operands...);
-#ifdef EC_X86_64
-    } else if constexpr (std::is_same_v<Int, adx::Int>) {
-      return call_x86<Formula>(prime_, operands...);
-#endif
+    if constexpr (std::is_void_v<Inlined>) {
+      return call_formula<Reduced<Formula>, Int>(prime_, operands...);
     } else {
-      return call_portable<Formula, Elements...>(prime_, operands...);
+      return Reduced<Formula>::template of<Inlined>(prime_, operands...);
     }
   }
 

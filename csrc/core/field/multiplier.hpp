@@ -1,6 +1,8 @@
 // The sets of instructions that a field's products can be made from. They give the same words.
 #pragma once
 
+#include <type_traits>
+
 #include "core/field/product.hpp"
 #include "core/field/x86/adx.hpp"
 
@@ -63,5 +65,39 @@ struct AdxMultiplier {
 };
 
 #endif
+
+template <class Formula, class M, class Result, class... Operands>
+EC_CALLED Result call_portable(In<Operands>... operands) {
+  return Formula::template of<M>(operands...);
+}
+
+#ifdef EC_X86_64
+// The choice is made in here, so that no caller is compiled twice.
+template <class Formula, class Result, class... Operands>
+EC_CALLED Result call_x86(const Operands&... operands) {
+  if (!cpu_features.adx) [[unlikely]] {
+    return call_portable<Formula, PortableMultiplier, Result, Operands...>(operands...);
+  }
+  return Formula::template of<AdxMultiplier>(operands...);
+}
+#endif
+
+// Formula::of<M>(operands...) as a call, where M is the device's multiplier for an Int.
+template <class Formula, class Int, class OnGpu = PortableMultiplier, class... Operands>
+EC_INLINE auto call_formula(const Operands&... operands) {
+  using Result = decltype(Formula::template of<PortableMultiplier>(operands...));
+#ifdef __CUDA_ARCH__
+  return call_portable<Formula, OnGpu, Result, Operands...>(operands...);
+#else
+#ifdef EC_X86_64
+  if constexpr (std::is_same_v<Int, adx::Int>) {
+    return call_x86<Formula, Result>(operands...);
+  } else
+#endif
+  {
+    return call_portable<Formula, PortableMultiplier, Result, Operands...>(operands...);
+  }
+#endif
+}
 
 }  // namespace ecbatch

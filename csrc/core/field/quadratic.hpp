@@ -112,53 +112,27 @@ struct Reduction {
   }
 };
 
-template <class Formula, class Result, class... Operands>
-EC_CALLED Result call_portable(In<Operands>... operands) {
-#ifdef __CUDA_ARCH__
-  // Products that ptxas interleaves take a third more registers.
-  return Formula::template of<FencedMultiplier>(operands...);
-#else
-  return Formula::template of<PortableMultiplier>(operands...);
-#endif
-}
-
-#ifdef EC_X86_64
-template <class Formula, class Result, class... Operands>
-EC_CALLED Result call_x86(const Operands&... operands) {
-  if (!cpu_features.adx) [[unlikely]] {
-    return call_portable<Formula, Result, Operands...>(operands...);
-  }
-  return Formula::template of<AdxMultiplier>(operands...);
-}
-#endif
-
-template <class Formula, class Result, class... Operands>
-EC_INLINE Result call(const Operands&... operands) {
-#ifdef EC_X86_64
-  if constexpr (sizeof(Result::c0[0]) == sizeof(u64)) {
-    return call_x86<Formula, Result>(operands...);
-  } else
-#endif
-  {
-    return call_portable<Formula, Result, Operands...>(operands...);
-  }
+// Products that ptxas interleaves take a third more registers.
+template <class Formula, class Prime, class... Operands>
+EC_INLINE auto call(const Operands&... operands) {
+  return call_formula<Formula, typename Prime::Int, FencedMultiplier>(operands...);
 }
 
 }  // namespace quadratic
 
 template <class Prime>
 EC_INLINE Unreduced<Prime> operator*(const Fp2<Prime>& a, const Fp2<Prime>& b) {
-  return quadratic::call<quadratic::Product, Unreduced<Prime>>(a, b);
+  return quadratic::call<quadratic::Product, Prime>(a, b);
 }
 
 template <class Prime>
 EC_INLINE Unreduced<Prime> squared(const Fp2<Prime>& a) {
-  return quadratic::call<quadratic::Square, Unreduced<Prime>>(a);
+  return quadratic::call<quadratic::Square, Prime>(a);
 }
 
 template <class Prime>
 EC_INLINE Fp2<Prime> reduced(const Unreduced<Prime>& a) {
-  return quadratic::call<quadratic::Reduction, Fp2<Prime>>(a);
+  return quadratic::call<quadratic::Reduction, Prime>(a);
 }
 
 template <class Prime>
