@@ -53,12 +53,9 @@ struct Encryption {
     }
 
     const Masked masked = mask(run, shared, batch.in[1], Way::kEncrypt);
+    const NonceCheck check(given, out);
     run.each(EC_STAGE(u32 row) {
-      const Mask usable = ~masked.streams.get(row).was_all_zero();
-      if (!usable.declassify(Disclosure::kRejection)) {
-        given.present ? given.require(false, row, Cause::kUnusableNonce)
-                      : out.require(false, row, Cause::kRetry);
-      }
+      check.require(~masked.streams.get(row).was_all_zero(), row);
       const auto xy = curve.coordinates(c1.get(row));
       const Cell cell = out[row];
       cell.set_integer(0, xy.x);

@@ -156,15 +156,13 @@ struct KeyOperations {
                            Scratch<Int> digests, Scratch<Int> nonces, Scratch<Scalar> inverses) {
     const auto commitments = times_generator(run, curve, batch.options, nonces);
     const auto signatures = run.template scratch<Signature<Int>>();
-    const bool given = batch.in[2].present;
-    const Column blamed = given ? batch.in[2] : batch.out;
+    const NonceCheck check(batch.in[2], batch.out);
     const bool low_s = batch.options.low_s;
     run.each(EC_STAGE(u32 row) {
       const Int x = curve.fp.decode(commitments.get(row).x);
       auto [signature, usable] =
           S::sign(curve.fn, keys.get(row), nonces.get(row), digests.get(row), x, inverses.get(row));
-      blamed.require(usable.declassify(Disclosure::kRejection), row,
-                     given ? Cause::kUnusableNonce : Cause::kRetry);
+      check.require(usable, row);
       const Int n = curve.order();
       if (low_s) signature.s = select(signature.has_high_s(n), n - signature.s, signature.s);
       signatures.put(row, signature);

@@ -93,6 +93,22 @@ Scratch<Int> read_secrets(R& run, Int bound, Column column, Length length = {}) 
   return secrets;
 }
 
+// An unusable nonce makes its row bad if the caller gave it. If it was drawn, the row is run again.
+class NonceCheck {
+ public:
+  NonceCheck(const Column& given, const Column& out)
+      : blamed_(given.present ? given : out), given_(given.present) {}
+
+  EC_INLINE void require(Mask usable, u32 row) const {
+    blamed_.require(usable.declassify(Disclosure::kRejection), row,
+                    given_ ? Cause::kUnusableNonce : Cause::kRetry);
+  }
+
+ private:
+  Column blamed_;
+  bool given_;
+};
+
 // The stand-in is r = s = 1. `trailing` bytes follow a raw signature.
 template <class R, class Int, class Length>
 Scratch<Signature<Int>> read_signatures(R& run, Int n, Length length, bool is_der, Column column,

@@ -40,11 +40,10 @@ struct Schnorr {
       heads.put(row, xy.x, 1);
     });
     const auto nonces = Hashing<R>::tagged_digests(run, "BIP0340/nonce", heads, 2, messages);
+    const NonceCheck check(given, out);
     run.each(EC_STAGE(u32 row) {
       const auto nonce = unscaled(curve.fn, nonces.get(row));
-      const bool usable = (~is_zero(nonce)).declassify(Disclosure::kRejection);
-      given.present ? given.require(usable, row, Cause::kUnusableNonce)
-                    : out.require(usable, row, Cause::kRetry);
+      check.require(~is_zero(nonce), row);
       nonces.put(row, nonce.value);
     });
 

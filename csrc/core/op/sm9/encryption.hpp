@@ -70,7 +70,7 @@ struct Encryption {
       return sender.hedge(Tag::kEncapsulatingNonce).put_number(batch.out.width, 0, 4);
     });
     const auto streams = send(run, batch, sender, nonces, batch.in[1]).write_key(batch.out, 64);
-    require_nonzero(run, streams, batch.in[2], batch.out);
+    require_nonzero(run, streams, {batch.in[2], batch.out});
   }
 
   // keys, identities, ciphertexts
@@ -92,7 +92,7 @@ struct Encryption {
     });
     const auto streams = send(run, batch, sender, nonces, batch.in[2]).streams();
     write(run, batch.out, 64, mask(run, streams, batch.in[1], true));
-    require_nonzero(run, streams, batch.in[3], batch.out);
+    require_nonzero(run, streams, {batch.in[3], batch.out});
   }
 
   // keys, C2 with a target for the messages, C1, C3, identities
@@ -128,9 +128,8 @@ struct Encryption {
     return Transcript<R>(run).put(encoded(run, c)).put(w).put(identities);
   }
 
-  static void require_nonzero(R& run, Scratch<Stream> streams, Column nonces, Column out) {
-    run.each(
-        EC_STAGE(u32 row) { require_usable(~streams.get(row).was_all_zero(), nonces, out, row); });
+  static void require_nonzero(R& run, Scratch<Stream> streams, NonceCheck check) {
+    run.each(EC_STAGE(u32 row) { check.require(~streams.get(row).was_all_zero(), row); });
   }
 
   // Gives C3, which is SM3(C2 || the 32 bytes of the stream that follow the mask).

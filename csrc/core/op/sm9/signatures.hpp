@@ -33,9 +33,10 @@ struct Signatures {
 
     const auto& fn = the_curve<G1Of<R>>().fn;
     const auto factors = run.template scratch<Int>();
+    const NonceCheck check(given, out);
     run.each(EC_STAGE(u32 row) {
       const Int factor = fn.sub({nonces.get(row)}, {h.get(row)}).value;
-      require_usable(~is_zero(factor), given, out, row);
+      check.require(~is_zero(factor), row);
       factors.put(row, factor);
     });
     const auto s = times_g1_operand(run, Operand(batch, 2), keys, factors);

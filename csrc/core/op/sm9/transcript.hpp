@@ -127,10 +127,4 @@ Scratch<IntOf<R>> nonces_of(R& run, const Column& given, Hedge hedge) {
   return hedge().scalars(kNonceBytes);
 }
 
-EC_INLINE void require_usable(Mask usable, const Column& nonces, const Column& out, u32 row) {
-  if (usable.declassify(Disclosure::kRejection)) return;
-  nonces.present ? nonces.require(false, row, Cause::kUnusableNonce)
-                 : out.require(false, row, Cause::kRetry);
-}
-
 }  // namespace ecbatch::sm9
