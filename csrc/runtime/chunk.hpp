@@ -27,20 +27,15 @@ class Chunk {
   }
 
   template <class Step>
-  void on_first_rows(u32 count, Step step) {
-    const u32 rows = std::exchange(rows_, std::min(rows_, count));
-    step();
-    rows_ = rows;
+  auto on_first_rows(u32 count, Step step) {
+    const Lowered rows(rows_, count);
+    return step();
   }
 
   template <class Step>
   auto with_rows(u32 count, Step step) {
-    const u32 rows = std::exchange(rows_, std::min(rows_, count));
-    const u32 capacity = std::exchange(capacity_, std::min(capacity_, count));
-    const auto result = step();
-    rows_ = rows;
-    capacity_ = capacity;
-    return result;
+    const Lowered capacity(capacity_, count);
+    return on_first_rows(count, step);
   }
 
  protected:
@@ -55,6 +50,19 @@ class Chunk {
   }
 
  private:
+  // Keeps a number to at most `most` while it lives.
+  class Lowered {
+   public:
+    Lowered(u32& number, u32 most)
+        : number_(number), before_(std::exchange(number, std::min(number, most))) {}
+    Lowered(const Lowered&) = delete;
+    ~Lowered() { number_ = before_; }
+
+   private:
+    u32& number_;
+    u32 before_;
+  };
+
   u64 first_row_;
   u32 rows_;
   u32 capacity_;
