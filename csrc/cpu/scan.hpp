@@ -31,6 +31,7 @@ EC_INLINE T scan_in_parts(const T* entries, Part& wanted) {
     EC_UNROLL for (std::size_t j = 0; j < kParts; ++j) {
       Part part{};
       std::memcpy(&part, reinterpret_cast<const u8*>(entries + i) + offset(j), kBytes);
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not evaluate kParts.
       chosen[j] |= part & mask;
     }
   }
