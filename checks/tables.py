@@ -7,11 +7,11 @@ from typing import Any
 from unittest import mock
 
 from ecbatch import _running
-from ecbatch._job import Options
+from ecbatch._job import Options, TableUse
 
 # Otherwise the choice depends on how many rows earlier calls have had.
-_ROUNDS = {"with": 1, "without": 2}
-TABLES = tuple(_ROUNDS)
+_USES = {"with": TableUse.AT_ONCE, "without": TableUse.NEVER}
+TABLES = tuple(_USES)
 
 
 @contextmanager
@@ -19,7 +19,7 @@ def using_tables(choice: str) -> Iterator[None]:
     convert = _running._native_options
 
     def chosen(options: Options, *rest: Any) -> Any:
-        return convert(replace(options, rounds=_ROUNDS[choice]), *rest)
+        return convert(replace(options, tables=_USES[choice]), *rest)
 
     with mock.patch.object(_running, "_native_options", chosen):
         yield

@@ -126,12 +126,13 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
 }
 
 Options make_options(u8 hash, bool vartime, bool affine, bool deterministic, bool low_s, bool der,
-                     bool prehash, bool initiator, u8 hid, u8 form, u32 attempt, u32 function,
-                     u32 rounds) {
+                     bool prehash, bool initiator, u8 hid, u8 form, u8 tables, u32 attempt,
+                     u32 function, u32 rounds) {
   if (hash > u8(HashName::kKeccak256)) throw py::value_error("no such hash");
   if (form > u8(FieldForm::kMixed)) throw py::value_error("no such form");
-  return {HashName(hash), vartime, affine,          deterministic, low_s,    der,   prehash,
-          initiator,      hid,     FieldForm(form), attempt,       function, rounds};
+  if (tables > u8(TableUse::kNever)) throw py::value_error("no such use of tables");
+  return {HashName(hash), vartime, affine,          deterministic,    low_s,   der,      prehash,
+          initiator,      hid,     FieldForm(form), TableUse(tables), attempt, function, rounds};
 }
 
 void clear_caches() {
@@ -184,7 +185,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Options>(module, "Options")
       .def(py::init(&make_options), py::kw_only(), "hash"_a, "vartime"_a, "affine"_a,
            "deterministic"_a, "low_s"_a, "der"_a, "prehash"_a, "initiator"_a, "hid"_a, "form"_a,
-           "attempt"_a, "function"_a, "rounds"_a);
+           "tables"_a, "attempt"_a, "function"_a, "rounds"_a);
 
   py::enum_<ciphertext::Layout>(module, "Layout")
       .value("c1c3c2", ciphertext::Layout::kC1C3C2)

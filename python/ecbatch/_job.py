@@ -2,6 +2,7 @@
 
 import operator
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,14 @@ def default_hash(curve: reference.Curve) -> str:
     return "sha256" if bits <= 256 else "sha384" if bits <= 384 else "sha512"
 
 
+class TableUse(IntEnum):
+    """As in csrc/core/op/batch.hpp."""
+
+    ONCE_WORTHWHILE = 0
+    AT_ONCE = 1
+    NEVER = 2
+
+
 @dataclass(frozen=True)
 class Options:
     """As in csrc/core/op/batch.hpp, but for `method`, which may still be "auto"."""
@@ -68,6 +77,7 @@ class Options:
     prehash: bool = False
     hid: int = 0
     initiator: bool = False
+    tables: TableUse = TableUse.ONCE_WORTHWHILE
     attempt: int = 0
     function: int = 0
     rounds: int = 0

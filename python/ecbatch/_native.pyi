@@ -25,6 +25,7 @@ class Options:
         hid: int,
         initiator: bool,
         form: int,
+        tables: int,
         attempt: int,
         function: int,
         rounds: int,

@@ -18,12 +18,11 @@ from ._costs import Estimate
 from ._devices import Device
 from ._domain import HASHING, Domain
 from ._errors import DeviceError
-from ._job import Job
+from ._job import Job, TableUse
 from ._known_answers import KnownAnswer, example_of, halving, known_answers
 from ._running import run_once
 
 _OPERAND = Kind("operand", _native.Reading.HEX)
-_TABLES_AT_ONCE = 1  # as TableUse in csrc/core/op/sm9/cached.hpp
 
 _passed: set[tuple[Device, str, bool, str]] = set()
 _refused: dict[Device, str] = {}
@@ -45,7 +44,7 @@ def require_passed(device: Device, domain: Domain, operation: str = "") -> None:
                 _require_answered(device, example, case)
                 # On a GPU, tables have kernels of their own, and take little time to build.
                 if case.master and device.backend == "cuda":
-                    with_tables = replace(case.options, rounds=_TABLES_AT_ONCE)
+                    with_tables = replace(case.options, tables=TableUse.AT_ONCE)
                     _require_answered(device, example, case._replace(options=with_tables))
         _passed.add(test)
     if not domain.is_tuned:

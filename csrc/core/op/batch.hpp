@@ -56,6 +56,9 @@ enum class HashName : u8 { kSha224, kSha256, kSha384, kSha512, kSm3, kKeccak256 
 // measuring, some warps take each.
 enum class FieldForm : u8 { kFastest, kIntegers, kDoubles, kMixed };
 
+// When SM9 builds the table of a single operand. The self-test and the checks choose the others.
+enum class TableUse : u8 { kOnceWorthwhile, kAtOnce, kNever };
+
 struct Options {
   HashName hash = HashName::kSha256;
   bool vartime = false;
@@ -67,9 +70,10 @@ struct Options {
   bool initiator = false;  // of a key exchange
   u8 hid = 0;              // what an SM9 identity's key is for
   FieldForm form = FieldForm::kFastest;
+  TableUse tables = TableUse::kOnceWorthwhile;
   u32 attempt = 0;   // how often these rows have asked for a retry
   u32 function = 0;  // which of several an operation computes
-  u32 rounds = 0;    // of a chain that measures arithmetic; for SM9, a TableUse
+  u32 rounds = 0;    // of a chain that measures arithmetic
 };
 
 struct TableRequest {

@@ -13,9 +13,6 @@
 
 namespace ecbatch::sm9 {
 
-// The checks choose this, by Options::rounds.
-enum class TableUse : u8 { kOnceWorthwhile, kAtOnce, kNever };
-
 // An operand that may have a single value.
 class Operand {
  public:
@@ -23,7 +20,7 @@ class Operand {
       : column(batch.in[position]),
         // What is longer is as bad as this much of it.
         source_(batch.singles[position].part(0, 5 * kIntBytes)),
-        use_(TableUse(batch.options.rounds)) {}
+        use_(batch.options.tables) {}
 
   const Column column;
 
