@@ -1,11 +1,10 @@
 """X25519, X448, Ed25519 and Ed448 with operands on the GPU, and the forms of their fields."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from ecbatch import _running, secp256k1
+from checks.forms import FORMS, computing_on
+from ecbatch import secp256k1
 from ecbatch._bench import REPEATS, Case, median_seconds
 from ecbatch._curves import MONTGOMERY_CURVES
 
@@ -16,25 +15,15 @@ from .run import CFRG_CURVES, Run, rate
 _OF_MONTGOMERY = ("ecdh", "public_keys")
 _OF_EDWARDS = ("fpmul", "upmul", "sign one key", "sign", "verify", "verify one key")
 
-_FORMS = ("integers", "doubles")
 _IN_REGISTERS = ("products", "squares")
 # Both keep the comparison to about the time of the rest of the section.
 _REPEATS_IN_A_FORM = 3
 _MOST_CHAINS = 1 << 20
 
 
-@contextmanager
-def _in_form(form: str) -> Iterator[None]:
-    before, _running.FIELD_FORM = _running.FIELD_FORM, form
-    try:
-        yield
-    finally:
-        _running.FIELD_FORM = before
-
-
 def _seconds(case: Case, place: OnGpu, form: str) -> float:
     call = partial(case.function, *map(place, case.operands), device="cuda")
-    with _in_form(form):
+    with computing_on(form):
         return median_seconds(
             call, case.check, REPEATS if form == "fastest" else _REPEATS_IN_A_FORM
         )
@@ -43,7 +32,7 @@ def _seconds(case: Case, place: OnGpu, form: str) -> float:
 def _calls(run: Run, curve: Any) -> None:
     work, place = run.workload(curve), OnGpu()
     for call in _OF_MONTGOMERY if curve in MONTGOMERY_CURVES else _OF_EDWARDS:
-        for form in ("fastest", *_FORMS):
+        for form in ("fastest", *FORMS):
             name = call if form == "fastest" else f"{call}, {form}"
             with run.guard(f"{curve.name} {name}"):
                 seconds = _seconds(getattr(work, call.replace(" ", "_")), place, form)
@@ -52,9 +41,9 @@ def _calls(run: Run, curve: Any) -> None:
 
 def _registers(run: Run, curve: Any) -> None:
     for function in _IN_REGISTERS:
-        for form in (*_FORMS, "mixed"):
+        for form in (*FORMS, "mixed"):
             name = f"{function} mod p, {form}"
-            with run.guard(f"{curve.name} {name}"), _in_form(form):
+            with run.guard(f"{curve.name} {name}"), computing_on(form):
                 speed = chains.form_rate(curve, function, min(run.rows, _MOST_CHAINS))
                 record = {"curve": curve.name, "call": name, "per_second": speed, "form": form}
                 run.add(record, f"{speed / 1e9:8.2f} G/s")

@@ -124,8 +124,7 @@ def test_it_runs_once_for_each_curve_and_before_the_call(native_device, untested
     assert [name for *_, name in log] == ["hash"] * 6 + of_sm2 + twice + of_p256 + twice
 
 
-@pytest.mark.parametrize("operation", ["sign", "generate_keys"])
-def test_a_device_whose_randomness_is_stuck_is_refused(untested, monkeypatch, operation):
+def repeat_the_first_result(monkeypatch, operation):
     run = _native.run
 
     def stuck(backend, ordinal, suite, name, operands, out, *rest, **options):
@@ -135,21 +134,19 @@ def test_a_device_whose_randomness_is_stuck_is_refused(untested, monkeypatch, op
         return any_bad
 
     monkeypatch.setattr(_native, "run", stuck)
+
+
+@pytest.mark.parametrize("operation", ["sign", "generate_keys"])
+def test_a_device_whose_randomness_is_stuck_is_refused(untested, monkeypatch, operation):
+    repeat_the_first_result(monkeypatch, operation)
     with pytest.raises(DeviceError, match=rf"self-test .*p256, {operation}"):
         p256.fpmul(1, device="cpu")
 
 
 @pytest.mark.parametrize("operation", ["sign", "encapsulate", "exchange_start"])
 def test_a_device_whose_sm9_nonces_are_stuck_is_refused(untested, monkeypatch, operation):
-    run, example = _native.run, sm9_example(operation)
-
-    def stuck(backend, ordinal, suite, name, operands, out, *rest, **options):
-        any_bad = run(backend, ordinal, suite, name, operands, out, *rest, **options)
-        if name == operation:
-            out[:] = out[0]
-        return any_bad
-
-    monkeypatch.setattr(_native, "run", stuck)
+    example = sm9_example(operation)
+    repeat_the_first_result(monkeypatch, operation)
     with pytest.raises(DeviceError, match=rf"self-test .*sm9, {operation}"):
         example.run(example.operands, device="cpu")
 

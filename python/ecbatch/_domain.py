@@ -51,7 +51,7 @@ HASHING = Domain("hash")
 SM9 = Domain("sm9", _sm9_parameters.P)
 
 
-@lru_cache(maxsize=256)  # Each use of `curve.field` asks, and _unit may take a millisecond.
+@lru_cache(maxsize=256)  # _unit may take a millisecond.
 def of_field(p: int) -> Domain:
     for name, curve in _TUNED.items():
         if curve.p == p:

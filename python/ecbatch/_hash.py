@@ -28,3 +28,6 @@ def hash(
     return execution.values(
         Job(HASHING, "hash", (column,), len(column), width, options=Options(name))
     )
+
+
+hash.__module__ = "ecbatch"  # so that a pickle names nothing private

@@ -9,6 +9,7 @@ from ._errors import shown
 from ._execution import Execution
 from ._hash import MESSAGE
 from ._job import Job, Options, bounded, common_rows, count_of
+from ._keyed import Named
 from ._signatures import is_der, read_nonces
 from ._sm9_groups import PointGroup, TargetGroup
 from ._sm9_operands import G1_WIDTH, G2_WIDTH, WIDTH, job, private_keys, read_master
@@ -22,7 +23,7 @@ _LAYOUT_ADVICE = (
 )
 
 
-class Sm9:
+class Sm9(Named):
     """Identity-based signatures, encryption and key exchange by GM/T 0044, and their pairing.
 
     Every call takes a batch: an operand is an array with a value a row, a list, or a single value
@@ -44,14 +45,6 @@ class Sm9:
     g1 = PointGroup("g1", kinds.G1_POINT)
     g2 = PointGroup("g2", kinds.G2_POINT)
     gt = TargetGroup("gt")
-
-    def __repr__(self) -> str:
-        return "ecbatch.sm9"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from ._curves import curve
-
-        return curve, (self.name,)
 
     def pairing(
         self,

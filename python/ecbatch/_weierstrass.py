@@ -1,5 +1,6 @@
 """The calls that every Weierstrass curve has, whatever its signature scheme."""
 
+from functools import lru_cache
 from typing import Any
 
 from . import _domain, reference
@@ -7,14 +8,16 @@ from ._columns import Kind, Operand, copy_if_single
 from ._execution import Execution
 from ._field import PrimeField
 from ._hash import MESSAGE
-from ._job import Job, Options, check_flag, common_rows, count_of, default_hash
+from ._job import Job, Options, check_flag, default_hash
+from ._keyed import KeyedCurve
 from ._kinds import Kinds
 from ._native import Reading
 
 _TAG = Kind("dst", Reading.TEXT, longest=65535)  # as kLongestTag
+_field_of = lru_cache(maxsize=256)(PrimeField)  # Batcher knows a call by its object.
 
 
-class WeierstrassCurve:
+class WeierstrassCurve(KeyedCurve):
     """y^2 = x^3 + a x + b over the integers mod p, with a generator (gx, gy) of prime order n.
 
     Every call takes a batch: an operand is an array with a value a row, a list, or a single value
@@ -23,7 +26,8 @@ class WeierstrassCurve:
     host's threads; `progress` shows a bar. Results are on the GPU if any operand is.
     """
 
-    __slots__ = ("_domain", "_hash", "_kinds", "_parameters")
+    __slots__ = ("_hash", "_parameters")
+    _kinds: Kinds
 
     def __init__(self, parameters: reference.Curve) -> None:
         self._parameters = parameters
@@ -62,15 +66,7 @@ class WeierstrassCurve:
     @property
     def field(self) -> PrimeField:
         """The integers mod p, in which the coordinates are."""
-        return PrimeField(self.p)
-
-    def __repr__(self) -> str:
-        return f"ecbatch.{self.name}"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from ._curves import curve
-
-        return curve, (self.name,)
+        return _field_of(self.p)
 
     def fpmul(
         self,
@@ -212,20 +208,6 @@ class WeierstrassCurve:
             self._job("encode_points", execution.read(points, self._kinds.point), width=width)
         )
 
-    def generate_keys(
-        self,
-        n: int,
-        *,
-        errors: str = "raise",
-        device: str | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-    ) -> Any:
-        """n private keys, pseudorandom over their whole range, from a fresh seed of 256 bits."""
-        execution = Execution(device, threads, progress, errors)
-        rows = count_of("keys", n)
-        return execution.values(Job(self._domain, "generate_keys", (), rows, self._kinds.n_width))
-
     def public_keys(
         self,
         keys: object,
@@ -315,36 +297,6 @@ class WeierstrassCurve:
         return execution.values(
             self._job("convert_signatures", column, width=2 * self._kinds.n_width, options=options)
         )
-
-    def load_private_key(self, data: object, password: str | bytes | None = None) -> bytes:
-        """The key in PEM or DER (PKCS#8 or SEC 1), or in a JWK. It must be valid on this curve."""
-        from ._key_files import load_private
-
-        return load_private(self, data, password)
-
-    def load_public_key(self, data: object) -> bytes:
-        """x||y, from PEM or DER (a SubjectPublicKeyInfo or a certificate), or from a JWK.
-
-        The key must be valid on this curve. A certificate is not verified.
-        """
-        from ._key_files import load_public
-
-        return load_public(self, data)
-
-    def dump_private_key(self, key: object, password: str | bytes | None = None) -> bytes:
-        """One private key as PKCS#8 in PEM, encrypted if there is a password."""
-        from ._key_files import dump_private
-
-        return dump_private(self, key, password)
-
-    def dump_public_key(self, key: object) -> bytes:
-        """One public key as a SubjectPublicKeyInfo in PEM."""
-        from ._key_files import dump_public
-
-        return dump_public(self, key)
-
-    def _job(self, operation: str, *operands: Operand | None, **settings: Any) -> Job:
-        return Job(self._domain, operation, operands, common_rows(*operands), **settings)
 
     def _points_job(
         self, operation: str, first: Operand, *others: Operand | None, **settings: Any
