@@ -18,10 +18,12 @@ from ecbatch._curves import MAIN_CURVES
 
 from . import (
     cfrg,
+    cluster,
     cpu,
     footprint,
     from_numpy,
     jobs,
+    latency,
     limits,
     methods,
     moduli,
@@ -35,6 +37,8 @@ from .run import CFRG_CURVES, Run
 
 # They run in this order, and each finds the records of those before it through `Run.find`.
 SECTIONS: dict[str, Callable[[Run], None]] = {
+    # First, since a full garbage collection takes longer with each library that others load.
+    "latency": latency.measure,
     "resident": resident.measure,
     "limits": limits.measure,
     "moduli": moduli.measure,
@@ -46,6 +50,7 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "footprint": footprint.measure,
     "reading": reading.measure,
     "jobs": jobs.measure,
+    "cluster": cluster.measure,
     "cpu": cpu.measure,
     "sm9-cpu": sm9_cpu.measure,
 }

@@ -37,7 +37,7 @@ def guarded_by_carries(listing: str) -> int:
     return count
 
 
-def _dump(what: str) -> str:
+def dump(what: str) -> str:
     nvidia = importlib.util.find_spec("nvidia")
     roots = nvidia.submodule_search_locations if nvidia else None
     from_pypi = (f"{root}/cu13/bin" for root in roots or ())
@@ -48,7 +48,7 @@ def _dump(what: str) -> str:
 
 
 def _guards() -> Iterator[tuple[str, int]]:
-    for kernel in _dump("--dump-sass").split("Function : ")[1:]:
+    for kernel in dump("--dump-sass").split("Function : ")[1:]:
         name, _, listing = kernel.partition("\n")
         yield name, guarded_by_carries(listing)
 
@@ -59,7 +59,7 @@ def stacks(usage: str) -> list[tuple[str, int]]:
 
 
 def main() -> None:
-    report, guards, sizes = Report(), list(_guards()), stacks(_dump("--dump-resource-usage"))
+    report, guards, sizes = Report(), list(_guards()), stacks(dump("--dump-resource-usage"))
     report.add(len(sizes) == len(guards), "control: both listings have as many kernels")
     for what, kernels, exempt in (
         ("an instruction that a carry guards", guards, BRANCHING_ON_SIGNATURES),

@@ -29,6 +29,9 @@ endif()
 
 if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
   set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}")
+elseif(ECBATCH_CARDS)  # those of a release wheel, in place of this machine's
+  set(cards ${ECBATCH_CARDS})
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
 else()
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE cards RESULT_VARIABLE failed ERROR_QUIET)
@@ -60,6 +63,9 @@ if(DEFINED cards)
   foreach(card IN LISTS cards)
     if(known MATCHES "sm_${card}\n")
       list(APPEND targets "sm_${card}")
+    elseif(ECBATCH_CARDS)
+      message(FATAL_ERROR "ECBATCH_CARDS has ${card}, and nvcc ${CMAKE_CUDA_COMPILER_VERSION} does "
+                          "not know sm_${card}.")
     endif()
   endforeach()
   list(APPEND targets compute_75)

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import ecbatch
-from ecbatch import _running, _self_test, reference
+from ecbatch import _native, _running, _self_test, reference
 from ecbatch._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 from ecbatch._devices import Device
 
-pytest.register_assert_rewrite("support", "sm9_calls")
+pytest.register_assert_rewrite("support", "sm9_calls", "batching")
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
 NATIVE_DEVICES = ["cpu", "_model", "cuda"]
@@ -137,6 +137,14 @@ def curve(request):
 @pytest.fixture(params=["p256", "secp256k1"])
 def ecdsa_curve(request):
     return getattr(ecbatch, request.param)
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    from batching import Gate  # once its assertions are to be rewritten
+
+    monkeypatch.setattr(_native, "run", Gate(_native.run))
+    return _native.run
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import ecbatch
-from benchmarks import cfrg, chains, footprint, fresh, openssl, peers, sm9_cpu
+from benchmarks import cfrg, chains, footprint, fresh, latency, openssl, peers, sm9_cpu
 from benchmarks.__main__ import SECTIONS, main
-from ecbatch import _bench, _native, _running, sm9
+from ecbatch import _answers, _bench, _native, _running, sm9
 from ecbatch._bench_sm9 import Sm9Workload
 from ecbatch._domain import Domain
 from ecbatch._execution import Execution
@@ -411,3 +411,23 @@ def test_the_chains_that_measure_a_field(name, native_device, function, modulus)
     operation, options = f"chain_mod_{modulus}", {"function": number, "rounds": 32}
     found = chained(curve, curve._domain, operation, row, native_device, **options)
     assert found == [chains.field_chain(function, getattr(curve, modulus), 32, *row)]
+
+
+@pytest.mark.parametrize("wrong", [False, True])
+def test_latency_is_reported_only_with_right_verdicts(
+    no_gpu, sm9_without_the_reference, bench, monkeypatch, wrong
+):
+    monkeypatch.setattr(latency, "LOADS", (200, 1000))
+    monkeypatch.setattr(latency, "_KEEPING_UP", 0)
+    if wrong:
+        monkeypatch.setattr(_answers, "_listed", lambda verdicts: [True] * len(verdicts))
+    report = bench("--rows 20 --only latency", code=wrong)
+    records = report["sections"]["latency"]
+    assert len(report["failures"]) == 4 * wrong
+    assert [row["offered"] for row in records] == ([] if wrong else [None, 200, 1000, 1000] * 2)
+    assert all(0 < row["seconds"]["p50"] <= row["seconds"]["p99"] for row in records)
+
+
+def test_a_folder_is_verified_alone_and_on_clusters(no_gpu, bench):
+    records = bench("--rows 70 --only cluster")["sections"]["cluster"]
+    assert [(row["workers"], row["rows"]) for row in records] == [(0, 70), (2, 70), (1, 70)]

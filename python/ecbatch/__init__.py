@@ -1,5 +1,7 @@
 """Batch elliptic-curve cryptography on NVIDIA GPUs, and on the CPU where there is none."""
 
+import typing as _typing
+
 from . import reference
 from ._caches import clear_caches
 from ._conversions import (
@@ -39,7 +41,27 @@ from ._hash import hash
 from ._info import info
 from ._rows import ByteRows
 
+if _typing.TYPE_CHECKING:
+    from . import dask as dask
+    from ._batcher import Batcher
+else:
+
+    def __getattr__(name: str) -> object:
+        """What few programs use, and is slow to import."""
+        from importlib import import_module
+
+        if name == "Batcher":
+            return import_module("._batcher", __name__).Batcher
+        if name == "dask":
+            return import_module(".dask", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
 __all__ = [
+    "Batcher",
     "ByteRows",
     "Curve",
     "DeviceArray",

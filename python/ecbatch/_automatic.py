@@ -68,6 +68,11 @@ class Choice:
         self._prospects: dict[object, tuple[_Prospect, _Prospect]] = {}
         self._records: dict[object, tuple[_Record, _Record]] = {}
 
+    @property
+    def has_gpu(self) -> bool:
+        """Whether one has been started, and is still usable."""
+        return self._started and not self._refused
+
     def note_started(self) -> None:
         self._started, self._refused = True, False
 

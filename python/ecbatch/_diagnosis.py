@@ -30,13 +30,11 @@ def warn_if_unreadable(job: Job, status: NDArray[np.uint8]) -> None:
         warn(f"no row has a usable length and encoding; in the first, {cause}", FormatWarning)
 
 
-def likely_mistake(job: Job, status: NDArray[np.uint8]) -> str:
-    """What the length of the first bad row's faulty operand suggests, if anything."""
-    if not any(column.kind.mistakes for column in job.columns):
-        return ""
-    row = int(np.argmax(status != 0))
-    column = job.operands[int(status[row]) >> CAUSE_BITS]
-    if column is None or status[row] & CAUSE_MASK != Cause.LENGTH:
+def likely_mistake(job: Job, status: NDArray[np.uint8], row: int) -> str:
+    """What the length of a bad row's faulty operand suggests, if anything."""
+    is_length = status[row] & CAUSE_MASK == Cause.LENGTH
+    column = job.operands[int(status[row]) >> CAUSE_BITS] if is_length else None
+    if column is None or not column.kind.mistakes:
         return ""
     return column.kind.mistake(int(column.lengths()[row % len(column)]))
 

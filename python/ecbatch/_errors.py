@@ -2,14 +2,23 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
+
+_held: ContextVar[list[Warning] | None] = ContextVar("held_warnings", default=None)
 
 
 class InvalidRowError(ValueError):
-    """Some rows of a batch have no result. `rows` lists them all, in ascending order."""
+    """Some rows of a batch have no result. `rows` lists them all, in ascending order.
+
+    From `ecbatch.dask.map`, they are those of one partition. If it is not known where that starts,
+    they count from its start, and `partition` is its number.
+    """
 
     __module__ = "ecbatch"
+    partition: int | None = None
 
     def __init__(self, message: str, rows: Iterable[int] = ()) -> None:
         super().__init__(message)
@@ -38,8 +47,21 @@ def shown(value: object) -> str:
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warns at the line that called into the package."""
+    if (held := _held.get()) is not None:
+        return held.append(category(message))
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def holding_warnings() -> Iterator[list[Warning]]:
+    """Collects what `warn` is given in this thread. `catch_warnings` would affect all threads."""
+    held: list[Warning] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)

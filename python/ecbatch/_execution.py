@@ -2,7 +2,9 @@
 
 import operator
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -20,9 +22,25 @@ from ._operands import read, read_integers
 from ._rows import ByteRows, unpad, without_bad_rows
 from ._running import Outcome, Progress
 from ._splitting import split, wipe
-from ._status import check_errors_option, raise_if_bad
+from ._status import check_errors_option, describe, raise_if_bad
 
 _MOST_THREADS = 4096
+
+_causes: ContextVar[dict[int, str] | None] = ContextVar("causes", default=None)
+
+
+@contextmanager
+def rows_apart() -> Iterator[dict[int, str]]:
+    """For a call whose rows come from different callers. Gives the cause of each masked row.
+
+    That no row can be read is then a matter of chance, and gets no FormatWarning.
+    """
+    causes: dict[int, str] = {}
+    token = _causes.set(causes)
+    try:
+        yield causes
+    finally:
+        _causes.reset(token)
 
 
 class Execution:
@@ -91,13 +109,20 @@ class Execution:
     def verdicts(self, job: Job) -> Any:
         home = job.gpu
         outcome = self._run(job, home)
-        if outcome.status is not None and outcome.status[0] and outcome.status.all():
-            warn_if_unreadable(job, outcome.status)
+        status = outcome.status
+        if status is not None and status[0] and _causes.get() is None and status.all():
+            warn_if_unreadable(job, status)
         return _good_rows(job, outcome, home)
 
     def _raise_unless_masked(self, job: Job, outcome: Outcome) -> None:
-        if outcome.status is not None and not self._masks:
-            raise_if_bad(outcome.status, job.operand_names, likely_mistake(job, outcome.status))
+        if outcome.status is None:
+            return
+        status, names = outcome.status, job.operand_names
+        if not self._masks:
+            raise_if_bad(status, names, likely_mistake(job, status, int(np.argmax(status != 0))))
+        elif (causes := _causes.get()) is not None:
+            for row in np.flatnonzero(status).tolist():
+                causes[row] = describe(int(status[row]), names) + likely_mistake(job, status, row)
 
     def _run(self, job: Job, home: int | None) -> Outcome:
         """`home` is the GPU on which the results are wanted, if any."""

@@ -33,6 +33,12 @@ def contents(value: Any, name: str) -> Any:
     return value
 
 
+def is_null(value: object) -> bool:
+    """Whether it is what pandas puts in an empty cell."""
+    is_nan = isinstance(value, float) and value != value
+    return is_nan or _is_one_of(value, "pandas.api.typing", "NAType", "NaTType")
+
+
 def _is_one_of(value: object, module: str, *classes: str) -> bool:
     found = sys.modules.get(module)
     return found is not None and any(isinstance(value, getattr(found, c, ())) for c in classes)

@@ -1,0 +1,159 @@
+"""Telling what each operand of `ecbatch.dask.map` is, without computing it."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.base import is_dask_collection
+
+from . import _series
+from ._device_array import find_on_gpu
+from ._interchange import host_array
+from ._rows import ByteRows
+
+NEVER_BROADCAST = "ephemeral_secrets"
+_TEXTS = ("messages", "identities", "own_ids", "peer_ids", "user_id", "context", "dst")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Operand:
+    name: str
+    value: Any
+    rows: float  # NaN if unknown. An operand of one row is a single value.
+    sample: Any  # stands for it in a call on no rows
+
+    @property
+    def is_array(self) -> bool:
+        return isinstance(self.value, da.Array)
+
+    @property
+    def is_series(self) -> bool:
+        return _is_series(self.value)
+
+
+def classify(name: str, value: Any, is_one_a_call: bool) -> Operand:
+    if isinstance(value, da.Array):
+        operand = _of_array(name, value, is_one_a_call)
+    elif _is_series(value):
+        if value.dtype.kind in "bcfmM":
+            raise TypeError(f"{name}: a column of {value.dtype} is not bytes, strings or integers")
+        _refuse_converted(name, value)
+        operand = Operand(name, value, math.nan, value._meta)
+    else:
+        refuse_collection(name, value)
+        operand = _in_memory(name, value)
+    if is_one_a_call and operand.rows != 1:
+        raise ValueError(f"{name} must be a single value, not a column")
+    return operand
+
+
+def refuse_collection(name: str, value: object) -> None:
+    if is_dask_collection(value):
+        raise TypeError(
+            f"{name} cannot be a Dask {type(value).__name__}: an operand may be a Dask array or one"
+            " column of a DataFrame, and anything else must be computed first"
+        )
+
+
+def rows_of(column: Any, start: int, stop: int) -> Any:
+    """Of a column in memory: a copy, if it could change or would take other rows with it."""
+    if isinstance(column, np.ndarray):
+        return column[start:stop].copy("K")
+    if isinstance(column, _series.Integers):
+        nulls = None if column.nulls is None else rows_of(column.nulls, start, stop)
+        return _series.Integers(rows_of(column.values, start, stop), nulls)
+    if isinstance(column, list):
+        return [_frozen(item) for item in column[start:stop]]
+    if isinstance(column, ByteRows) or _is_polars(column):
+        return column[start:stop]
+    import pyarrow
+
+    # The pickle of a slice has the whole buffer.
+    return pyarrow.concat_arrays(column[start:stop].chunks or [pyarrow.array([], column.type)])
+
+
+def _is_series(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("dask.dataframe"), "Series", ()))
+
+
+def _refuse_converted(name: str, series: Any) -> None:
+    """`from_pandas` makes strings of objects. The digits of an int would then be read as hex."""
+    pandas = sys.modules["pandas"]
+    if not isinstance(series.dtype, pandas.StringDtype):
+        return
+    harmless = ("string", "empty", "bytes") if name in _TEXTS else ("string", "empty")
+    for step in series.expr.walk():
+        if not getattr(step, "pyarrow_strings_enabled", False):
+            continue
+        source = getattr(step.operand("frame"), "_data", None)
+        if isinstance(source, pandas.DataFrame):
+            source = source.get(series.name)
+        if (
+            isinstance(source, pandas.Series)
+            and source.name == series.name
+            and source.dtype == object
+            and pandas.api.types.infer_dtype(source) not in harmless
+        ):
+            raise TypeError(
+                f"{name}: Dask has turned this column's objects into strings. Call from_pandas"
+                " under dask.config.set({'dataframe.convert-string': False})"
+            )
+
+
+def _is_polars(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("polars"), "Series", ()))
+
+
+def _has_no_row_axis(name: str, array: Any) -> bool:
+    return bool(array.ndim == 0 or (array.ndim == 1 and array.dtype == np.uint8 and name != "v"))
+
+
+def _frozen(item: object) -> object:
+    if isinstance(item, np.ndarray):
+        return item.copy()
+    return bytes(item) if isinstance(item, bytearray | memoryview) else item
+
+
+def _of_array(name: str, array: Any, is_one_a_call: bool) -> Operand:
+    rows, *row = (1, *array.shape) if _has_no_row_axis(name, array) else array.shape
+    if any(math.isnan(length) for length in row):
+        raise ValueError(
+            f"{name}: the width of the array is unknown; call its compute_chunk_sizes(). A 1-D"
+            " array of uint8 is a single value"
+        )
+    return Operand(name, array, rows, np.zeros((int(is_one_a_call), *row), array.dtype))
+
+
+def _in_memory(name: str, value: Any) -> Operand:
+    if isinstance(value, bytes | bytearray | str | int | np.generic) or hasattr(value, "as_py"):
+        return _single(name, _frozen(value))
+    column = _sliceable(name, value)
+    if isinstance(column, np.ndarray) and _has_no_row_axis(name, column):
+        return _single(name, column.copy())
+    rows = len(column.values if isinstance(column, _series.Integers) else column)
+    if rows == 1:
+        return _single(name, rows_of(column, 0, 1))
+    return Operand(name, column, rows, rows_of(column, 0, 0))
+
+
+def _single(name: str, value: object) -> Operand:
+    return Operand(name, value, 1, [] if name == NEVER_BROADCAST else value)
+
+
+def _sliceable(name: str, value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(value)
+    held = _series.contents(value, name)
+    if isinstance(held, list | ByteRows | _series.Integers) or _is_polars(held):
+        return held
+    is_array, is_stream = hasattr(held, "__arrow_c_array__"), hasattr(held, "__arrow_c_stream__")
+    if (is_array or is_stream) and not hasattr(held, "__cuda_array_interface__"):
+        import pyarrow
+
+        return pyarrow.chunked_array([pyarrow.array(held)] if is_array else held)
+    if (view := find_on_gpu(held)) is not None:
+        return view.download()
+    return host_array(held, name, "a Dask array or series, an array, a list or a single value")

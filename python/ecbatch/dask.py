@@ -1,0 +1,115 @@
+"""Batch calls over Dask arrays and series, for more than one GPU or machine."""
+
+import operator as _operator
+import typing as _typing
+import uuid as _uuid
+
+try:
+    import dask.array as _da
+    from dask.highlevelgraph import HighLevelGraph as _HighLevelGraph
+except ImportError as _error:
+    raise ImportError(
+        "ecbatch.dask needs Dask, which is in an extra: pip install 'ecbatch[dask]'", name="dask"
+    ) from _error
+
+from . import _calls, _dask_layout, _dask_operands, _dask_task, _execution
+
+__all__ = ["map"]
+
+_NAME = "ecbatch.dask.map"
+_MAKING_SECRETS = ("generate_keys", "encapsulate", "exchange_start")
+
+
+def map(call: _typing.Callable[..., object], /, *columns: object, **options: object) -> _typing.Any:
+    """`call(*columns, **options)` on each partition, lazily, as a Dask array with those chunks.
+
+    An operand is a Dask array or series, a single value, or a column in memory if the lengths of
+    the chunks are known. ByteRows become an array of `bytes` objects, and a tuple a tuple of
+    arrays. `device` is that of each worker. By default, the tasks that a machine runs at once
+    share its cores; `threads` is for each of them.
+
+    Private keys travel to the scheduler and the workers. A task may run twice, so calls that make
+    a secret are refused, and a signature or ciphertext may differ each time that it is computed.
+    """
+    described, given = _bound(call, columns, options)
+    operands = [
+        _dask_operands.classify(name, given.pop(name), name in described.singles)
+        for name in described.operands
+        if name in given and not described.is_absent(name, given[name])
+    ]
+    for option, value in given.items():
+        _dask_operands.refuse_collection(option, value)
+    layout = _dask_layout.Layout(operands)
+    empty = _on_no_rows(call, described, operands, given)
+
+    # A name that came from the operands would be a hash of keys, and would make two maps of a
+    # randomized call one.
+    name = f"ecbatch-{described.name}-{_uuid.uuid4().hex}"
+    work = _dask_task.Work(call, given | layout.constants, layout.sources, layout.chunks)
+    layer: dict[_typing.Any, object] = {}
+    for index, (start, in_memory, keys) in enumerate(layout.partitions()):
+        task = _dask_task.Task(work, name, index, start, layout.chunks[index], in_memory)
+        layer[_key(name, index, empty)] = task, *keys
+    graph = _HighLevelGraph.from_collections(name, layer, layout.collections)
+    return _arrays(graph, name, layout.chunks, empty)
+
+
+def _bound(
+    call: object, columns: tuple[object, ...], options: dict[str, object]
+) -> tuple[_calls.RowCall, dict[str, _typing.Any]]:
+    if (name := getattr(call, "__name__", None)) in _MAKING_SECRETS:
+        raise ValueError(
+            f"{_NAME} refuses {name}, which makes secrets: Dask may run a task twice, and what"
+            " was made from the first run's would not match the second's. Call it directly"
+        )
+    described = _calls.row_call(call, _NAME)
+    given = described.bind(columns, options)
+    _calls.refuse_nonces(given, _NAME)
+    return described, given
+
+
+def _on_no_rows(
+    call: _typing.Callable[..., object],
+    described: _calls.RowCall,
+    operands: list[_dask_operands.Operand],
+    options: dict[str, _typing.Any],
+) -> _typing.Any:
+    """Raises what needs no data, and gives the form of the result. It does not start CUDA."""
+    device, errors = options.get("device"), options.get("errors", "raise")
+    progress = options.get("progress", False)
+    _execution.Execution("cpu" if device is None else device, None, progress, errors)
+    if progress:
+        raise ValueError(
+            f"{_NAME} computes nothing itself, so it has no progress to show: use"
+            " dask.diagnostics.ProgressBar or distributed.progress"
+        )
+    trial = options | {operand.name: operand.sample for operand in operands} | {"device": "cpu"}
+    if described.gives_verdicts:
+        return _dask_task.as_blocks(call(**trial))
+    # The sample of a master key that is yet to be computed is not a valid one.
+    result, ok = _dask_task.as_blocks(call(**trial | {"errors": "mask"}))
+    return (result, ok) if errors == "mask" else result
+
+
+def _key(name: str, index: int, form: _typing.Any) -> tuple[_typing.Any, ...]:
+    return (name, index) if isinstance(form, tuple) or form.ndim == 1 else (name, index, 0)
+
+
+def _arrays(
+    graph: _HighLevelGraph, name: str, chunks: tuple[float, ...], form: _typing.Any
+) -> _typing.Any:
+    """The layer `name` as an array, or as arrays in tuples that are nested as those of `form`."""
+    if not isinstance(form, tuple):
+        widths = ((width,) for width in form.shape[1:])
+        untyped: _typing.Any = _da.Array
+        return untyped(graph, name, (chunks, *widths), meta=form[:0])
+    parts = []
+    for position, part in enumerate(form):
+        own = f"part{position}-{name}"
+        layer: dict[_typing.Any, object] = {
+            _key(own, index, part): (_operator.getitem, (name, index), position)
+            for index in range(len(chunks))
+        }
+        whole = _HighLevelGraph({**graph.layers, own: layer}, {**graph.dependencies, own: {name}})
+        parts.append(_arrays(whole, own, chunks, part))
+    return tuple(parts)
