@@ -15,8 +15,9 @@ import ecbatch
 from checks import machine_code, nonces, nsight, patterns, soak, timing
 from checks.calls import UNCHECKED, gpu_cases, subjects
 from checks.curves import CFRG_CURVES
+from checks.fuzz.targets import curves as fuzzed_names
 from checks.operands import Operands, operands_for
-from ecbatch import _native, _running, _self_test, sm9
+from ecbatch import _curves, _native, _running, _self_test, sm9
 from support import SANITIZED, forks_beside_threads, run_python, spoiling
 
 SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
@@ -52,6 +53,25 @@ def test_each_call_takes_each_pattern_and_asks_for_wiping(subject, monkeypatch):
             rows = {len(part) for part in (result if isinstance(result, tuple) else [result])}
             assert rows == {1 if call.name.endswith("master_public") else 3}
     assert set(wiped) == {True}
+
+
+def _listed(result):
+    if isinstance(result, tuple):
+        return list(zip(*map(_listed, result), strict=True))
+    return [bytes(memoryview(row)) for row in result]
+
+
+@SUBJECTS
+def test_each_call_gives_what_the_cpu_gives(gpu, subject):
+    """Short enough to put every call under compute-sanitizer. The rows end inside a warp."""
+    operands = operands_for(subject.curve, subject.random_secrets(37), "cpu")
+    for call in subject.calls:
+        if call.on_device:
+            first, second, found = (
+                _listed(call.bind(subject.owner, operands, device)())
+                for device in ("cpu", "cpu", gpu)
+            )
+            assert found == first if first == second else len(set(found)) == 37, str(call)
 
 
 def test_the_calls_of_sm9_take_the_paths_that_they_name(monkeypatch):
@@ -276,3 +296,7 @@ def test_the_checking_build_stops_at_a_fault(fault, report):
     done = run_python(code)
     assert done.returncode != 0
     assert report in done.stderr
+
+
+def test_the_fuzzer_knows_every_name_of_a_curve():
+    assert fuzzed_names._NAMES == _curves._BY_NAME

@@ -21,6 +21,7 @@ _NAMES = {
     **dict.fromkeys(("x448", "curve448"), ecbatch.x448),
     **dict.fromkeys(("ed25519", "edwards25519"), ecbatch.ed25519),
     **dict.fromkeys(("ed448", "edwards448"), ecbatch.ed448),
+    **dict.fromkeys(("sm9", "sm9bn256v1"), ecbatch.sm9),
 }
 _PATTERNS = {re.compile("[-_ ]*".join(["", *name, ""])): curve for name, curve in _NAMES.items()}
 
