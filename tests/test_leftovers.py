@@ -26,7 +26,7 @@ STATUSES = [Cause.RANGE, 1]
 
 # The secrets are kept with their bits inverted, so that the search cannot find its own copy.
 FINDING = """
-import re, sys, numpy as np, ecbatch
+import os, re, sys, numpy as np, ecbatch
 
 def found_among(wanted):
     flip, found = bytes(range(255, -1, -1)), set()
@@ -40,6 +40,16 @@ def found_among(wanted):
             except OSError:
                 pass
     return found
+
+def end_next_call_with(report):
+    # Polls go by the clock, so the first may come before a chunk has written all of its scratch.
+    def poll(rows_done):
+        if rows_done:
+            report()
+            os._exit(0)
+
+    run = ecbatch._native.run
+    ecbatch._native.run = lambda *a, **k: run(*a, **k | {"progress": poll, "chunk_rows": 2})
 """
 
 # It looks for the order of bytes in which the arithmetic holds an integer, as Python never does.
@@ -101,8 +111,6 @@ def test_nor_on_a_curve_that_is_not_tuned(name, host_device, word_bits):
 SEARCH_CFRG = (
     FINDING
     + """
-import os
-
 curve, options = ecbatch.curve(sys.argv[1]), {"device": sys.argv[2], "threads": 2}
 when, peer = sys.argv[3], bytes.fromhex(sys.argv[4])
 secrets = {name: bytes.fromhex(text) for name, text in (each.split("=") for each in sys.argv[5:])}
@@ -112,16 +120,14 @@ names = {
     for word in ("u1", "u4", "u8")
 }
 
-def report(*_):
+def report():
     print(*{names[each] for each in found_among(names)}, flush=True)
-    os._exit(0)
 
 keys = ~np.frombuffer(secrets["key"], np.uint8)[None].repeat(64, axis=0)
 call, other = (curve.ecdh, peer) if hasattr(curve, "ecdh") else (curve.sign, b"message")
 curve.public_keys(keys, **options)
 if when == "during":
-    run = ecbatch._native.run
-    ecbatch._native.run = lambda *a, **k: run(*a, **k | {"progress": report})
+    end_next_call_with(report)
     call(keys.repeat(2000, axis=0), other, **options)
 call(keys[0], [other] * 64, **options)[:] = 0
 result, ok = call(keys, [other] * 63 + [None], errors="mask", **options)
@@ -177,7 +183,6 @@ def test_nor_on_a_25519_or_448_curve(curve, host_device):
 SEARCH_SM9 = (
     FINDING
     + """
-import os
 from checks.tables import using_tables
 
 sm9, options, user = ecbatch.sm9, {"device": sys.argv[1], "threads": 1}, b"user"
@@ -243,13 +248,7 @@ with using_tables("with"):
         for base in sm9.g1.fpmul(np.arange(1, 257), **options):
             sm9.g1.fpmul(1, base, **options)
         report("evicted")
-
-        def stop(_):
-            report("during")
-            os._exit(0)
-
-        run = ecbatch._native.run
-        ecbatch._native.run = lambda *a, **k: run(*a, **k | {"progress": stop, "chunk_rows": 2})
+        end_next_call_with(lambda: report("during"))
         finish(10**4)
 """
 )
