@@ -337,7 +337,8 @@ def test_equal_fields_share_a_batch(gate):
     ("call", "row"),
     [
         (sm2.sign, (KEY, b"m", {"user_id": b"Bob"})),
-        (sm2.encrypt, (rows(sm2.public_keys(KEY, device="cpu"))[0], b"m")),
+        # A row is run again if its key stream is all zeros: once in 256 with a message of a byte.
+        (sm2.encrypt, (rows(sm2.public_keys(KEY, device="cpu"))[0], b"m" * 16)),
         (secp256k1.schnorr_sign, (KEY, b"m")),
         (sm9.sign, (CENTRE.sign_public, CENTRE.sign_key(b"Bob"), b"m")),
         (sm9.encapsulate, (CENTRE.encrypt_public, b"Bob", {"n": 1})),
