@@ -30,10 +30,12 @@ ROWS = BLOCKS * BLOCK
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    with (
-        dask.config.set(temporary_directory=str(tmp_path_factory.mktemp("dask"))),
-        two_workers(1, logging.CRITICAL, timeout=PATIENCE) as client,
-    ):
+    settings = {
+        "temporary-directory": str(tmp_path_factory.mktemp("dask")),
+        # By default a cluster gives up a killed worker that is not back within 15 s.
+        "distributed.deploy.lost-worker-timeout": PATIENCE,
+    }
+    with dask.config.set(settings), two_workers(1, logging.CRITICAL, timeout=PATIENCE) as client:
         yield client
 
 
