@@ -41,12 +41,12 @@ endfunction()
 # After the name come the arguments of CurveSuite.
 function(add_curve name)
   list(JOIN ARGN ", " arguments)
-  add_suite(${name} core/op/curve_suite.hpp "CurveSuite<Runner, ${arguments}>" "")
+  add_suite(${name} core/op/weierstrass/suite.hpp "CurveSuite<Runner, ${arguments}>" "")
 endfunction()
 
 # An Edwards curve and its Montgomery curve are two suites in one unit.
 function(add_edwards_curve name scheme)
-  add_suite(${name} core/op/edwards_suite.hpp "edwards::EddsaSuite<Runner, ${scheme}>"
+  add_suite(${name} core/op/edwards/suite.hpp "edwards::EddsaSuite<Runner, ${scheme}>"
             "[[maybe_unused]] static const bool has_twin_of_${name} =
     Registry<Runner>::add<edwards::XdhSuite<Runner, ${scheme}>>();")
 endfunction()
@@ -62,8 +62,8 @@ add_curve(secp256k1 Secp256k1Parameters Ecdsa Mapping Recovery Schnorr)
 add_curve(any256 AnyParameters<256> Ecdsa)
 add_edwards_curve(ed448 Ed448)
 add_edwards_curve(ed25519 Ed25519)
-add_suite(hash core/op/hash_suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
-add_suite(probe core/op/probe_suite.hpp "ProbeSuite<Runner>" "")
+add_suite(hash core/op/hash/suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
+add_suite(probe testing/probe_suite.hpp "ProbeSuite<Runner>" "")
 
 file(GLOB bindings CONFIGURE_DEPENDS src/*.cpp)
 target_sources(_native PRIVATE ${bindings} csrc/cpu/cpu.cpp csrc/cpu/features.cpp
@@ -74,7 +74,7 @@ set_target_properties(_native PROPERTIES UNITY_BUILD_MODE GROUP)
 if(ECBATCH_CUDA_BUILD)
   target_sources(_native PRIVATE csrc/cuda/array_pool.cpp csrc/cuda/arrays.cpp csrc/cuda/device.cpp
                                  csrc/cuda/pipeline.cpp csrc/cuda/resources.cpp csrc/cuda/runner.cu
-                                 csrc/cuda/staging.cpp csrc/cuda/trip.cpp)
+                                 csrc/cuda/staging.cpp csrc/cuda/chunk_in_flight.cpp)
   target_include_directories(_native SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   target_compile_options(_native PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ECBATCH_CUDA_OPTIONS}>")
   # Another library in the process may bring its own CUDA runtime.

@@ -16,13 +16,13 @@ from ecbatch._kinds import width_of
 from ecbatch._native import Reading
 from ecbatch._operands import read
 
-# As FieldFunction in csrc/core/op/field_probes.hpp has them.
+# As FieldFunction in csrc/testing/field_probes.hpp has them.
 FUNCTIONS = {"sums": 0, "products": 3, "squares": 4}
 _SAMPLES = 3
 
 
 def multiply_adds(rounds: int, start: int) -> int:
-    """What csrc/core/op/probe_suite.hpp computes."""
+    """What csrc/testing/probe_suite.hpp computes."""
     even_limbs = 0x9B05688D_00000000_510E527F_00000000_A54FF53B_00000000_3C6EF373
     sums = [i * start for i in range(1, 5)]
     for i in range(4 * rounds):
@@ -31,7 +31,7 @@ def multiply_adds(rounds: int, start: int) -> int:
 
 
 def field_chain(function: str, modulus: int, rounds: int, u: int, v: int) -> int:
-    """What `chain` in csrc/core/op/field_probes.hpp computes."""
+    """What `chain` in csrc/testing/field_probes.hpp computes."""
     if function == "squares":
         return (pow(u, 2**rounds, modulus) + pow(v, 2**rounds, modulus)) % modulus
     for _ in range(rounds):

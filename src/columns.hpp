@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/op/column.hpp"
+#include "core/op/runner/column.hpp"
 
 namespace ecbatch::python {
 

@@ -23,7 +23,7 @@ inline bool takes_integers(Reading reading) {
   return reading == Reading::kInteger || reading == Reading::kLittleEndian;
 }
 
-// These go on from Cause, in core/op/column.hpp.
+// These go on from Cause, in core/op/runner/column.hpp.
 enum class Fault : u8 {
   kNone = 0,
   kNull = 16,

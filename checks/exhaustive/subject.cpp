@@ -64,8 +64,8 @@ const C& the_curve() {
 
 }  // namespace ecbatch
 
-#include "core/op/key_operations.hpp"
-#include "core/op/recovery.hpp"
+#include "core/op/weierstrass/key_operations.hpp"
+#include "core/op/weierstrass/recovery.hpp"
 #include "core/scheme/ecdsa.hpp"
 #include "cpu/runner.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "core/op/batch.hpp"
+#include "core/op/runner/batch.hpp"
 #include "textbook.hpp"
 
 namespace exhaustive {

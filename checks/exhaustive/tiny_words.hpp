@@ -13,7 +13,7 @@
 #define EC_INLINE inline
 
 #include "core/curve/bitwise.hpp"
-#include "core/op/affine_method.hpp"
+#include "core/op/weierstrass/affine_method.hpp"
 
 namespace ecbatch {
 

@@ -12,7 +12,7 @@
 #include <span>
 #include <vector>
 
-#include "core/op/column.hpp"
+#include "core/op/runner/column.hpp"
 
 #define REQUIRE(...) ::ecbatch::fuzz::require(bool(__VA_ARGS__), __FILE__, __LINE__, #__VA_ARGS__)
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/curve/parameters.hpp"
-#include "core/op/group_operations.hpp"
+#include "core/op/weierstrass/group_operations.hpp"
 #include "runtime/registry.hpp"
 
 namespace ecbatch {

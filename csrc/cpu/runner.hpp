@@ -1,11 +1,11 @@
-// Runs the stages of an operation over a tile of rows on one thread. core/op/batch.hpp describes
-// what a runner provides.
+// Runs the stages of an operation over a tile of rows on one thread. core/op/runner/batch.hpp
+// describes what a runner provides.
 #pragma once
 
 #include <algorithm>
 
 #include "core/field/field.hpp"
-#include "core/op/column.hpp"
+#include "core/op/runner/column.hpp"
 #include "cpu/scan.hpp"
 #include "runtime/chunk.hpp"
 #include "runtime/memory.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "cuda/chunk_in_flight.hpp"
 #include "cuda/cuda.hpp"
-#include "cuda/trip.hpp"
 #include "runtime/registry.hpp"
 
 namespace ecbatch::cuda {

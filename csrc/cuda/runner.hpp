@@ -1,5 +1,6 @@
 // Queues the stages of an operation as kernels over a chunk of rows in GPU memory.
-// core/op/batch.hpp describes what a runner provides; kernels.cuh has the parts that need nvcc.
+// core/op/runner/batch.hpp describes what a runner provides; kernels.cuh has the parts that need
+// nvcc.
 #pragma once
 
 #include "cuda/resources.hpp"
@@ -69,7 +70,7 @@ class Runner : public Chunk {
 
   bool has_fast_doubles() const { return size_.fast_doubles; }
 
-  // perform() of core/op/batch.hpp, for callers that nvcc does not compile.
+  // perform() of core/op/runner/batch.hpp, for callers that nvcc does not compile.
   void perform(Operation<Runner> operation, const Batch& batch);
 
   // Sets the byte after the statuses if any row is bad, and fills `good` unless it is null.

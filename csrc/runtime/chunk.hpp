@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/op/scratch.hpp"
+#include "core/op/runner/scratch.hpp"
 
 namespace ecbatch {
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/op/batch.hpp"
+#include "core/op/runner/batch.hpp"
 
 namespace ecbatch {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <mutex>
 
-#include "core/op/batch.hpp"
+#include "core/op/runner/batch.hpp"
 
 namespace ecbatch {
 

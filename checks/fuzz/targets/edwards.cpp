@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "../harness.hpp"
-#include "core/op/eddsa_operations.hpp"
-#include "core/op/reading.hpp"
+#include "core/op/edwards/eddsa_operations.hpp"
+#include "core/op/steps/reading.hpp"
 
 namespace ecbatch::fuzz {
 namespace {

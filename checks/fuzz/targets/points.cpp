@@ -11,7 +11,7 @@
 
 #include "../harness.hpp"
 #include "core/curve/parameters.hpp"
-#include "core/op/reading.hpp"
+#include "core/op/steps/reading.hpp"
 
 namespace ecbatch::fuzz {
 namespace {

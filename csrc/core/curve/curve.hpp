@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/curve/domain.hpp"
-#include "core/curve/endomorphism.hpp"
+#include "core/curve/glv.hpp"
 #include "core/curve/group.hpp"
 #include "core/field/length.hpp"
 #include "core/field/roots.hpp"

@@ -64,7 +64,7 @@ struct Secp256k1Parameters {
         "89291c84 de3e11f1 041da695 7255eed5 fc964a4d f050df22 1d6ad4ce 6ab9c5a5";
   };
 
-  // See endomorphism.hpp.
+  // See glv.hpp.
   struct Lattice {
     static constexpr const char* kBeta =
         "7ae96a2b 657c0710 6e64479e ac3434e9 9cf04975 12f58995 c1396c28 719501ee";

@@ -61,7 +61,7 @@ struct Parameters {
   static constexpr const char* kTwelfthRoot =
       "3f23ea58 e5720bdb 843c6cfa 9c086749 47c5c86e 0ddd04ed a91d8354 377b698b";
 
-  // For endomorphism.hpp, whose s and t are 2 kT + 1 and 6 kT^2 + 2 kT.
+  // For glv.hpp, whose s and t are 2 kT + 1 and 6 kT^2 + 2 kT.
   struct Lattice {
     static constexpr const char* kBeta = "f3000000 02a3a6f2 78027235 4f8b78f4 d5fc1196 7be65333";
     static constexpr const char* kS = "c0000000 00b1f315";

@@ -1,5 +1,5 @@
 // A signature as SEQUENCE { INTEGER r, INTEGER s } in strict DER. Signatures are public, so this
-// branches freely. `Bytes` is a Cell (op/column.hpp), and `width` the most bytes of r or s.
+// branches freely. `Bytes` is a Cell (op/runner/column.hpp), and `width` the most bytes of r or s.
 #pragma once
 
 #include "core/scheme/signature.hpp"

@@ -5,10 +5,10 @@
 
 #include <stdexcept>
 
-#include "core/op/multiplying.hpp"
 #include "core/op/sm9/encoding.hpp"
 #include "core/op/sm9/miller.hpp"
 #include "core/op/sm9/powers.hpp"
+#include "core/op/weierstrass/multiplying.hpp"
 #include "core/scheme/key_stream.hpp"
 
 namespace ecbatch::sm9 {

@@ -1,11 +1,11 @@
 // Steps that read and write SM9's values. Each is a run of 32-byte integers, the highest
-// coefficient first. As in op/reading.hpp, which rows are bad is public. A bad point gets a
+// coefficient first. As in op/steps/reading.hpp, which rows are bad is public. A bad point gets a
 // stand-in; the arithmetic of Fp12 and of the twist needs none, as it takes any value.
 #pragma once
 
-#include "core/op/reading.hpp"
 #include "core/op/sm9/g2.hpp"
 #include "core/op/sm9/gt.hpp"
+#include "core/op/steps/reading.hpp"
 
 namespace ecbatch::sm9 {
 

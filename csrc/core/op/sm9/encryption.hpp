@@ -2,7 +2,7 @@
 // the recipient's point, H1(identity || hid) P1 + master, and pairing that with the recipient's key
 // gives g^r. Each comment lists the operands.
 //
-// As in op/encryption.hpp, the caller has to drop what a bad row leaves in the target.
+// As in op/weierstrass/encryption.hpp, the caller has to drop what a bad row leaves in the target.
 #pragma once
 
 #include "core/op/sm9/cached.hpp"

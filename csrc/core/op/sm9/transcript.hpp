@@ -1,8 +1,8 @@
 // What each row has given SM3 so far, and the scalars, digests and keys that come of it.
 #pragma once
 
-#include "core/op/absorbing.hpp"
 #include "core/op/sm9/encoding.hpp"
+#include "core/op/steps/absorbing.hpp"
 #include "core/scheme/sm9.hpp"
 
 namespace ecbatch::sm9 {

@@ -8,10 +8,10 @@
 #include <array>
 #include <utility>
 
-#include "core/curve/quarters.hpp"
+#include "core/curve/gls.hpp"
 #include "core/field/quadratic.hpp"
-#include "core/op/inverting.hpp"
-#include "core/op/subject.hpp"
+#include "core/op/steps/batch_inversion.hpp"
+#include "core/op/steps/subject.hpp"
 
 namespace ecbatch::sm9 {
 

@@ -1,0 +1,134 @@
+// What an operation is given, and what it may ask of a runner.
+//
+// An operation is a function template over a runner R. It splits its work into stages, each a
+// function of a row's number, which the runner applies to all rows before the next stage starts.
+//
+//   R::Word                          the word type of all integers
+//   R::Windows                       the even window sizes of its tables for a fixed base:
+//                                    for_secrets(bytes of a point) and for_public(the same)
+//   R::kInLockstep                   whether rows share their instructions, as on a GPU
+//   R::rows_worth_table(entries)     how many multiplications of one point pay for its table
+//   run.has_fast_doubles()           whether the device multiplies doubles as fast as words
+//   run.first_row()                  the position of row 0 in the whole call
+//   run.scratch<T>(items)            room for `items` values a row
+//   run.each(stage)                  stage(row)
+//   run.each_group(stage)            stage(group), for groups of rows that one thread takes in turn
+//   run.group_scratch<T>()           room for a value a group
+//   run.invert_groups(field, values, products)  inverts that value; `products` is working space
+//   run.on_first_rows(count, step)   step(), on the first rows only
+//   run.with_rows(count, step)       the same, and the scratch that it takes has only those rows.
+//                                    With one, that gives its value to every row
+//   R::Window<T>{entries}            a window of a secret table, with select(i), which does not
+//                                    reveal i. Making one ends the use of the one before
+//   run.each_selecting<T>(stage), each_group_selecting(stage)  for stages that make them. They must
+//                                    do so on every path, and several threads may run one row
+//   R::RowTable<T, N>                N values of one row, with put(i, value) and select(i); unless
+//                                    kInLockstep, also get_vartime(i)
+//   run.each_with_table<Table>(stage)  stage(row, table)
+//   run.stream(column, f)            f(column, start, count) for successive pieces of long cells,
+//                                    of which there always is a first. Only the last pass over a
+//                                    column may write to its target
+//   run.table(request, f)            cached memory that f(run, memory, source) fills; see
+//                                    TableRequest
+//
+// A runner first calls the operation with no rows, to learn how much scratch it takes. So which
+// stages run must not depend on the number of rows.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "core/op/runner/column.hpp"
+#include "core/op/runner/scratch.hpp"
+
+// Begins a stage. It copies what it uses, since it may become the parameter of a kernel.
+#ifdef __CUDACC__
+#define EC_STAGE [=] __device__
+#else
+#define EC_STAGE [=]
+#endif
+
+namespace ecbatch {
+
+enum class HashName : u8 { kSha224, kSha256, kSha384, kSha512, kSm3, kKeccak256 };
+
+// What the long loops compute on, in a field that has two forms. With kMixed, which is only for
+// measuring, some warps take each.
+enum class FieldForm : u8 { kFastest, kIntegers, kDoubles, kMixed };
+
+// When SM9 builds the table of a single operand. The self-test and the checks choose the others.
+enum class TableUse : u8 { kOnceWorthwhile, kAtOnce, kNever };
+
+struct Options {
+  HashName hash = HashName::kSha256;
+  bool vartime = false;
+  bool affine = false;  // multiply by batched affine additions
+  bool deterministic = false;
+  bool low_s = false;
+  bool der = false;
+  bool prehash = false;
+  bool initiator = false;  // of a key exchange
+  u8 hid = 0;              // what an SM9 identity's key is for
+  FieldForm form = FieldForm::kFastest;
+  TableUse tables = TableUse::kOnceWorthwhile;
+  u32 attempt = 0;   // how often these rows have asked for a retry
+  u32 function = 0;  // which of several an operation computes
+  u32 rounds = 0;    // of a chain that measures arithmetic
+};
+
+struct TableRequest {
+  std::string key;
+  u32 rows;  // that the builder runs on
+  std::size_t bytes;
+  u64 worth_rows;  // there is no table until the calls that asked for it have had so many rows
+  // What the builder's stages may read, as a column of one row. Unlike their parameters, it is
+  // wiped.
+  Cell source{};
+};
+
+struct Domain;
+
+struct Batch {
+  // The last operand of every operation is 32 random bytes. As a column they are wiped like any
+  // other, which a kernel's parameters could not be.
+  static constexpr std::size_t kSeed = 6;
+  static constexpr std::size_t kOperands = kSeed + 1;
+  // The operand that may have a target.
+  static constexpr std::size_t kRewritten = 1;
+
+  std::array<Column, kOperands> in;
+  Column out;
+  Options options;
+  const Domain* domain = nullptr;  // in host memory, for the suites of AnyParameters
+  // The values of single operands in host memory, for the operation itself to read; others are
+  // empty.
+  std::array<Cell, kOperands> singles{};
+
+  Batch from_row(u64 first) const {
+    Batch rest = *this;
+    for (Column& column : rest.in) column = column.from_row(first);
+    rest.out = out.from_row(first);
+    return rest;
+  }
+};
+
+template <class R, class C>
+constexpr int kSecretWindow = R::Windows::for_secrets(sizeof(typename C::Point));
+template <class R, class C>
+constexpr int kPublicWindow = R::Windows::for_public(sizeof(typename C::Point));
+
+template <class R>
+using Operation = void (*)(R&, const Batch&);
+
+// A bad row is computed from stand-in values, and what comes of that must not be released.
+template <class R>
+void perform(R& run, Operation<R> operation, const Batch& batch) {
+  operation(run, batch);
+  const Column out = batch.out;
+  if (!out.present) return;
+  run.each(EC_STAGE(u32 row) {
+    if (!out.is_good(row)) out[row].fill(0xff);
+  });
+}
+
+}  // namespace ecbatch

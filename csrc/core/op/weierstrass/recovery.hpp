@@ -1,0 +1,121 @@
+// ECDSA signatures from which the public key can be recovered (SEC 1, section 4.1.6), and
+// Ethereum's addresses. Each comment lists the operands.
+//
+// A recovery id tells which point R has the signature's r: its low bit is the parity of y, and its
+// high bit is set if x is r + n.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "core/hash/keccak.hpp"
+#include "core/op/weierstrass/key_operations.hpp"
+#include "core/scheme/ecdsa.hpp"
+
+namespace ecbatch {
+
+constexpr u32 kNoRecoveryId = 4;
+
+// v is the id itself, 27 plus its low bit, or by EIP-155 that bit plus 35 plus twice a chain's ID.
+EC_INLINE u32 recovery_id_of(u64 v) {
+  if (v < 4) return u32(v);
+  return v == 27 || v == 28 || v >= 35 ? u32(~v & 1) : kNoRecoveryId;
+}
+
+template <class R, class C>
+struct Recovery {
+  using Int = typename C::Int;
+  using Point = typename C::Point;
+  using Keys = KeyOperations<R, C, Ecdsa>;
+
+  static Operation<R> find(std::string_view name) {
+    if (name == "sign_recoverable") return sign_recoverable;
+    if (name == "recover") return recover;
+    if (name == "ethereum_addresses") return ethereum_addresses;
+    return nullptr;
+  }
+
+  // keys, digests, nonces or none
+  static void sign_recoverable(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    // Negating s negates R, so that is done here, with the id.
+    Batch any_s = batch;
+    const bool low_s = std::exchange(any_s.options.low_s, false);
+    const auto signing = Keys::template sign_rows<Signed::kDigests>(run, curve, any_s);
+    const Column out = batch.out;
+    run.each(EC_STAGE(u32 row) {
+      // What a stand-in nonce gives would reveal the key.
+      if (!out.is_good(row)) return;
+      const Int n = curve.order();
+      const Signature<Int> signature = signing.signatures.get(row);
+      const auto xy = curve.coordinates(signing.commitments.get(row));
+      const Mask negated = signature.has_high_s(n) & Mask::from_bit(low_s);
+      const Mask odd = is_odd(xy.y) ^ negated, beyond = ~is_below(xy.x, n);
+      const Cell cell = out[row];
+      cell.set_integer(0, signature.r);
+      cell.set_integer(Int::kBytes, select(negated, n - signature.s, signature.s));
+      cell.set_byte(2 * Int::kBytes, u8((odd.as<u32>() & 1) | (beyond.as<u32>() & 2)));
+    });
+  }
+
+  // digests, signatures, and v as 8 bytes unless it follows each signature
+  static void recover(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    const Column column = batch.in[1];
+    const auto signatures = read_signatures(run, curve.order(), curve.n_length, false, column,
+                                            batch.in[2].present ? 0 : 1);
+    const auto digests = read_integers<Int>(run, digest_bytes(batch.options.hash), batch.in[0]);
+    const auto commitments = commitments_of(run, signatures, column, batch.in[2]);
+
+    // The key is (s R - e G) / r.
+    const auto inverses = run.template scratch<typename Keys::Scalar>();
+    run.each(EC_STAGE(u32 row) { inverses.put(row, curve.fn.encode(signatures.get(row).r)); });
+    invert(run, curve.fn, inverses);
+    const auto of_generator = run.template scratch<Int>(), of_point = run.template scratch<Int>();
+    run.each(EC_STAGE(u32 row) {
+      const auto& fn = curve.fn;
+      const auto inverse = inverses.get(row);
+      of_generator.put(row, fn.neg(fn.mul(unscaled(fn, digests.get(row)), inverse)).value);
+      of_point.put(row, fn.mul({signatures.get(row).s}, inverse).value);
+    });
+    const auto sums = combine_vartime(run, curve, of_generator, of_point, commitments, nullptr);
+    run.each(EC_STAGE(u32 row) {
+      column.require(!sums.get(row).is_infinity().vartime(), row, Cause::kNoKey);
+    });
+    to_affine(run, curve, sums, PointSink<C>(batch.out));
+  }
+
+  // public keys
+  static void ethereum_addresses(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    const auto points = read_points(run, curve, batch.in[0], Infinity::kRefused);
+    const Column out = batch.out;
+    run.each(EC_STAGE(u32 row) {
+      const auto xy = curve.coordinates(points.get(row));
+      const Digest digest = Keccak256::of(joined(words_of(xy.x), words_of(xy.y)));
+      EC_UNROLL for (u64 i = 0; i < 5; ++i) out[row].set_word(4 * i, digest.word[3 + i]);
+    });
+  }
+
+  // A step, which is public because nvcc allows no stage in a private function.
+  static Scratch<Point> commitments_of(R& run, Scratch<Signature<Int>> signatures, Column column,
+                                       Column vs) {
+    const C& curve = the_curve<C>();
+    const auto points = run.template scratch<Point>();
+    run.each(EC_STAGE(u32 row) {
+      if (vs.present) vs.require(vs[row].size == 8, row, Cause::kLength);
+      if (!column.is_good(row)) return points.put(row, {});
+      const u32 id = recovery_id_of(vs.present ? u64(vs[row].word(0)) << 32 | vs[row].word(4)
+                                               : column[row].byte(2 * Int::kBytes));
+      (vs.present ? vs : column).require(id != kNoRecoveryId, row, Cause::kRange);
+      Int x = signatures.get(row).r;
+      const bool wrapped = (id & 2) != 0 && add_to(x, curve.order()) != 0;
+      const Point point = lift_vartime(curve, x, (id & 1) != 0);
+      column.require(!wrapped && !point.is_infinity().vartime(), row, Cause::kNoKey);
+      points.put(row, point);
+    });
+    return points;
+  }
+};
+
+}  // namespace ecbatch

@@ -1,0 +1,100 @@
+#include "cuda/chunk_in_flight.hpp"
+
+namespace ecbatch::cuda {
+
+Trip::Trip(Call& call, RowRange range, Pool<Lane>::Lease lane)
+    : call_(call),
+      range_(range),
+      staged_(call.job, range),
+      lane_(std::move(lane)),
+      pinned_(lane_->pinned.reserve(staged_.pinned_bytes())) {}
+
+// The wait fails only if the context is lost, which the trip itself has then reported.
+Trip::~Trip() {
+  if (stream_ != nullptr) cudaStreamSynchronize(stream_);
+  if (call_.job.secret) staged_.wipe_values(pinned_);
+}
+
+// The engine is given back when all is queued, which for a long message is after all but its last
+// piece. Its stream keeps the next chunk off the workspace until this one is done with it.
+void Trip::start() {
+  staged_.pack(pinned_);
+  auto engine = call_.gpu.engines.lend(call_.team);
+  const u32 capacity = capacity_for(range_.count);
+  const std::size_t column_bytes = staged_.gpu_bytes();
+  u8* workspace =
+      engine->workspace.reserve(column_bytes + call_.scratch_bytes_a_block * (capacity / kBlock));
+  stream_ = engine->stream.get();
+  Runner runner({range_.first, range_.count, capacity, workspace + column_bytes}, call_.tables,
+                stream_, call_.gpu.size,
+                [&](Column& column, u64& start) { return load_piece(column, start); });
+  const auto wipe_workspace = [&] {
+    if (!call_.job.secret) return;
+    check(cudaMemsetAsync(workspace, 0, column_bytes + runner.scratch_bytes(), stream_));
+  };
+  try {
+    queue(workspace, runner);
+  } catch (...) {
+    wipe_workspace();
+    throw;
+  }
+  wipe_workspace();
+  check(cudaEventRecord(lane_->arrived.get(), stream_));
+}
+
+void Trip::queue(u8* workspace, Runner& runner) {
+  const Batch batch = staged_.batch_at(workspace);
+  u8* const status = batch.out.status;
+  const std::size_t skipped = call_.job.marked ? 0 : staged_.status_bytes();
+  if (skipped != 0) check(cudaMemsetAsync(status, 0, skipped, stream_));
+  check(cudaMemcpyAsync(status + skipped, pinned_ + skipped, staged_.up_bytes() - skipped,
+                        cudaMemcpyHostToDevice, stream_));
+  runner.perform(call_.operation, batch);
+  runner.summarize(status, call_.job.good == nullptr ? nullptr : call_.job.good + range_.first);
+  queue_rewritten(batch.in[Batch::kRewritten]);
+  // Copying the statuses of good rows would slow the lightest calls.
+  if (batch.out.on_gpu) return runner.send_statuses(status, pinned_);
+  check(cudaMemcpyAsync(pinned_, workspace, staged_.down_bytes(), cudaMemcpyDeviceToHost, stream_));
+}
+
+void Trip::finish() {
+  wait_for_event();
+  stream_ = nullptr;
+  staged_.unpack(pinned_, call_.statuses);
+  staged_.unpack_rewritten(pinned_, loaded_[Batch::kRewritten]);
+  call_.team.count(range_.count);
+}
+
+void Trip::wait_for_event() {
+  // Waking from a sleep takes as long as a light chunk's kernels, and little beside this.
+  constexpr std::chrono::milliseconds kLongestSpin{5};
+  if (call_.spins && spin_for(lane_->arrived.get(), kLongestSpin)) return;
+  check(cudaEventSynchronize(lane_->arrived.get()));
+}
+
+bool Trip::load_piece(Column& column, u64& start) {
+  if (start != 0 && !staged_.has_piece(column.position, start)) return false;
+  u64& loaded = loaded_[column.position];
+  if (start == loaded) return true;
+  // A piece is saved as it leaves, whether or not this pass has rewritten it: the last one does.
+  queue_rewritten(column);
+  check(cudaEventRecord(lane_->arrived.get(), stream_));
+  wait_for_event();
+  call_.team.checkpoint();
+  if (column.target != nullptr) staged_.unpack_rewritten(pinned_, loaded);
+  loaded = start;
+  if (column.on_gpu) return true;
+  const auto piece = staged_.pack_piece(column.position, std::exchange(start, 0), pinned_);
+  column.width = piece.size();
+  check(cudaMemcpyAsync(column.data, piece.data(), piece.size(), cudaMemcpyHostToDevice, stream_));
+  return true;
+}
+
+void Trip::queue_rewritten(const Column& column) {
+  if (column.target == nullptr) return;
+  const auto room = staged_.room_for_rewritten(pinned_);
+  check(cudaMemcpyAsync(room.data(), staged_.first_rewritten_byte(column), room.size(),
+                        cudaMemcpyDeviceToHost, stream_));
+}
+
+}  // namespace ecbatch::cuda
