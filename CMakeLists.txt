@@ -84,6 +84,7 @@ else()
 endif()
 
 target_include_directories(_native PRIVATE csrc)
+target_include_directories(_native SYSTEM PRIVATE third_party)
 target_link_libraries(_native PRIVATE pybind11::headers Threads::Threads ${CMAKE_DL_LIBS})
 # Vectorized copies of words that were just stored one by one stall the CPU.
 target_compile_options(_native PRIVATE

@@ -1,65 +1,47 @@
 #include "dlpack.hpp"
 
+#include <dlpack/dlpack.h>
+
 #include <memory>
 #include <string_view>
 
 namespace ecbatch::python {
 namespace {
 
-// The layouts of DLPack 1.0 (dmlc.github.io/dlpack).
-struct View {
-  void* data;
-  i32 device_type, device_number;
-  i32 dimensions;
-  u8 code, bits;
-  std::uint16_t lanes;
-  i64* shape;
-  i64* strides;
-  u64 byte_offset;
-};
+template <class Managed>
+constexpr bool kVersioned = std::is_same_v<Managed, DLManagedTensorVersioned>;
 
-struct Unversioned {
-  static constexpr const char* kName = "dltensor";
-  static constexpr const char* kUsedName = "used_dltensor";
-
-  View view;
-  void* context;
-  void (*release)(Unversioned*);
-};
-
-struct Versioned {
-  static constexpr const char* kName = "dltensor_versioned";
-  static constexpr const char* kUsedName = "used_dltensor_versioned";
-
-  u32 major = 1, minor = 0;
-  void* context;
-  void (*release)(Versioned*);
-  u64 flags;
-  View view;
-};
+// The names of a capsule, before and after its tensor is consumed.
+template <class Managed>
+constexpr const char* kCapsuleName = kVersioned<Managed> ? "dltensor_versioned" : "dltensor";
+template <class Managed>
+constexpr const char* kUsedCapsuleName =
+    kVersioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
 
 template <class Managed>
 void release(void* pointer) {
   auto* managed = static_cast<Managed*>(pointer);
-  if (managed->release != nullptr) managed->release(managed);
+  if (managed->deleter != nullptr) managed->deleter(managed);
 }
 
 template <class Managed>
 std::pair<Tensor, py::object> consume(const py::capsule& capsule) {
   auto* managed = capsule.get_pointer<Managed>();
   u64 flags = 0;
-  if constexpr (std::is_same_v<Managed, Versioned>) {
-    if (managed->major != 1) throw py::buffer_error("the array's version of DLPack is not 1");
+  if constexpr (kVersioned<Managed>) {
+    if (managed->version.major != DLPACK_MAJOR_VERSION)
+      throw py::buffer_error("the array's version of DLPack is not 1");
     flags = managed->flags;
   }
-  const View& view = managed->view;
+  const DLTensor& view = managed->dl_tensor;
   Tensor tensor{reinterpret_cast<std::uintptr_t>(view.data) + view.byte_offset,
-                {view.device_type, view.device_number},
-                {view.code, view.bits, view.lanes},
-                {view.shape, view.shape + view.dimensions},
-                {view.strides, view.strides + (view.strides == nullptr ? 0 : view.dimensions)},
+                {view.device.device_type, view.device.device_id},
+                {view.dtype.code, view.dtype.bits, view.dtype.lanes},
+                {view.shape, view.shape + view.ndim},
+                {view.strides, view.strides + (view.strides == nullptr ? 0 : view.ndim)},
                 flags};
-  if (PyCapsule_SetName(capsule.ptr(), Managed::kUsedName) != 0) throw py::error_already_set();
+  if (PyCapsule_SetName(capsule.ptr(), kUsedCapsuleName<Managed>) != 0)
+    throw py::error_already_set();
   return {std::move(tensor), py::capsule(managed, release<Managed>)};
 }
 
@@ -75,7 +57,7 @@ template <class Managed>
 void release_export(Managed* managed) {
   if (Py_IsInitialized() == 0) return;
   const PyGILState_STATE state = PyGILState_Ensure();
-  delete static_cast<Export<Managed>*>(managed->context);
+  delete static_cast<Export<Managed>*>(managed->manager_ctx);
   PyGILState_Release(state);
 }
 
@@ -88,17 +70,25 @@ py::capsule produce(const Tensor& tensor, const py::object& owner) {
   Managed& managed = exported->managed;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds addresses as integers.
   void* data = reinterpret_cast<void*>(address);
-  managed.view = {data, device.first, device.second,          i32(shape.size()),        code,
-                  bits, lanes,        exported->shape.data(), exported->strides.data(), 0};
-  managed.context = exported.get();
-  managed.release = release_export<Managed>;
-  if constexpr (std::is_same_v<Managed, Versioned>) managed.flags = flags;
+  managed.dl_tensor = {.data = data,
+                       .device = {DLDeviceType(device.first), device.second},
+                       .ndim = i32(shape.size()),
+                       .dtype = {code, bits, lanes},
+                       .shape = exported->shape.data(),
+                       .strides = exported->strides.data(),
+                       .byte_offset = 0};
+  managed.manager_ctx = exported.get();
+  managed.deleter = release_export<Managed>;
+  if constexpr (kVersioned<Managed>) {
+    managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+    managed.flags = flags;
+  }
 
-  py::capsule capsule(&managed, Managed::kName, [](PyObject* self) {
+  py::capsule capsule(&managed, kCapsuleName<Managed>, [](PyObject* self) {
     // A consumer renames the capsule, and releases the tensor itself.
-    if (PyCapsule_IsValid(self, Managed::kName) == 0) return;
+    if (PyCapsule_IsValid(self, kCapsuleName<Managed>) == 0) return;
     const py::error_scope pending;
-    release<Managed>(PyCapsule_GetPointer(self, Managed::kName));
+    release<Managed>(PyCapsule_GetPointer(self, kCapsuleName<Managed>));
   });
   std::ignore = exported.release();
   return capsule;
@@ -108,13 +98,15 @@ py::capsule produce(const Tensor& tensor, const py::object& owner) {
 
 std::pair<Tensor, py::object> import_tensor(const py::capsule& capsule) {
   const std::string_view name = capsule.name() == nullptr ? "" : capsule.name();
-  if (name == Versioned::kName) return consume<Versioned>(capsule);
-  if (name == Unversioned::kName) return consume<Unversioned>(capsule);
+  if (name == kCapsuleName<DLManagedTensorVersioned>)
+    return consume<DLManagedTensorVersioned>(capsule);
+  if (name == kCapsuleName<DLManagedTensor>) return consume<DLManagedTensor>(capsule);
   throw py::buffer_error("__dlpack__ gave no tensor, or one that has been used");
 }
 
 py::capsule export_tensor(const Tensor& tensor, const py::object& owner, bool versioned) {
-  return versioned ? produce<Versioned>(tensor, owner) : produce<Unversioned>(tensor, owner);
+  return versioned ? produce<DLManagedTensorVersioned>(tensor, owner)
+                   : produce<DLManagedTensor>(tensor, owner);
 }
 
 }  // namespace ecbatch::python
