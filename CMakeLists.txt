@@ -11,50 +11,43 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(CMAKE_UNITY_BUILD "Compile several sources as one unit" ON)
+option(ECBATCH_TEST_BUILD "Add what the tests and benchmarks need: see docs/install.md" OFF)
+set(ECBATCH_SUITES "" CACHE STRING "The suites to build, between commas. Empty means all")
+string(REPLACE "," ";" ECBATCH_SUITES "${ECBATCH_SUITES}")
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/cuda.cmake)
+include(cmake/suites.cmake)
 
 Python_add_library(_native MODULE WITH_SOABI)
 
-# Each suite is a source of its own for each runner, so that they compile side by side.
-# `instances` is code that instantiates what other suites share.
-function(add_suite name suite_header suite instances)
-  macro(add_unit file runner_header_ runner_)
-    set(runner_header ${runner_header_})
-    set(runner ${runner_})
-    configure_file(cmake/suite.in suites/${file} @ONLY)
-  endmacro()
-  set(unit ${CMAKE_CURRENT_BINARY_DIR}/suites/${name})
-  add_unit(${name}_cpu.cpp cpu/runner.hpp cpu::Runner)
-  target_sources(_native PRIVATE ${unit}_cpu.cpp)
-  if(ECBATCH_CUDA_BUILD)
-    add_unit(${name}.cu cuda/kernels.cuh cuda::Runner)
-    set_property(GLOBAL APPEND PROPERTY cuda_units ${unit}.cu)
-  endif()
-  add_unit(${name}_model.cpp cpu/runner.hpp cpu::ModelRunner)
-  set_property(GLOBAL APPEND PROPERTY model_units ${unit}_model.cpp)
-endfunction()
+# The taint check runs the GPU's host model, and no probe.
+set(has_model OFF)
+if(ECBATCH_TEST_BUILD OR ECBATCH_CHECKS STREQUAL "taint")
+  set(has_model ON)
+endif()
 
 # After the name come the arguments of CurveSuite.
 function(add_curve name)
   list(JOIN ARGN ", " arguments)
-  add_suite(${name} core/op/weierstrass/suite.hpp "CurveSuite<Runner, ${arguments}>" "")
+  add_suite(${name} HEADER core/op/weierstrass/suite.hpp TYPES "CurveSuite<Runner, ${arguments}>"
+            PROBES_HEADER testing/weierstrass_probes.hpp PROBES "CurveProbes<Runner, ${arguments}>")
 endfunction()
 
 # An Edwards curve and its Montgomery curve are two suites in one unit.
 function(add_edwards_curve name scheme)
-  add_suite(${name} core/op/edwards/suite.hpp "edwards::EddsaSuite<Runner, ${scheme}>"
-            "[[maybe_unused]] static const bool has_twin_of_${name} =
-    Registry<Runner>::add<edwards::XdhSuite<Runner, ${scheme}>>();")
+  add_suite(${name} HEADER core/op/edwards/suite.hpp
+            TYPES "edwards::XdhSuite<Runner, ${scheme}>" "edwards::EddsaSuite<Runner, ${scheme}>"
+            PROBES_HEADER testing/xdh_probes.hpp PROBES "edwards::XdhProbes<Runner, ${scheme}>")
 endfunction()
 
 # Neighbours in this list are compiled together, and the slowest come first.
-add_curve(any522 AnyParameters<522> Ecdsa Mapping)  # The sizes are those of _domain.py.
+add_curve(any522 AnyParameters<522> Ecdsa Mapping)  # Python's domains know these sizes.
 add_curve(any384 AnyParameters<384> Ecdsa Mapping)
-add_suite(sm9 core/op/sm9/suite.hpp "sm9::Suite<Runner>" "")
+add_suite(sm9 HEADER core/op/sm9/suite.hpp TYPES "sm9::Suite<Runner>"
+          PROBES_HEADER testing/sm9_probes.hpp PROBES "sm9::Probes<Runner>")
 add_curve(any192 AnyParameters<192> Ecdsa)
 add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption)
 add_curve(p256 P256Parameters Ecdsa Mapping)
@@ -62,8 +55,14 @@ add_curve(secp256k1 Secp256k1Parameters Ecdsa Mapping Recovery Schnorr)
 add_curve(any256 AnyParameters<256> Ecdsa)
 add_edwards_curve(ed448 Ed448)
 add_edwards_curve(ed25519 Ed25519)
-add_suite(hash core/op/hash/suite.hpp "HashSuite<Runner>" "template struct Hashing<Runner>;")
-add_suite(probe testing/probe_suite.hpp "ProbeSuite<Runner>" "")
+add_suite(hash ALWAYS HEADER core/op/hash/suite.hpp TYPES "HashSuite<Runner>"
+          INSTANCE "Hashing<Runner>")
+add_suite(probe PROBES_HEADER testing/probe_suite.hpp PROBES "ProbeSuite<Runner>")
+check_chosen_suites()
+
+get_units(cpu_units cpu 1)
+get_units(cuda_units cuda 2)
+target_sources(_native PRIVATE ${cpu_units})
 
 file(GLOB bindings CONFIGURE_DEPENDS src/*.cpp)
 target_sources(_native PRIVATE ${bindings} csrc/cpu/cpu.cpp csrc/cpu/features.cpp
@@ -93,40 +92,17 @@ string(REPLACE "," "$<COMMA>" targets_text "${ECBATCH_CUDA_BUILD}")
 target_compile_definitions(_native PRIVATE
                            "$<$<COMPILE_LANGUAGE:CXX>:ECBATCH_CUDA_BUILD=\"${targets_text}\">")
 
-if(ECBATCH_CHECKS)
-  include(cmake/checks.cmake)
-endif()
-
-# Reading the headers takes a sixth of a suite's time, or a third for the model. So this replaces
-# the sources in the list `units` by fewer, each of which includes `count` of them.
-function(bundle units count)
-  set(bundles "")
-  set(rest ${${units}})
-  while(rest)
-    list(SUBLIST rest 0 ${count} some)
-    list(REMOVE_ITEM rest ${some})
-    list(GET some 0 first)
-    cmake_path(GET first FILENAME name)
-    list(JOIN some "\"\n#include \"" includes)
-    file(CONFIGURE OUTPUT bundles/${name} CONTENT "#include \"@includes@\"\n" @ONLY)
-    list(APPEND bundles ${CMAKE_CURRENT_BINARY_DIR}/bundles/${name})
-  endwhile()
-  set(${units} ${bundles} PARENT_SCOPE)
-endfunction()
-
-get_property(cuda_units GLOBAL PROPERTY cuda_units)
-get_property(model_units GLOBAL PROPERTY model_units)
 if(CMAKE_UNITY_BUILD)
-  bundle(cuda_units 2)
-  bundle(model_units 4)
   target_precompile_headers(_native PRIVATE
                             "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/standard.hpp>")
 endif()
-# The linker keeps the first copy of a function that units share. So these come after the CPU's
-# units, which are optimized most and checked for constant time.
-target_sources(_native PRIVATE ${cuda_units} ${model_units})
-# The model is for tests, where a short build counts for more than speed.
-set_source_files_properties(${model_units} PROPERTIES COMPILE_OPTIONS -O1
-                                                      COMPILE_DEFINITIONS ECBATCH_FOR_TESTS)
+
+# The linker keeps the first copy of a function that units share. So the GPU's units come after the
+# CPU's, which are optimized most and checked for constant time, and those for tests come last.
+target_sources(_native PRIVATE ${cuda_units})
+if(ECBATCH_CHECKS)
+  include(cmake/checks.cmake)
+endif()
+include(cmake/testing.cmake)
 
 install(TARGETS _native DESTINATION ecbatch)

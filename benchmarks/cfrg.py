@@ -43,8 +43,9 @@ def _registers(run: Run, curve: Any) -> None:
     for function in _IN_REGISTERS:
         for form in (*FORMS, "mixed"):
             name = f"{function} mod p, {form}"
-            with run.guard(f"{curve.name} {name}"), computing_on(form):
-                speed = chains.form_rate(curve, function, min(run.rows, _MOST_CHAINS))
+            mixed = form == "mixed"
+            with run.guard(f"{curve.name} {name}"), computing_on("doubles" if mixed else form):
+                speed = chains.form_rate(curve, function, min(run.rows, _MOST_CHAINS), mixed)
                 record = {"curve": curve.name, "call": name, "per_second": speed, "form": form}
                 run.add(record, f"{speed / 1e9:8.2f} G/s")
 

@@ -11,10 +11,12 @@ from ecbatch._bench import expect, median_seconds, random_rows
 from ecbatch._columns import Kind
 from ecbatch._domain import Domain
 from ecbatch._execution import Execution
-from ecbatch._job import Job, Options
+from ecbatch._job import Job
 from ecbatch._kinds import width_of
 from ecbatch._native import Reading
 from ecbatch._operands import read
+
+from .probes import probe_settings
 
 # As FieldFunction in csrc/testing/field_probes.hpp has them.
 FUNCTIONS = {"sums": 0, "products": 3, "squares": 4}
@@ -42,9 +44,9 @@ def field_chain(function: str, modulus: int, rounds: int, u: int, v: int) -> int
 
 def multiply_adds_a_second(rows: int) -> float:
     # Enough that reading and writing the rows is under 1% of the time.
-    options = Options(rounds=16384)
+    rounds = 16384
     operands = [random_rows(rows, 32)]
-    return 16 * _rounds_a_second(Domain("probe"), "multiply_adds", options, multiply_adds, operands)
+    return 16 * _rounds_a_second(Domain("probe"), "multiply_adds", multiply_adds, operands, rounds)
 
 
 def field_rate(curve: Any, modulus: str, function: str, rows: int) -> float:
@@ -53,33 +55,43 @@ def field_rate(curve: Any, modulus: str, function: str, rows: int) -> float:
     return _chain_rate(curve._domain, f"chain_mod_{modulus}", prime, function, rows)
 
 
-def form_rate(curve: Any, function: str, rows: int) -> float:
-    """The same mod p, in the form that is set. No call of secp256k1 has more than one."""
-    if curve is not ecbatch.secp256k1:
-        return field_rate(curve, "p", function, rows)
-    return _chain_rate(Domain("probe"), "chain_of_secp256k1", curve.p, function, rows)
+def form_rate(curve: Any, function: str, rows: int, mixed: bool) -> float:
+    """The same mod p, in the form that is set, or with some warps in each."""
+    where = curve._domain, "chain_mod_p"
+    if curve is ecbatch.secp256k1:  # None of its calls has more than one form.
+        where = Domain("probe"), "chain_of_secp256k1"
+    return _chain_rate(*where, curve._domain.p, function, rows, mixed)
 
 
-def _chain_rate(domain: Domain, operation: str, prime: int, function: str, rows: int) -> float:
+def _chain_rate(
+    domain: Domain, operation: str, prime: int, function: str, rows: int, mixed: bool = False
+) -> float:
     rounds = 8192 if function == "sums" else 1024
-    options = Options(function=FUNCTIONS[function], rounds=rounds)
     operands = [random_rows(rows, width_of(prime)) for _ in range(2)]
     model = partial(field_chain, function, prime)
-    return 2 * _rounds_a_second(domain, operation, options, model, operands)
+    return 2 * _rounds_a_second(
+        domain, operation, model, operands, rounds, FUNCTIONS[function], mixed
+    )
 
 
 def _rounds_a_second(
-    domain: Domain, operation: str, options: Options, model: Callable[..., int], operands: list[Any]
+    domain: Domain,
+    operation: str,
+    model: Callable[..., int],
+    operands: list[Any],
+    rounds: int,
+    function: int = 0,
+    mixed: bool = False,
 ) -> float:
     rows, width = operands[0].shape
     sample = np.linspace(0, rows - 1, _SAMPLES, dtype=np.intp)
     values = zip(*(ecbatch.to_ints(operand[sample]) for operand in operands), strict=True)
-    expected = ecbatch.from_ints([model(options.rounds, *row) for row in values], width)
+    expected = ecbatch.from_ints([model(rounds, *row) for row in values], width)
     kind = Kind("integer", Reading.INTEGER, (width,))
     columns = tuple(read(ecbatch.to_device(operand), kind) for operand in operands)
-    job = Job(domain, operation, columns, rows, width, options=options)
+    job = Job(domain, operation, (probe_settings(function, rounds, mixed), *columns), rows, width)
     seconds = median_seconds(
         lambda: Execution("cuda", None, False).values(job),
         lambda result: expect(operation, result.numpy()[sample], expected),
     )
-    return float(rows * options.rounds / seconds)
+    return float(rows * rounds / seconds)

@@ -52,7 +52,8 @@ def largest_t(cycles: NDArray[Any], is_fixed: NDArray[np.bool_]) -> float:
 
 class Stopwatch:
     def __init__(self) -> None:
-        self._read = instrumented("gpu", "ecbatch_cycles").ecbatch_cycles
+        library = instrumented("gpu", "ecbatch_cycles")
+        self._choose, self._read = library.ecbatch_choose_timed, library.ecbatch_cycles
         self._read.restype = ctypes.c_int64
         self._run = _native.run
         self._readings: list[int] = []
@@ -72,7 +73,8 @@ class Stopwatch:
     def _timed(
         self, backend: str, ordinal: int, suite: str, name: str, *rest: Any, **more: Any
     ) -> bool:
-        any_bad = self._run(backend, ordinal, "timed", f"{suite}.{name}", *rest, **more)
+        self._choose(suite.encode(), name.encode())
+        any_bad = self._run(backend, ordinal, "timed", "timed", *rest, **more)
         self._readings.append(self._read())
         return any_bad
 

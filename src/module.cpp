@@ -15,10 +15,12 @@
 #include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
 #include "cuda/cuda.hpp"
+#include "enums.hpp"
 #include "gil.hpp"
 #include "gpu_arrays.hpp"
 #include "rows.hpp"
 #include "runtime/memory.hpp"
+#include "test_build.hpp"
 
 namespace ecbatch::python {
 namespace {
@@ -39,6 +41,7 @@ using Operand = std::optional<std::variant<GpuRows, Storage>>;
 using Result = std::optional<std::variant<GpuRows, py::array>>;
 
 void set_operands(Job& job, const std::vector<Operand>& operands) {
+  if (operands.size() > Batch::kMostOperands) throw py::value_error("too many operands");
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Operand& operand = operands[i];
     if (!operand) continue;
@@ -88,6 +91,22 @@ std::optional<Domain> unpacked(const std::string& packed) {
   return domain;
 }
 
+const cpu::Backend& host_backend(const std::string& name) {
+  const auto found = cpu::backends().find(name);
+  if (found == cpu::backends().end()) throw std::invalid_argument("no back end " + name);
+  return found->second;
+}
+
+py::tuple host_backend_names() {
+  py::list names;
+  for (const auto& [name, backend] : cpu::backends()) names.append(name);
+  return names;
+}
+
+OperationNames operations(const std::string& backend) {
+  return backend == "cuda" ? cuda::operations() : host_backend(backend).operations();
+}
+
 // Returns whether any row is bad; only then is `status` sure to have been written.
 bool run(const std::string& backend, int ordinal, const std::string& suite,
          const std::string& operation, const std::vector<Operand>& operands, const Result& out,
@@ -115,55 +134,27 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
   WithoutGil no_gil;
   job.poll = no_gil.poll(progress);
   if (backend == "cuda") return cuda::run(ordinal, job);
-  if (backend != "cpu" && backend != "_model")
-    throw std::invalid_argument("no back end " + backend);
+  const cpu::Backend& host = host_backend(backend);
   if (job.batch.out.on_gpu || std::ranges::any_of(job.batch.in, &Column::on_gpu)) {
     throw std::invalid_argument("the CPU cannot read the memory of a GPU");
   }
   if (!marked) std::fill_n(job.batch.out.status, job.rows, 0);
-  (backend == "cpu" ? cpu::run : cpu::run_model)(job);
+  host.run(job);
   return std::any_of(job.batch.out.status, job.batch.out.status + job.rows, std::identity{});
 }
 
 Options make_options(u8 hash, bool vartime, bool affine, bool deterministic, bool low_s, bool der,
-                     bool prehash, bool initiator, u8 hid, u8 form, u8 tables, u32 attempt,
-                     u32 function, u32 rounds) {
+                     bool prehash, bool initiator, u8 hid, u8 form, u8 tables, u32 attempt) {
   if (hash > u8(HashName::kKeccak256)) throw py::value_error("no such hash");
-  if (form > u8(FieldForm::kMixed)) throw py::value_error("no such form");
+  if (form > u8(FieldForm::kDoubles)) throw py::value_error("no such form");
   if (tables > u8(TableUse::kNever)) throw py::value_error("no such use of tables");
-  return {HashName(hash), vartime, affine,          deterministic,    low_s,   der,      prehash,
-          initiator,      hid,     FieldForm(form), TableUse(tables), attempt, function, rounds};
+  return {HashName(hash), vartime, affine,          deterministic,    low_s,  der, prehash,
+          initiator,      hid,     FieldForm(form), TableUse(tables), attempt};
 }
 
 void clear_caches() {
   cpu::clear_caches();
   cuda::clear_caches();
-}
-
-// Each buffer as an address and a size.
-auto held_buffers(int ordinal) {
-  const cuda::Held held = cuda::held(ordinal);
-  std::map<std::string, std::vector<std::pair<std::uintptr_t, std::size_t>>> buffers;
-  for (const auto& [kind, spans] : {std::pair{"workspaces", &held.workspaces},
-                                    {"pinned", &held.pinned},
-                                    {"arrays", &held.arrays}}) {
-    auto& list = buffers[kind];
-    for (const auto span : *spans)
-      list.emplace_back(reinterpret_cast<std::uintptr_t>(span.data()), span.size());
-  }
-  return buffers;
-}
-
-std::map<std::string, std::size_t> held_bytes(int ordinal) {
-  const cuda::Held held = cuda::held(ordinal);
-  const auto total = [](const auto& spans) {
-    std::size_t bytes = 0;
-    for (const auto span : spans) bytes += span.size();
-    return bytes;
-  };
-  return {{"gpu", total(held.workspaces) + total(held.arrays) + held.table_bytes},
-          {"pinned", total(held.pinned)},
-          {"tables", held.table_bytes}};
 }
 
 }  // namespace
@@ -185,7 +176,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Options>(module, "Options")
       .def(py::init(&make_options), py::kw_only(), "hash"_a, "vartime"_a, "affine"_a,
            "deterministic"_a, "low_s"_a, "der"_a, "prehash"_a, "initiator"_a, "hid"_a, "form"_a,
-           "tables"_a, "attempt"_a, "function"_a, "rounds"_a);
+           "tables"_a, "attempt"_a);
 
   py::enum_<ciphertext::Layout>(module, "Layout")
       .value("c1c3c2", ciphertext::Layout::kC1C3C2)
@@ -195,6 +186,11 @@ PYBIND11_MODULE(_native, module) {
 
   module.attr("CUDA_BUILD") = ECBATCH_CUDA_BUILD;
   module.attr("COMPILER") = __VERSION__;
+  module.attr("BACKENDS") = host_backend_names();
+  module.attr("TEST_BUILD") = define_test_hooks != nullptr;
+  module.attr("MOST_OPERANDS") = Batch::kMostOperands;
+  module.attr("CAUSE_BITS") = kCauseBits;
+  module.def("operations", operations);
   module.def("run", run, "backend"_a, "ordinal"_a, "suite"_a, "operation"_a, "operands"_a, "out"_a,
              "status"_a.noconvert(), "options"_a, py::kw_only(), "domain"_a, "target"_a.noconvert(),
              "marked"_a, "good"_a, "secret"_a, "threads"_a, "chunk_rows"_a, "progress"_a);
@@ -202,14 +198,12 @@ PYBIND11_MODULE(_native, module) {
   module.def("gpu_count", cuda::device_count, NoGil());
   module.def("open_gpu", cuda::open, NoGil());
   module.def("clear_caches", clear_caches, NoGil());
-  module.def("held_bytes", held_bytes, NoGil());
-  module.def("held_buffers", held_buffers, NoGil());
-  module.def("cap_shared_memory", cuda::cap_shared_memory, NoGil());
-  module.def("cpu_table_bytes", cpu::table_bytes);
+  define_enums(module);
   define_gpu_arrays(module);
   define_rows(module);
   module.def("split_ciphertexts", split_ciphertexts);
   module.def("join_ciphertexts", join_ciphertexts);
+  if (define_test_hooks != nullptr) define_test_hooks(module);
 }
 
 }  // namespace ecbatch::python

@@ -12,11 +12,12 @@ import pytest
 import ecbatch
 from benchmarks import cfrg, chains, footprint, fresh, latency, openssl, peers, sm9_cpu
 from benchmarks.__main__ import SECTIONS, main
+from benchmarks.probes import probe_settings
 from ecbatch import _answers, _bench, _native, _running, sm9
 from ecbatch._bench_sm9 import Sm9Workload
 from ecbatch._domain import Domain
 from ecbatch._execution import Execution
-from ecbatch._job import Job, Options
+from ecbatch._job import Job
 from ecbatch._operands import read
 from other_curves import curve_named
 from support import SANITIZED
@@ -390,9 +391,9 @@ def test_the_plot_keeps_its_text(no_gpu, bench, tmp_path):
     assert ">verify_digest, CPU</text>" in (tmp_path / "sizes.svg").read_text()
 
 
-def chained(curve, domain, operation, row, device, **options):
+def chained(curve, domain, operation, row, device, **settings):
     columns = tuple(read(value, curve._kinds.scalar) for value in row)
-    job = Job(domain, operation, columns, 1, curve._kinds.n_width, options=Options(**options))
+    job = Job(domain, operation, (probe_settings(**settings), *columns), 1, curve._kinds.n_width)
     return ecbatch.to_ints(Execution(device, None, False).values(job))
 
 

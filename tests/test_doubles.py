@@ -9,14 +9,17 @@ import pytest
 import ecbatch
 from benchmarks.chains import FUNCTIONS as CHAINS
 from benchmarks.chains import field_chain
+from benchmarks.probes import probe_settings
 from conftest import usable
 from ecbatch import _running
 from ecbatch._columns import Kind
 from ecbatch._domain import Domain
 from ecbatch._execution import Execution
-from ecbatch._job import Job, Options
+from ecbatch._job import Job
 from ecbatch._native import Reading
 from ecbatch._operands import read
+
+pytestmark = pytest.mark.test_build
 
 # The number of limbs, their bits, and the small factor of the ladder.
 RADICES = {"x25519": (5, 51, 121665), "x448": (9, 50, 39081)}
@@ -47,10 +50,10 @@ def value(name, limbs):
     return sum(int(limb) << RADICES[name][1] * i for i, limb in enumerate(limbs))
 
 
-def run(domain, operation, device, operands, **options):
+def run(domain, operation, device, operands, **settings):
     rows, width = operands[0].shape
     columns = tuple(read(operand, Kind("words", Reading.HEX, (width,))) for operand in operands)
-    job = Job(domain, operation, columns, rows, width, options=Options(**options))
+    job = Job(domain, operation, (probe_settings(**settings), *columns), rows, width)
     return Execution(device, None, False).values(job)
 
 
@@ -136,7 +139,7 @@ def test_the_model_gives_the_limbs_that_the_gpu_does(name, function, gpu):
 @pytest.mark.parametrize("function", ["products", "squares"])
 @pytest.mark.parametrize("form", ["integers", "doubles", "mixed"])
 def test_the_chains_that_compare_the_forms(name, function, form, with_doubles, monkeypatch):
-    monkeypatch.setattr(_running, "FIELD_FORM", form)
+    monkeypatch.setattr(_running, "FIELD_FORM", "fastest" if form == "mixed" else form)
     domain = ecbatch.curve(name)._domain
     p, width = domain.p, (domain.p.bit_length() + 7) // 8
     where = (domain, "chain_mod_p") if name in RADICES else (Domain("probe"), "chain_of_secp256k1")
@@ -145,11 +148,7 @@ def test_the_chains_that_compare_the_forms(name, function, form, with_doubles, m
     rows = [*itertools.product(edges, edges)]
     rows += [(generator.randrange(p), generator.randrange(p)) for _ in range(400)]
     operands = [ecbatch.from_ints(column, width) for column in zip(*rows, strict=True)]
-    found = run(*where, with_doubles, operands, function=CHAINS[function], rounds=3)
+    found = run(
+        *where, with_doubles, operands, function=CHAINS[function], rounds=3, mixed=form == "mixed"
+    )
     assert ecbatch.to_ints(found) == [field_chain(function, p, 3, *row) for row in rows]
-
-
-def test_only_chains_mix_the_forms(monkeypatch):
-    monkeypatch.setattr(_running, "FIELD_FORM", "mixed")
-    with pytest.raises(ValueError, match="only chains"):
-        ecbatch.ed25519.fpmul(1, device="_model")

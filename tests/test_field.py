@@ -6,13 +6,16 @@ import random
 import pytest
 
 import ecbatch
+from benchmarks.probes import probe_settings
 from ecbatch._columns import Kind
 from ecbatch._execution import Execution
-from ecbatch._job import Job, Options
+from ecbatch._job import Job
 from ecbatch._native import Reading
 from ecbatch._operands import read
 from other_curves import curve_named, width
 from support import assert_rows, pack
+
+pytestmark = pytest.mark.test_build
 
 ROWS = 20_000
 # Of the others, some fill the limbs of their suite and some leave one or more empty.
@@ -54,8 +57,8 @@ class Field:
     def check(self, function, rows):
         kind = Kind("word", Reading.INTEGER, (self.width,))
         columns = tuple(read(column, kind) for column in zip(*rows, strict=True))
-        options, operation = Options(function=list(FUNCTIONS).index(function)), f"mod_{self.which}"
-        job = Job(self.curve._domain, operation, columns, len(rows), self.width, options=options)
+        operands = probe_settings(list(FUNCTIONS).index(function)), *columns
+        job = Job(self.curve._domain, f"mod_{self.which}", operands, len(rows), self.width)
         found = Execution(self.device, None, False).values(job)
         constants = self.p, self.r, pow(self.r, -1, self.p)
         results = (FUNCTIONS[function](*row, *constants) % self.p for row in rows)

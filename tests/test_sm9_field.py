@@ -6,14 +6,17 @@ import random
 import pytest
 
 import sm9_algebra as algebra
+from benchmarks.probes import probe_settings
 from ecbatch import sm9
 from ecbatch._columns import Kind
 from ecbatch._execution import Execution
-from ecbatch._job import Job, Options
+from ecbatch._job import Job
 from ecbatch._native import Reading
 from ecbatch._operands import read
 from sm9_algebra import ONE, ZERO, P, pack_gt
 from support import assert_rows
+
+pytestmark = pytest.mark.test_build
 
 LIMBS = [0] * 3 + [0xFFFFFFFF] * 4 + [1, 2, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE]
 FROM_STORED = pow(
@@ -70,6 +73,6 @@ def expected(name):
 def test_awkward_coefficients(native_device, name):
     kind, pairs = Kind("element", Reading.HEX, (384,)), awkward_pairs()[: FUNCTIONS[name][1]]
     operands = tuple(read(list(map(pack_gt, side)), kind) for side in zip(*pairs, strict=True))
-    options = Options(function=list(FUNCTIONS).index(name))
-    job = Job(sm9._domain, "fp12", operands, len(pairs), 384, options=options)
+    settings = probe_settings(list(FUNCTIONS).index(name))
+    job = Job(sm9._domain, "fp12", (settings, *operands), len(pairs), 384)
     assert_rows(Execution(native_device, None, False).values(job), expected(name))

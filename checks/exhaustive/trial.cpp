@@ -88,11 +88,11 @@ void Trial::finish() {
   const u32 width = rows_[0].result.size;
   std::vector<u8> statuses(rows_.size());
   std::vector<u8> results(width * rows_.size(), kFiller);
-  std::array<std::vector<u8>, ecbatch::Batch::kOperands> operands;
+  std::array<std::vector<u8>, ecbatch::Batch::kColumns> operands;
 
   ecbatch::Batch batch;
   batch.options = call_.options;
-  for (u8 position = 0; position < u8{ecbatch::Batch::kOperands}; ++position) {
+  for (u8 position = 0; position < u8{ecbatch::Batch::kColumns}; ++position) {
     ecbatch::Column& column = batch.in[position] = pack(position, operands[position]);
     column.status = statuses.data();
     if (column.single) batch.singles[position] = column[0];

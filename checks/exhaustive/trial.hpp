@@ -62,7 +62,7 @@ inline Bytes digest_of(const Subject& subject, Number e) {
   return {(e + 1) * (subject.scalars() / subject.digests()) - 1, subject.n_bytes()};
 }
 
-constexpr u8 kResult = ecbatch::Batch::kOperands;  // the position of the result among the columns
+constexpr u8 kResult = ecbatch::Batch::kColumns;  // the position of the result among the columns
 
 // Zero if `holds`, and otherwise the status that blames the column at `position`.
 inline u8 unless(bool holds, ecbatch::Cause cause, u8 position) {
@@ -105,7 +105,7 @@ class Trial {
   static constexpr std::size_t kBatchRows = 1021;
 
   struct Row {
-    std::array<Bytes, ecbatch::Batch::kOperands> operands;
+    std::array<Bytes, ecbatch::Batch::kColumns> operands;
     Bytes result;
     u8 status;
   };

@@ -1,4 +1,4 @@
-// The suite "timed", for checks/timing.py. Its operation "S.O" runs operation O of suite S between
+// The suite "timed", for checks/timing.py. Its one operation runs the one that was chosen between
 // two readings of one multiprocessor's cycle counter. The kernels in between are not changed.
 #include "cuda/kernels.cuh"
 #include "runtime/registry.hpp"
@@ -38,14 +38,15 @@ struct TimedSuite {
     read_clock(run, 1);
   }
 
-  static Operation<Runner> find(std::string_view name) {
-    const std::size_t dot = name.find('.');
-    inner = Registry<Runner>::find(name.substr(0, dot), name.substr(dot + 1));
-    return timed;
-  }
+  static OperationTable<Runner> operations() { return {{"timed", timed}}; }
 };
 
 [[maybe_unused]] static const bool registered = Registry<Runner>::add<TimedSuite>();
+
+extern "C" __attribute__((visibility("default"))) void ecbatch_choose_timed(const char* suite,
+                                                                            const char* name) {
+  TimedSuite::inner = Registry<Runner>::find(suite, name);
+}
 
 // Of the last call, which must have been one chunk on the first GPU. Zero if a reading is missing.
 extern "C" __attribute__((visibility("default"))) i64 ecbatch_cycles() {

@@ -2,8 +2,6 @@
 // leak has to show against the whole of a real call.
 #pragma once
 
-#include <string_view>
-
 #include "core/curve/parameters.hpp"
 #include "core/op/weierstrass/group_operations.hpp"
 #include "runtime/registry.hpp"
@@ -68,15 +66,16 @@ struct PlantedSuite {
     return k;
   }
 
-  static Operation<R> find(std::string_view name) {
-    if (name == "none") return multiply<Fault::kNone>;
-    if (name == "branch") return multiply<Fault::kBranch>;
-    if (name == "address") return multiply<Fault::kAddress>;
-    if (name == "bank") return multiply<Fault::kBank>;
-    if (name == "overrun") return multiply<Fault::kOverrun>;
-    if (name == "race") return multiply<Fault::kRace>;
-    if (name == "uninitialized") return multiply<Fault::kUninitialized>;
-    return nullptr;
+  static OperationTable<R> operations() {
+    return {
+        {"none", multiply<Fault::kNone>},
+        {"branch", multiply<Fault::kBranch>},
+        {"address", multiply<Fault::kAddress>},
+        {"bank", multiply<Fault::kBank>},
+        {"overrun", multiply<Fault::kOverrun>},
+        {"race", multiply<Fault::kRace>},
+        {"uninitialized", multiply<Fault::kUninitialized>},
+    };
   }
 };
 

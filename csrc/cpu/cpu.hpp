@@ -2,15 +2,20 @@
 #pragma once
 
 #include "runtime/job.hpp"
+#include "runtime/tables.hpp"
 
 namespace ecbatch::cpu {
 
-void run(const Job& job);
+// A runner on the host, with the operations that were compiled for it.
+struct Backend {
+  void (*run)(const Job&);
+  OperationNames (*operations)();
+  TableCache* tables;
+};
 
-// The same with the GPU's arithmetic, modelled on the host.
-void run_model(const Job& job);
+// By name. An ordinary build has only "cpu". It changes only while the library is loaded.
+std::map<std::string_view, Backend>& backends();
 
 void clear_caches();
-std::size_t table_bytes();
 
 }  // namespace ecbatch::cpu

@@ -125,8 +125,4 @@ class HostRunner : public Chunk {
 
 using Runner = HostRunner<u64, CpuWindows, false>;
 
-// The GPU's words, methods, strided groups and window for secrets, for testing its arithmetic where
-// there is no GPU.
-using ModelRunner = HostRunner<u32, ModelWindows, true>;
-
 }  // namespace ecbatch::cpu

@@ -17,8 +17,7 @@ int owner_of(const void*) { refuse(); }
 std::uintptr_t intake_stream(int) { refuse(); }
 void wait_for_stream(int, std::uintptr_t, const Poll&) { refuse(); }
 void wait_for_all_streams(int) { refuse(); }
-Held held(int) { refuse(); }
-u32 cap_shared_memory(int, std::size_t) { refuse(); }
+OperationNames operations() { return {}; }
 void clear_caches() {}
 
 }  // namespace ecbatch::cuda

@@ -46,8 +46,8 @@ class Trip {
   StagedChunk staged_;
   Pool<Lane>::Lease lane_;
   u8* pinned_;
-  cudaStream_t stream_ = nullptr;               // while it may have work of this trip
-  std::array<u64, Batch::kOperands> loaded_{};  // the start of each long cell's piece on the GPU
+  cudaStream_t stream_ = nullptr;              // while it may have work of this trip
+  std::array<u64, Batch::kColumns> loaded_{};  // the start of each long cell's piece on the GPU
 };
 
 }  // namespace ecbatch::cuda

@@ -4,8 +4,6 @@
 
 #include <atomic>
 #include <memory>
-#include <span>
-#include <vector>
 
 #include "runtime/job.hpp"
 
@@ -16,6 +14,9 @@ int device_count();
 
 // Starts the GPU if need be, and returns its name. Throws if its context has been lost.
 std::string open(int ordinal);
+
+// It needs no GPU, and is empty in a build without CUDA.
+OperationNames operations();
 
 // Returns whether any row is bad. If none is, the statuses are left as they were.
 bool run(int ordinal, const Job& job);
@@ -48,18 +49,5 @@ void wait_for_all_streams(int ordinal);
 
 // On every GPU that has been started. It starts none, and leaves what running calls are using.
 void clear_caches();
-
-// The rest is for tests and benchmarks, which call it while no job is running.
-
-// What is kept between calls.
-struct Held {
-  std::vector<std::span<u8>> workspaces{}, pinned{}, arrays{};
-  std::size_t table_bytes = 0;
-};
-Held held(int ordinal);
-
-// Sizes blocks as for a card whose multiprocessors have no more shared memory than this. Returns
-// how many of the largest blocks one of them then takes.
-u32 cap_shared_memory(int ordinal, std::size_t bytes);
 
 }  // namespace ecbatch::cuda

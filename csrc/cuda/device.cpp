@@ -18,25 +18,12 @@ void refuse_forked_child() {
   }
 }
 
-cudaDeviceProp properties_of(int ordinal) {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, ordinal));
-  return properties;
-}
-
 // Cards for data centres have half as many units for doubles as for floats, and the rest a 32nd or
 // fewer.
 bool has_fast_doubles(int ordinal) {
   int ratio = 0;
   check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal));
   return ratio <= 2;
-}
-
-GpuSize size_of(int ordinal, const cudaDeviceProp& properties) {
-  const std::size_t full_block = kMostSharedBytes + properties.reservedSharedMemPerBlock;
-  return {u32(properties.multiProcessorCount),
-          std::clamp(u32(properties.sharedMemPerMultiprocessor / full_block), 1U, 3U),
-          has_fast_doubles(ordinal)};
 }
 
 std::unique_ptr<Device> start(int ordinal) {
@@ -71,6 +58,19 @@ Started& started = *new Started;
 std::atomic<bool> any_started = false;
 
 }  // namespace
+
+cudaDeviceProp properties_of(int ordinal) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal));
+  return properties;
+}
+
+GpuSize size_of(int ordinal, const cudaDeviceProp& properties) {
+  const std::size_t full_block = kMostSharedBytes + properties.reservedSharedMemPerBlock;
+  return {u32(properties.multiProcessorCount),
+          std::clamp(u32(properties.sharedMemPerMultiprocessor / full_block), 1U, 3U),
+          has_fast_doubles(ordinal)};
+}
 
 void Device::release_idle() {
   arrays.clear();
@@ -126,23 +126,6 @@ void clear_caches() {
       continue;  // The context is lost, and the memory with it.
     }
   }
-}
-
-Held held(int ordinal) {
-  Device& gpu = device(ordinal);
-  Held all{.arrays = gpu.arrays.idle_memory(), .table_bytes = gpu.tables.bytes()};
-  gpu.engines.each_idle(
-      [&](Engine& engine) { all.workspaces.push_back(engine.workspace.memory()); });
-  gpu.lanes.each_idle([&](Lane& lane) { all.pinned.push_back(lane.pinned.memory()); });
-  return all;
-}
-
-u32 cap_shared_memory(int ordinal, std::size_t bytes) {
-  Device& gpu = device(ordinal);
-  cudaDeviceProp properties = properties_of(ordinal);
-  properties.sharedMemPerMultiprocessor = std::min(properties.sharedMemPerMultiprocessor, bytes);
-  gpu.size = size_of(ordinal, properties);
-  return gpu.size.full_blocks;
 }
 
 }  // namespace ecbatch::cuda

@@ -53,6 +53,9 @@ struct Device {
   std::atomic<u32> shrinks = 0;  // how far calls have had to shrink to fit the free memory
 };
 
+cudaDeviceProp properties_of(int ordinal);
+GpuSize size_of(int ordinal, const cudaDeviceProp& properties);
+
 // Starts the GPU on first use. It is never shut down: CUDA may be gone before static destructors
 // run.
 Device& device(int ordinal);

@@ -76,6 +76,8 @@ bool has_room_again() {
 
 }  // namespace
 
+OperationNames operations() { return Registry<Runner>::names(); }
+
 // Memory runs out while buffers grow, which is in the first chunks, so little is lost by starting
 // again. Operands have not changed, and the rows that were done get the same results.
 bool run(int ordinal, const Job& job) {

@@ -13,6 +13,7 @@ namespace {
 constexpr u64 kAlignment = 256;
 // For alignment, and the offset that ends each column of varying length.
 constexpr u64 kSlack = 16 * kAlignment;
+static_assert(Batch::kMostOperands * kPieceBytes + kSlack < kLaneBytes, "one row must always fit");
 // Below this a chunk's launches and its inversions' latency cost more than its copies.
 constexpr u64 kFewestRows = 8192;
 

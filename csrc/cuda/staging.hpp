@@ -107,7 +107,7 @@ class StagedChunk {
   std::size_t status_bytes_;
   std::size_t up_bytes_;
   std::size_t rewritten_bytes_ = 0;
-  std::array<std::size_t, Batch::kOperands> starts_{};
+  std::array<std::size_t, Batch::kColumns> starts_{};
 };
 
 }  // namespace ecbatch::cuda

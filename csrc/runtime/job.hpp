@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <stdexcept>
 #include <string>
 
@@ -24,6 +25,9 @@ struct Job {
   u32 chunk_rows = 0;  // if not zero, a limit on the rows that are run at once
   Poll poll;
 };
+
+// The names of a back end's operations, by suite.
+using OperationNames = std::map<std::string_view, std::vector<std::string_view>>;
 
 // The device cannot run the job; the job itself is sound.
 class DeviceError : public std::runtime_error {

@@ -11,24 +11,36 @@ namespace ecbatch {
 template <class R>
 class Registry {
  public:
+  // Adds Suite::operations() to those that Suite::kName already has. It gives true, so that a
+  // static initializer can call it.
   template <class Suite>
   static bool add() {
-    return suites().emplace(Suite::kName, Suite::find).second;
+    OperationTable<R>& table = suites()[Suite::kName];
+    for (const NamedOperation<R>& entry : Suite::operations()) table.push_back(entry);
+    return true;
   }
 
   static Operation<R> find(std::string_view suite, std::string_view name) {
-    const auto found = suites().find(suite);
-    const Operation<R> operation = found == suites().end() ? nullptr : found->second(name);
-    if (operation == nullptr) {
-      throw std::invalid_argument("no operation " + std::string(name) + " in " +
-                                  std::string(suite));
+    if (const auto found = suites().find(suite); found != suites().end()) {
+      for (const NamedOperation<R>& entry : found->second) {
+        if (entry.name == name) return entry.operation;
+      }
     }
-    return operation;
+    throw std::invalid_argument("no operation " + std::string(name) + " in " + std::string(suite));
+  }
+
+  static OperationNames names() {
+    OperationNames all;
+    for (const auto& [suite, table] : suites()) {
+      for (const NamedOperation<R>& entry : table) all[suite].push_back(entry.name);
+    }
+    return all;
   }
 
  private:
+  // Never destroyed: a daemon thread may still be in a call when the process exits.
   static auto& suites() {
-    static std::map<std::string_view, Operation<R> (*)(std::string_view)> all;
+    static auto& all = *new std::map<std::string_view, OperationTable<R>>;
     return all;
   }
 };

@@ -20,9 +20,4 @@ struct GpuWindows {
   static constexpr int for_public(std::size_t bytes) { return bytes <= kUsualPointBytes ? 16 : 14; }
 };
 
-// The GPU's public tables would take the host too long to build.
-struct ModelWindows : CpuWindows {
-  static constexpr int for_secrets(std::size_t bytes) { return GpuWindows::for_secrets(bytes); }
-};
-
 }  // namespace ecbatch

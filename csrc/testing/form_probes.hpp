@@ -22,17 +22,17 @@ EC_INLINE Int chain_row(const Field<Prime>& field, const Int& first, const Int& 
   return f.to_residue(kSquares ? f.carry(f.add(u, v)) : v).value;
 }
 
-// Five in eight, which measured best. Multiples of the golden ratio spread them evenly, however
-// blocks are dealt to multiprocessors.
+// Whether a row of a mixed chain computes on doubles. Five blocks in eight do, which measured best.
+// Multiples of the golden ratio spread them evenly, however blocks are dealt to multiprocessors.
 EC_INLINE bool mixes_doubles_in(u32 row) { return row / 128 * 0x9e3779b9 >> 29 < 5; }
 
 template <bool kSquares, class R, class Prime, class Form>
 void chain_in(R& run, const Field<Prime>& field, Form /*form*/, const Batch& batch) {
   using Int = typename Prime::Int;
-  const u32 rounds = batch.options.rounds;
-  const bool mixed = batch.options.form == FieldForm::kMixed;
-  const auto first = read_integers<Int>(run, Int::kBytes, batch.in[0]);
-  const auto second = read_integers<Int>(run, Int::kBytes, batch.in[1]);
+  const u32 rounds = ProbeSettings::of(batch).rounds;
+  const bool mixed = ProbeSettings::of(batch).mixed;
+  const auto first = read_integers<Int>(run, Int::kBytes, batch.in[1]);
+  const auto second = read_integers<Int>(run, Int::kBytes, batch.in[2]);
   run.each(EC_STAGE(u32 row) {
     const Int u = first.get(row), v = second.get(row);
     const bool other = std::is_same_v<Form, OnDoubles> && mixed && !mixes_doubles_in(row);
@@ -45,22 +45,22 @@ void chain_in(R& run, const Field<Prime>& field, Form /*form*/, const Batch& bat
 // As chain() in field_probes.hpp, for products and squares, in the form that the options name.
 template <class R, class Prime>
 void chain_in_form(R& run, const Field<Prime>& field, const Batch& batch) {
-  const FieldForm asked = batch.options.form;
-  in_form<Prime>(run, asked == FieldForm::kMixed ? FieldForm::kDoubles : asked, [&](auto form) {
-    const bool squares = FieldFunction(batch.options.function) == FieldFunction::kSqr;
+  const FieldForm asked = ProbeSettings::of(batch).mixed ? FieldForm::kDoubles : batch.options.form;
+  in_form<Prime>(run, asked, [&](auto form) {
+    const bool squares = FieldFunction(ProbeSettings::of(batch).function) == FieldFunction::kSqr;
     squares ? chain_in<true>(run, field, form, batch) : chain_in<false>(run, field, form, batch);
   });
 }
 
-// In the order of FUNCTIONS in tests/test_doubles.py.
+// In the order of FUNCTIONS in test_doubles.py.
 enum class DoublesFunction : u8 { kMul, kMulLopsided, kSqr, kMulSmall, kCarry, kRoundTrip };
 
 // Operands and the result are the limbs themselves, as 64-bit integers, so that tests can put each
 // at its bound. Each function takes the largest sizes that it may.
 template <class Prime, u32 kSmall, class R>
 void apply_doubles_function(R& run, const Batch& batch) {
-  const Column first = batch.in[0], second = batch.in[1], out = batch.out;
-  const auto function = DoublesFunction(batch.options.function);
+  const Column first = batch.in[1], second = batch.in[2], out = batch.out;
+  const auto function = DoublesFunction(ProbeSettings::of(batch).function);
   run.each(EC_STAGE(u32 row) {
     using F = DoubleField<Prime>;
     using Number = Uint<u32, 2>;

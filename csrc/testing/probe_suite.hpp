@@ -2,8 +2,6 @@
 // and a form of the field that no call takes.
 #pragma once
 
-#include <string_view>
-
 #include "core/field/primes.hpp"
 #include "testing/form_probes.hpp"
 
@@ -44,8 +42,8 @@ struct ProbeSuite {
   // constant, the rate does not depend on which banks the registers happen to be in.
   static void multiply_adds(R& run, const Batch& batch) {
     using Int = Uint256<u32>;
-    const auto values = read_integers<Int>(run, Int::kBytes, batch.in[0]);
-    const u32 rounds = batch.options.rounds;
+    const auto values = read_integers<Int>(run, Int::kBytes, batch.in[1]);
+    const u32 rounds = ProbeSettings::of(batch).rounds;
     run.each(EC_STAGE(u32 row) {
       constexpr Int a =
           Int::from_hex("9b05688d 00000000 510e527f 00000000 a54ff53b 00000000 3c6ef373");
@@ -69,9 +67,8 @@ struct ProbeSuite {
     chain_in_form(run, Field<Secp256k1WithDoubles<typename R::Word>>(), batch);
   }
 
-  static Operation<R> find(std::string_view name) {
-    if (name == "chain_of_secp256k1") return chain_of_secp256k1;
-    return name == "multiply_adds" ? multiply_adds : nullptr;
+  static OperationTable<R> operations() {
+    return {{"multiply_adds", multiply_adds}, {"chain_of_secp256k1", chain_of_secp256k1}};
   }
 
   static constexpr u32 kRoundsUnrolled = 16;  // The rounds are a multiple of this.

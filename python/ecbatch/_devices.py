@@ -4,6 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
+from . import _native
 from ._errors import shown
 
 
@@ -29,8 +30,7 @@ def parse(name: str | None) -> Device | None:
         raise TypeError(f"device must be a str, not {type(name).__name__}")
     if name == "auto":
         return None
-    # "_model" is for tests: the GPU's arithmetic, run on the host.
-    if name in ("cpu", "reference", "_model"):
+    if name == "reference" or name in _native.BACKENDS:
         return Device(name)
     if match := _GPU_NAME.fullmatch(name):
         return Device("cuda", int(match[1] or 0))

@@ -79,8 +79,6 @@ class Options:
     initiator: bool = False
     tables: TableUse = TableUse.ONCE_WORTHWHILE
     attempt: int = 0
-    function: int = 0
-    rounds: int = 0
     method: str = "auto"
 
     def __post_init__(self) -> None:

@@ -166,22 +166,6 @@ class Sm9Row(Reader):
     def copy(self) -> bytes:
         return self._cells[0]
 
-    def fp12(self) -> bytes:
-        """The probe of the field, whose functions are numbered as in native code."""
-        a = self._fp12(0)
-        if not any(a.coefficients):
-            return a.to_bytes()
-        functions: tuple[Callable[[], Fp12], ...] = (
-            lambda: a * self._fp12(1),
-            lambda: a * a,
-            lambda: a.frobenius(6) * a.inverse(),
-            lambda: a.frobenius(1),
-            lambda: a.frobenius(2),
-            lambda: a.frobenius(3),
-            lambda: sm9.final_exponentiation(a),
-        )
-        return functions[self._options.function]().to_bytes()
-
     @property
     def _n_width(self) -> int:
         return WIDTH

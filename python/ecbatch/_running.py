@@ -33,7 +33,7 @@ _PUBLIC_IF_VARTIME = {"fpmul", "g1_fpmul", "g2_fpmul"}
 CHUNK_ROWS = 0
 
 # In the order of FieldForm in csrc/core/op/batch.hpp. Tests and benchmarks set one.
-FIELD_FORMS = ("fastest", "integers", "doubles", "mixed")
+FIELD_FORMS = ("fastest", "integers", "doubles")
 FIELD_FORM = "fastest"
 
 Progress = Callable[[int], object] | None

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
+from ecbatch import _native
 from ecbatch._devices import Device, parse, parse_gpu
 
 from ..choices import Choices
 
-_HOSTS = "cpu", "reference", "_model"
+_HOSTS = "reference", *_native.BACKENDS
 _REFUSED = object()
 
 

@@ -236,7 +236,7 @@ struct HashSuite {
     });
   }
 
-  static Operation<R> find(std::string_view name) { return name == "hash" ? hash : nullptr; }
+  static OperationTable<R> operations() { return {{"hash", hash}}; }
 };
 
 }  // namespace ecbatch

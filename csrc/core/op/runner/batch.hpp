@@ -37,6 +37,8 @@
 
 #include <array>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "core/op/runner/column.hpp"
 #include "core/op/runner/scratch.hpp"
@@ -52,9 +54,8 @@ namespace ecbatch {
 
 enum class HashName : u8 { kSha224, kSha256, kSha384, kSha512, kSm3, kKeccak256 };
 
-// What the long loops compute on, in a field that has two forms. With kMixed, which is only for
-// measuring, some warps take each.
-enum class FieldForm : u8 { kFastest, kIntegers, kDoubles, kMixed };
+// What the long loops compute on, in a field that has two forms.
+enum class FieldForm : u8 { kFastest, kIntegers, kDoubles };
 
 // When SM9 builds the table of a single operand. The self-test and the checks choose the others.
 enum class TableUse : u8 { kOnceWorthwhile, kAtOnce, kNever };
@@ -71,9 +72,7 @@ struct Options {
   u8 hid = 0;              // what an SM9 identity's key is for
   FieldForm form = FieldForm::kFastest;
   TableUse tables = TableUse::kOnceWorthwhile;
-  u32 attempt = 0;   // how often these rows have asked for a retry
-  u32 function = 0;  // which of several an operation computes
-  u32 rounds = 0;    // of a chain that measures arithmetic
+  u32 attempt = 0;  // how often these rows have asked for a retry
 };
 
 struct TableRequest {
@@ -89,20 +88,25 @@ struct TableRequest {
 struct Domain;
 
 struct Batch {
-  // The last operand of every operation is 32 random bytes. As a column they are wiped like any
-  // other, which a kernel's parameters could not be.
-  static constexpr std::size_t kSeed = 6;
-  static constexpr std::size_t kOperands = kSeed + 1;
+  // The most that an operation may take. A status must have room for the position of each, and
+  // cuda/staging.cpp for a piece of each.
+  static constexpr std::size_t kMostOperands = 7;
+  static_assert(kMostOperands <= 1 << (8 - kCauseBits));
+
+  // The column after the operands has 32 random bytes. As a column they are wiped like any other,
+  // which a kernel's parameters could not be.
+  static constexpr std::size_t kSeed = kMostOperands;
+  static constexpr std::size_t kColumns = kSeed + 1;
   // The operand that may have a target.
   static constexpr std::size_t kRewritten = 1;
 
-  std::array<Column, kOperands> in;
+  std::array<Column, kColumns> in;
   Column out;
   Options options;
   const Domain* domain = nullptr;  // in host memory, for the suites of AnyParameters
   // The values of single operands in host memory, for the operation itself to read; others are
   // empty.
-  std::array<Cell, kOperands> singles{};
+  std::array<Cell, kColumns> singles{};
 
   Batch from_row(u64 first) const {
     Batch rest = *this;
@@ -120,7 +124,17 @@ constexpr int kPublicWindow = R::Windows::for_public(sizeof(typename C::Point));
 template <class R>
 using Operation = void (*)(R&, const Batch&);
 
-// A bad row is computed from stand-in values, and what comes of that must not be released.
+template <class R>
+struct NamedOperation {
+  std::string_view name;
+  Operation<R> operation;
+};
+
+template <class R>
+using OperationTable = std::vector<NamedOperation<R>>;
+
+// Runs the operation, and then overwrites the result of each bad row with 0xff. A bad row is
+// computed from stand-in values, and what comes of that must not be released.
 template <class R>
 void perform(R& run, Operation<R> operation, const Batch& batch) {
   operation(run, batch);

@@ -121,19 +121,6 @@ struct GroupOperations {
     write_fp12(run, batch, paired.value);
   }
 
-  // For tests: any two elements of Fp12.
-  static void fp12(R& run, const Batch& batch) {
-    Gt<R> gt(run);
-    V a = read_fp12(gt, batch.in[0], false);
-    switch (const u32 function = batch.options.function) {
-      case 0: return write_fp12(run, batch, gt.mul(a, read_fp12(gt, batch.in[1], false)));
-      case 1: return write_fp12(run, batch, gt.sqr(a));
-      case 2: return write_fp12(run, batch, gt.over_conjugate(gt.conjugate(a)));
-      case 6: return write_fp12(run, batch, gt.final_power(std::move(a)));
-      default: return write_fp12(run, batch, gt.frobenius(a, function - 2));
-    }
-  }
-
   // bytes. It takes apart what is on a GPU, as some operations have several results in one.
   static void copy(R& run, const Batch& batch) {
     const Column from = batch.in[0], out = batch.out;

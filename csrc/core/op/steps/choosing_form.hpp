@@ -2,8 +2,6 @@
 // both in one kernel the integers would be held to the few warps that doubles leave room for.
 #pragma once
 
-#include <stdexcept>
-
 #include "core/field/forms.hpp"
 #include "core/op/runner/batch.hpp"
 
@@ -13,7 +11,6 @@ namespace ecbatch {
 // doubles.
 template <class Prime, class R, class Step>
 auto in_form(const R& run, FieldForm form, Step step) {
-  if (form == FieldForm::kMixed) throw std::invalid_argument("only chains mix the forms");
   if constexpr (sizeof(typename R::Word) == 4) {
     const bool faster = Prime::Radix::kIsFaster && run.has_fast_doubles();
     if (form == FieldForm::kFastest ? faster : form == FieldForm::kDoubles)

@@ -6,8 +6,6 @@
 // at all, or one that C3 does not vouch for. The caller has to drop it.
 #pragma once
 
-#include <string_view>
-
 #include "core/op/steps/absorbing.hpp"
 #include "core/op/weierstrass/key_operations.hpp"
 #include "core/scheme/key_stream.hpp"
@@ -28,10 +26,11 @@ struct Encryption {
     Scratch<Stream> streams;
   };
 
-  static Operation<R> find(std::string_view name) {
-    if (name == "encrypt") return encrypt;
-    if (name == "decrypt") return decrypt;
-    return nullptr;
+  static OperationTable<R> operations() {
+    return {
+        {"encrypt", encrypt},
+        {"decrypt", decrypt},
+    };
   }
 
   // public keys, messages with a target for C2, nonces or none; the result is C1 || C3

@@ -1,8 +1,6 @@
 // The operations of a prime field, in constant time. Each comment lists the operands.
 #pragma once
 
-#include <string_view>
-
 #include "core/field/power.hpp"
 #include "core/op/steps/batch_inversion.hpp"
 #include "core/op/steps/reading.hpp"
@@ -19,16 +17,17 @@ struct FieldOperations {
 
   enum class Function : u8 { kAdd, kSub, kNeg, kMul, kSqr };
 
-  static Operation<R> find(std::string_view name) {
-    if (name == "field_add") return arithmetic<Function::kAdd>;
-    if (name == "field_sub") return arithmetic<Function::kSub>;
-    if (name == "field_neg") return arithmetic<Function::kNeg>;
-    if (name == "field_mul") return arithmetic<Function::kMul>;
-    if (name == "field_sqr") return arithmetic<Function::kSqr>;
-    if (name == "field_pow") return pow;
-    if (name == "field_inv") return inv;
-    if (name == "field_sqrt") return sqrt;
-    return nullptr;
+  static OperationTable<R> operations() {
+    return {
+        {"field_add", arithmetic<Function::kAdd>},
+        {"field_sub", arithmetic<Function::kSub>},
+        {"field_neg", arithmetic<Function::kNeg>},
+        {"field_mul", arithmetic<Function::kMul>},
+        {"field_sqr", arithmetic<Function::kSqr>},
+        {"field_pow", pow},
+        {"field_inv", inv},
+        {"field_sqrt", sqrt},
+    };
   }
 
   // elements, and others if the function takes two

@@ -1,8 +1,6 @@
 // hash_to_curve (RFC 9380, section 3), for a cofactor of 1. Each comment lists the operands.
 #pragma once
 
-#include <string_view>
-
 #include "core/curve/swu.hpp"
 #include "core/op/hash/hashing.hpp"
 #include "core/op/steps/uniform.hpp"
@@ -17,10 +15,10 @@ inline const SimplifiedSwu<C> loaded_map;
 
 template <class R, class C>
 struct Mapping {
-  static Operation<R> find(std::string_view name) {
-    if (name == "hash_to_curve") return hash_to_curve;
-    if (name == "map_to_curve") return map_to_curve;
-    return nullptr;
+  static OperationTable<R> operations() {
+    return {
+        {"hash_to_curve", hash_to_curve},
+    };
   }
 
   // messages, tags
@@ -29,20 +27,6 @@ struct Mapping {
     const u32 count = element_bytes(curve, batch) / 2;
     add_images(run, curve, batch,
                Hashing<R>::expanded(run, batch.options.hash, batch.in[0], batch.in[1], count));
-  }
-
-  // what the messages expand to; for testing the cases that no hash will give
-  static void map_to_curve(R& run, const Batch& batch) {
-    const C& curve = curve_of<C>(batch);
-    const Column column = batch.in[0];
-    const u32 count = element_bytes(curve, batch) / 2;
-    const auto words = run.template scratch<u32>(count);
-    run.each(EC_STAGE(u32 row) {
-      const Cell cell = column[row];
-      const bool fits = column.require(cell.size == u64{4} * count, row, Cause::kLength);
-      EC_ROLLED for (u32 i = 0; i < count; ++i) words.put(row, fits ? cell.word(u64{4} * i) : 0, i);
-    });
-    add_images(run, curve, batch, words);
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.

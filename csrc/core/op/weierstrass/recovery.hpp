@@ -5,7 +5,6 @@
 // high bit is set if x is r + n.
 #pragma once
 
-#include <string_view>
 #include <utility>
 
 #include "core/hash/keccak.hpp"
@@ -28,11 +27,12 @@ struct Recovery {
   using Point = typename C::Point;
   using Keys = KeyOperations<R, C, Ecdsa>;
 
-  static Operation<R> find(std::string_view name) {
-    if (name == "sign_recoverable") return sign_recoverable;
-    if (name == "recover") return recover;
-    if (name == "ethereum_addresses") return ethereum_addresses;
-    return nullptr;
+  static OperationTable<R> operations() {
+    return {
+        {"sign_recoverable", sign_recoverable},
+        {"recover", recover},
+        {"ethereum_addresses", ethereum_addresses},
+    };
   }
 
   // keys, digests, nonces or none

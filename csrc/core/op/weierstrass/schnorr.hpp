@@ -2,8 +2,6 @@
 // comment lists the operands.
 #pragma once
 
-#include <string_view>
-
 #include "core/op/weierstrass/key_operations.hpp"
 #include "core/scheme/ecdsa.hpp"
 
@@ -15,10 +13,11 @@ struct Schnorr {
   using Point = typename C::Point;
   using Keys = KeyOperations<R, C, Ecdsa>;
 
-  static Operation<R> find(std::string_view name) {
-    if (name == "schnorr_sign") return sign;
-    if (name == "schnorr_verify") return verify;
-    return nullptr;
+  static OperationTable<R> operations() {
+    return {
+        {"schnorr_sign", sign},
+        {"schnorr_verify", verify},
+    };
   }
 
   // keys, messages, auxiliary bytes or none

@@ -1,0 +1,21 @@
+# The units that a test build adds. It changes no other, so the kernels and the CPU's code that the
+# tests run are those of an ordinary build.
+if(ECBATCH_TEST_BUILD)
+  get_units(probes_cpu probes_cpu 6)
+  get_units(probes_cuda probes_cuda 6)
+  target_sources(_native PRIVATE ${probes_cpu} ${probes_cuda} src/testing/hooks.cpp)
+  if(ECBATCH_CUDA_BUILD)
+    target_sources(_native PRIVATE csrc/testing/gpu_hooks.cpp)
+  else()
+    target_sources(_native PRIVATE csrc/testing/gpu_hooks_absent.cpp)
+  endif()
+endif()
+
+if(has_model)
+  get_units(model_units model 8)
+  list(APPEND model_units csrc/testing/model.cpp)
+  target_sources(_native PRIVATE ${model_units})
+  # For the model, a short build counts for more than speed.
+  set_source_files_properties(${model_units} PROPERTIES COMPILE_OPTIONS -O1
+                                                        COMPILE_DEFINITIONS ECBATCH_FOR_TESTS)
+endif()

@@ -1,0 +1,63 @@
+// Makes a back end of a runner on the host: it cuts a job into tiles, and shares them among
+// threads.
+#pragma once
+
+#include <pthread.h>
+
+#include "cpu/cpu.hpp"
+#include "cpu/runner.hpp"
+#include "runtime/registry.hpp"
+
+namespace ecbatch::cpu {
+
+// Enough rows to hide the inversion that they share, and few enough to stay in the L2 cache.
+constexpr u64 kTileRows = 512;
+
+constexpr std::size_t kTableBytes = std::size_t{64} << 20;
+
+// Set by add_backend(), and never destroyed: a daemon thread may still be in a call when the
+// process exits.
+template <class R>
+inline TableCache* cache = nullptr;
+
+template <class R>
+void run_tiles(const Job& job) {
+  const Operation<R> operation = Registry<R>::find(job.suite, job.operation);
+  if (job.rows == 0) return;
+
+  // The tiles are equal, and as many for each thread.
+  const u64 limit = job.chunk_rows != 0 ? job.chunk_rows : kTileRows;
+  const u64 share = (job.rows + job.threads - 1) / job.threads;
+  const u64 rounds = (share + limit - 1) / limit;
+  const u64 tile = (share + rounds - 1) / rounds;
+
+  CallTables tables(*cache<R>, job.rows);
+  Team team(job.poll);
+  R dry(Chunk::measuring(u32(tile)), tables, team);
+  perform(dry, operation, job.batch);
+
+  std::atomic<u64> next = 0;
+  team.run(u32(std::min<u64>(job.threads, (job.rows + tile - 1) / tile)), [&] {
+    const SecretBytes workspace(dry.scratch_bytes());
+    for (u64 first = next.fetch_add(tile); first < job.rows; first = next.fetch_add(tile)) {
+      team.checkpoint();
+      const auto rows = u32(std::min(tile, job.rows - first));
+      R runner({first, rows, u32(tile), workspace.data()}, tables, team);
+      perform(runner, operation, job.batch.from_row(first));
+      team.count(rows);
+    }
+  });
+}
+
+// It gives true, so that a static initializer can call it.
+template <class R>
+bool add_backend(std::string_view name) {
+  cache<R> = new TableCache(kTableBytes);
+  // A child must not inherit the lock from a thread that it does not have.
+  const auto unlock = [] { cache<R>->mutex().unlock(); };
+  pthread_atfork([] { cache<R>->mutex().lock(); }, unlock, unlock);
+  backends()[name] = {run_tiles<R>, Registry<R>::names, cache<R>};
+  return true;
+}
+
+}  // namespace ecbatch::cpu

@@ -1,0 +1,24 @@
+#include "testing/gpu_hooks.hpp"
+
+#include "cuda/device.hpp"
+
+namespace ecbatch::cuda {
+
+Held held(int ordinal) {
+  Device& gpu = device(ordinal);
+  Held all{.arrays = gpu.arrays.idle_memory(), .table_bytes = gpu.tables.bytes()};
+  gpu.engines.each_idle(
+      [&](Engine& engine) { all.workspaces.push_back(engine.workspace.memory()); });
+  gpu.lanes.each_idle([&](Lane& lane) { all.pinned.push_back(lane.pinned.memory()); });
+  return all;
+}
+
+u32 cap_shared_memory(int ordinal, std::size_t bytes) {
+  Device& gpu = device(ordinal);
+  cudaDeviceProp properties = properties_of(ordinal);
+  properties.sharedMemPerMultiprocessor = std::min(properties.sharedMemPerMultiprocessor, bytes);
+  gpu.size = size_of(ordinal, properties);
+  return gpu.size.full_blocks;
+}
+
+}  // namespace ecbatch::cuda

@@ -1,0 +1,33 @@
+// The probes that a test build adds to the suite of X25519 or X448.
+#pragma once
+
+#include "core/curve/edwards_curve.hpp"
+#include "core/op/steps/subject.hpp"
+#include "core/scheme/eddsa.hpp"
+#include "testing/form_probes.hpp"
+
+namespace ecbatch::edwards {
+
+template <class R, class S>
+struct XdhProbes {
+  static constexpr const char* kName = S::Parameters::kMontgomeryName;
+  using C = Curve<typename S::Parameters, typename R::Word>;
+
+  static OperationTable<R> operations() {
+    OperationTable<R> all = {{"mod_p", mod_p}, {"chain_mod_p", chain_mod_p}};
+    if constexpr (sizeof(typename R::Word) == 4) {
+      all.push_back({"doubles", apply_doubles_function<typename C::Prime, S::Parameters::kA24>});
+    }
+    return all;
+  }
+
+  static void mod_p(R& run, const Batch& batch) {
+    apply_field_function(run, the_curve<C>().fp, batch);
+  }
+
+  static void chain_mod_p(R& run, const Batch& batch) {
+    chain_in_form(run, the_curve<C>().fp, batch);
+  }
+};
+
+}  // namespace ecbatch::edwards
