@@ -15,7 +15,8 @@ enum class Reading : u8 {
   kInteger,     // text is hex, of any length after 0x, and integers are taken
   kFromHex,     // text is hex, and so are bytes
   kFromBase64,  // text is base64, and so are bytes
-  // As kInteger, into little-endian rows. Only hex that is short of a row is a number after 0x.
+  // As kInteger, into little-endian rows. Hex after 0x is a number, unless it has the digits of a
+  // whole row: it could then be the row's bytes too, and is refused.
   kLittleEndian,
 };
 
@@ -32,6 +33,7 @@ enum class Fault : u8 {
   kTooLarge,
   kNotUnicode,
   kNotBase64 = 22,
+  kAmbiguous,
 };
 
 // Text is UTF-8, and integers are little-endian.
@@ -136,7 +138,8 @@ struct Decoder {
 
   Plan plan_hex(std::string_view text) const {
     const bool has_prefix = hex::take_prefix(text);
-    if (has_prefix && reading == Reading::kLittleEndian && text.size() < 2 * width) {
+    if (has_prefix && reading == Reading::kLittleEndian && text.size() <= 2 * width) {
+      if (text.size() == 2 * width) return Plan(Fault::kAmbiguous);
       return text.empty() ? Plan(Fault::kNotHex) : Plan(Plan::Step::kLittleHex, text, width);
     }
     const bool is_number = has_prefix && reading == Reading::kInteger;

@@ -101,7 +101,7 @@ class _Batch:
             result, ok = self._call(**arguments, errors="mask")
         found = _listed(result)
         for row in np.flatnonzero(~ok).tolist():
-            found[row] = InvalidRowError(causes[row], [0])
+            found[row] = InvalidRowError(causes[row].reason, [0], **causes[row]._asdict())
         return found
 
 

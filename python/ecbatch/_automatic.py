@@ -19,6 +19,8 @@ _CALLS_TO_TRUST = 2
 _CALLS_KEPT = 4
 _LOSSES_TO_DOUBT = 8
 _MOST_KINDS = 4096
+# A GPU that fails to start may be full or taken for now. Each failure doubles the wait, up to this.
+_MOST_PATIENCE_SECONDS = 64 * GPU_START_SECONDS
 
 
 @dataclass(slots=True)
@@ -60,21 +62,18 @@ class Choice:
     """Goes by estimates, which it corrects by the times of earlier calls of the same kind."""
 
     def __init__(self) -> None:
-        self._started = False
-        self._refused = False
+        self.has_gpu = False  # whether one has been started, and is still usable
+        # While there is none: what a GPU would have saved, and how much of that calls for a start.
         self._forgone_seconds = 0.0
+        self._patience_seconds = GPU_START_SECONDS
+        self._cpu_ratios: tuple[float, ...] = ()  # the latest times, as multiples of the estimates
         self._first_refusal = threading.Lock()
         # Each pair is the CPU's and the GPU's.
         self._prospects: dict[object, tuple[_Prospect, _Prospect]] = {}
         self._records: dict[object, tuple[_Record, _Record]] = {}
 
-    @property
-    def has_gpu(self) -> bool:
-        """Whether one has been started, and is still usable."""
-        return self._started and not self._refused
-
     def note_started(self) -> None:
-        self._started, self._refused = True, False
+        self.has_gpu = True
 
     def note_failure(self, error: DeviceError) -> None:
         """Of a call that was given to the GPU, and now goes to the CPU."""
@@ -87,14 +86,16 @@ class Choice:
     def choose(self, estimate: Estimate) -> tuple[Device, Callable[[float], None] | None]:
         """The device, and whom to tell the seconds that it takes."""
         on_cpu = estimate.cpu_seconds()
-        if self._refused or on_cpu * _DOUBT < estimate.least_gpu_seconds():
+        if on_cpu * _DOUBT < estimate.least_gpu_seconds():
             return CPU, None
         on_gpu = estimate.gpu_seconds()
-        if not self._started:
+        if not self.has_gpu:
             # CUDA is started once doing without it has cost as much as starting it does.
-            self._forgone_seconds += max(0.0, on_cpu - on_gpu)
-            worth_it = on_cpu > on_gpu and self._forgone_seconds >= GPU_START_SECONDS
-            return self._start() if worth_it else CPU, None
+            saving = on_cpu * self._cpu_slowness() - on_gpu
+            is_due = saving > 0 and self._forgone_seconds + saving >= self._patience_seconds
+            if is_due and self._start() == GPU:
+                return GPU, None
+            return CPU, partial(self._note_forgone, on_cpu, on_gpu)
 
         cpu, gpu = self._records_for(estimate)
         if cpu.seconds(on_cpu) <= gpu.seconds(on_gpu):
@@ -102,6 +103,15 @@ class Choice:
             return CPU, partial(cpu.observe, on_cpu)
         cpu.lose()
         return GPU, partial(gpu.observe, on_gpu)
+
+    def _cpu_slowness(self) -> float:
+        """How many times its estimates the CPU has been taking, as on a host that is shared."""
+        return max(1.0, min(self._cpu_ratios)) if len(self._cpu_ratios) >= _CALLS_TO_TRUST else 1.0
+
+    def _note_forgone(self, on_cpu: float, on_gpu: float, seconds: float) -> None:
+        """Counts a call that ran on the CPU, by its estimate or its time, whichever is more."""
+        self._cpu_ratios = (seconds / on_cpu, *self._cpu_ratios)[:_CALLS_KEPT]
+        self._forgone_seconds += max(0.0, max(on_cpu, seconds) - on_gpu)
 
     def _records_for(self, estimate: Estimate) -> tuple[_Record, _Record]:
         job = estimate.job
@@ -120,13 +130,15 @@ class Choice:
         try:
             _self_test.open_gpu(GPU.ordinal)
         except DeviceError as error:
-            self._refused = True
+            had_gpu, self.has_gpu = self.has_gpu, False
+            self._forgone_seconds = 0.0
+            self._patience_seconds = min(2 * self._patience_seconds, _MOST_PATIENCE_SECONDS)
             if self._first_refusal.acquire(blocking=False) and (
-                self._started or _devices.gpu_is_present()
+                had_gpu or _devices.gpu_is_present()
             ):
                 warn(f"ecbatch cannot use the GPU, and runs on the CPU: {error}", RuntimeWarning)
             return CPU
-        self._started = True
+        self.has_gpu = True
         return GPU
 
 

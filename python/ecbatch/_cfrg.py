@@ -29,7 +29,7 @@ class CfrgCurve(KeyedCurve):
         threads: int | None = None,
         progress: bool = False,
     ) -> Any:
-        """The public key of each private key. Any bytes of the right length are a private key."""
+        """The public key of each private key: any bytes of the right length but all 0xFF."""
         execution = Execution(device, threads, progress, errors)
         column = execution.read(keys, self._kinds.key)
         return execution.values(self._job("public_keys", column, width=self._kinds.width))

@@ -3,6 +3,7 @@
 They are round figures from one machine, which `python -m benchmarks` measures.
 """
 
+from ._devices import usable_cores
 from ._domain import Domain
 from ._job import Job
 from ._parameters import odd_part
@@ -159,7 +160,8 @@ class Estimate:
         self.cpu_threads = min(threads, job.rows, best) or 1
 
     def cpu_seconds(self) -> float:
-        return self.core_seconds / self.cpu_threads + (self.cpu_threads - 1) * _THREAD_START_SECONDS
+        at_once = min(self.cpu_threads, usable_cores()) if self.cpu_threads > 1 else 1
+        return self.core_seconds / at_once + (self.cpu_threads - 1) * _THREAD_START_SECONDS
 
     def least_gpu_seconds(self) -> float:
         return GPU_CALL_SECONDS + self._latency

@@ -1,9 +1,11 @@
 """Which devices there are."""
 
+import math
 import os
 import re
 from typing import NamedTuple
 
+from ._cgroups import cpu_quota
 from ._errors import shown
 
 
@@ -48,9 +50,9 @@ def parse_gpu(name: str) -> int:
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that the process may run on, or as many as its container's quota pays for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, math.ceil(min(cores or 1, cpu_quota())))
 
 
 def gpu_is_present() -> bool:

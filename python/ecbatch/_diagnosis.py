@@ -6,28 +6,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._columns import Operand
+from ._columns import Column, Operand
 from ._errors import FormatWarning, warn
 from ._job import Job
 from ._kinds import width_of
+from ._native import Reading
 from ._status import CAUSE_BITS, CAUSE_MASK, Cause, describe
 
 
-def warn_if_unreadable(job: Job, status: NDArray[np.uint8]) -> None:
+def warn_if_mistaken(job: Job, status: NDArray[np.uint8]) -> None:
     """Takes a job in which every row failed."""
+    if (cause := _why_unreadable(job, status)) is not None:
+        warn(f"no row has a usable length and encoding; in the first, {cause}", FormatWarning)
+    elif any(column.kind.name == "message" and _is_hex_text(column) for column in job.columns):
+        warn(
+            "no row verifies, and every message is hex text, which is taken as it is. If the bytes"
+            " that it spells were signed, pass ecbatch.from_hex(messages)",
+            FormatWarning,
+        )
+
+
+def _is_hex_text(column: Operand) -> bool:
+    # The first row usually settles it, and spares the copy of a column that is on a GPU.
+    if column.causes is not None or not _is_all_hex(column.take(np.zeros(1, np.intp))):
+        return False
+    return _is_all_hex(column.on_host())
+
+
+def _is_all_hex(column: Column) -> bool:
+    decoded = Column(
+        column.kind, *_native.pack_bytes(column.as_bytes().storage, Reading.FROM_HEX, 0, 1)
+    )
+    return decoded.causes is None and bool(decoded.lengths().all())
+
+
+def _why_unreadable(job: Job, status: NDArray[np.uint8]) -> str | None:
+    """The first row's fault, if no row has a usable length and encoding."""
     # The first row usually settles it, and looking at all takes longer than a GPU took to verify.
     first = _fault_of_first_row(job, int(status[0]))
     if first is None:
-        return
+        return None
     unreadable = _is_unreadable(status & CAUSE_MASK)
     for column in job.columns:
         if _may_have_wrong_lengths(column):
             unreadable |= ~np.isin(column.lengths(), column.kind.widths)
     column_at_fault = job.operands[first >> CAUSE_BITS]
-    if unreadable.all() and column_at_fault is not None:
-        advice = _advice(job, column_at_fault, Cause(first & CAUSE_MASK))
-        cause = describe(first, job.operand_names) + advice
-        warn(f"no row has a usable length and encoding; in the first, {cause}", FormatWarning)
+    if not unreadable.all() or column_at_fault is None:
+        return None
+    advice = _advice(job, column_at_fault, Cause(first & CAUSE_MASK))
+    return describe(first, job.operand_names) + advice
 
 
 def likely_mistake(job: Job, status: NDArray[np.uint8], row: int) -> str:

@@ -93,6 +93,7 @@ class EdwardsCurve(CfrgCurve):
         """Each scalar times the generator. A scalar is little-endian, unclamped and taken mod L.
 
         An int is the number itself, and so is hex after 0x with fewer digits than a whole scalar.
+        With all of the digits that could also be its bytes, and is a bad row.
         """
         execution = Execution(device, threads, progress, errors)
         column = execution.read(scalars, self._kinds.scalar)

@@ -13,6 +13,7 @@ from ._execution import Execution
 from ._job import Job, check_flag
 from ._native import Reading
 from ._rows import ByteRows, byte_rows
+from ._status import Cause
 
 Layout = tuple[_native.Layout, bool]
 
@@ -45,8 +46,13 @@ def encrypt(execution: Execution, layout: Layout, job: Job) -> Any:
     return execution.rewritten(job, joined)
 
 
-def decrypt(execution: Execution, layout: Layout, job: Job, advice: str) -> Any:
-    """The job's second operand is whole ciphertexts. `advice` is for when none of them is good."""
+def decrypt(
+    execution: Execution, layout: Layout, job: Job, advice: str, lengths: Column | None = None
+) -> Any:
+    """The job's second operand is whole ciphertexts. `advice` is for when none of them is good.
+
+    `lengths` are those that the messages must have.
+    """
     key, ciphertexts, *others = job.operands
     whole = _on_host(ciphertexts).as_bytes()
     c1_and_c3, (data, offsets), causes = _native.split_ciphertexts(
@@ -54,16 +60,29 @@ def decrypt(execution: Execution, layout: Layout, job: Job, advice: str) -> Any:
     )
     if whole.causes is not None:
         causes = np.where(whole.causes != 0, whole.causes, causes)
+    if lengths is not None:
+        causes = _with_expected_lengths(causes, np.diff(offsets), lengths)
     c2 = replace(whole, data=data, offsets=offsets, causes=causes if causes.any() else None)
     c1, c3 = Column(_C1, c1_and_c3[:, : 2 * _WIDTH]), Column(_C3, c1_and_c3[:, 2 * _WIDTH :])
     job = replace(job, operands=(key, c2.flat(job.rows), c1, c3, *others), rewrites=True)
     try:
         return execution.rewritten(job, lambda _, messages: messages)
     except InvalidRowError as error:
-        at_fault = str(error).startswith(f"row 0: the {CIPHERTEXT.name}")
+        at_fault = error.operand.startswith(CIPHERTEXT.name)
         if len(error.rows) < job.rows or not at_fault or whole.causes is not None:
             raise
-        raise InvalidRowError(f"{error}{advice}", error.rows) from None
+        error.args = (f"{error}{advice}",)
+        raise
+
+
+def _with_expected_lengths(
+    causes: NDArray[np.uint8], found: NDArray[np.int64], lengths: Column
+) -> NDArray[np.uint8]:
+    """Adds a cause to each good row of another length. A length that is bad keeps its own."""
+    differs = found.astype(np.uint64) != np.ascontiguousarray(lengths.data).view(">u8")[:, 0]
+    if lengths.causes is not None:
+        differs &= lengths.causes == 0
+    return np.where((causes == 0) & differs, np.uint8(Cause.UNEXPECTED_LENGTH), causes)
 
 
 def _on_host(column: Operand | None) -> Column:

@@ -13,6 +13,9 @@ _held: ContextVar[list[Warning] | None] = ContextVar("held_warnings", default=No
 class InvalidRowError(ValueError):
     """Some rows of a batch have no result. `rows` lists them all, in ascending order.
 
+    Of the first, `operand` is the name of the parameter at fault, `cause` is a word for programs,
+    such as "not_on_curve", and `reason` is a sentence for people.
+
     From `ecbatch.dask.map`, they are those of one partition. If it is not known where that starts,
     they count from its start, and `partition` is its number.
     """
@@ -20,9 +23,18 @@ class InvalidRowError(ValueError):
     __module__ = "ecbatch"
     partition: int | None = None
 
-    def __init__(self, message: str, rows: Iterable[int] = ()) -> None:
+    def __init__(
+        self,
+        message: str,
+        rows: Iterable[int] = (),
+        *,
+        operand: str = "",
+        cause: str = "",
+        reason: str = "",
+    ) -> None:
         super().__init__(message)
         self.rows: list[int] = list(rows)
+        self.operand, self.cause, self.reason = operand, cause, reason
 
 
 class DeviceError(RuntimeError):
@@ -32,7 +44,7 @@ class DeviceError(RuntimeError):
 
 
 class FormatWarning(UserWarning):
-    """Every row was refused for its length or encoding, so the call is probably a mistake."""
+    """No row verifies, and their form suggests that the call is a mistake."""
 
     __module__ = "ecbatch"
 

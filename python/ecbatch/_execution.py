@@ -11,31 +11,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _automatic, _devices, _running, _self_test
-from ._columns import Kind, Operand
+from ._columns import Column, Kind, Operand
 from ._costs import Estimate
 from ._device_array import placed
 from ._devices import CPU, GPU, Device
-from ._diagnosis import likely_mistake, warn_if_unreadable
+from ._diagnosis import likely_mistake, warn_if_mistaken
 from ._errors import DeviceError
 from ._job import Job, check_flag
 from ._operands import read, read_integers
 from ._rows import ByteRows, unpad, without_bad_rows
 from ._running import Outcome, Progress
-from ._splitting import split, wipe
-from ._status import check_errors_option, describe, raise_if_bad
+from ._splitting import randomize_rows, split, wipe
+from ._status import Fault, check_errors_option, fault_of, raise_if_bad
 
 _MOST_THREADS = 4096
 
-_causes: ContextVar[dict[int, str] | None] = ContextVar("causes", default=None)
+_causes: ContextVar[dict[int, Fault] | None] = ContextVar("causes", default=None)
 
 
 @contextmanager
-def rows_apart() -> Iterator[dict[int, str]]:
+def rows_apart() -> Iterator[dict[int, Fault]]:
     """For a call whose rows come from different callers. Gives the cause of each masked row.
 
     That no row can be read is then a matter of chance, and gets no FormatWarning.
     """
-    causes: dict[int, str] = {}
+    causes: dict[int, Fault] = {}
     token = _causes.set(causes)
     try:
         yield causes
@@ -62,7 +62,7 @@ class Execution:
     def read(self, value: object, kind: Kind) -> Operand:
         return read(value, kind, self.threads)
 
-    def read_integers(self, value: object, name: str) -> Operand:
+    def read_integers(self, value: object, name: str) -> Column:
         return read_integers(value, name, self.threads)
 
     def values(self, job: Job, *, padded: bool = False) -> Any:
@@ -111,7 +111,7 @@ class Execution:
         outcome = self._run(job, home)
         status = outcome.status
         if status is not None and status[0] and _causes.get() is None and status.all():
-            warn_if_unreadable(job, status)
+            warn_if_mistaken(job, status)
         return _good_rows(job, outcome, home)
 
     def _raise_unless_masked(self, job: Job, outcome: Outcome) -> None:
@@ -120,9 +120,11 @@ class Execution:
         status, names = outcome.status, job.operand_names
         if not self._masks:
             raise_if_bad(status, names, likely_mistake(job, status, int(np.argmax(status != 0))))
-        elif (causes := _causes.get()) is not None:
+        if job.shared_secret is not None:
+            randomize_rows(outcome.result, np.flatnonzero(status), job.shared_secret)
+        if (causes := _causes.get()) is not None:
             for row in np.flatnonzero(status).tolist():
-                causes[row] = describe(int(status[row]), names) + likely_mistake(job, status, row)
+                causes[row] = fault_of(int(status[row]), names, likely_mistake(job, status, row))
 
     def _run(self, job: Job, home: int | None) -> Outcome:
         """`home` is the GPU on which the results are wanted, if any."""
@@ -145,14 +147,16 @@ class Execution:
             return self._run_on(device, estimate, home, progress)
 
         device, report = _automatic.choice.choose(estimate)
-        start = time.perf_counter()
         try:
+            # The self-test comes first, so that its time is not taken for the call's.
+            _self_test.require_passed(device, job.domain, job.operation)
+            start = time.perf_counter()
             outcome = self._run_on(device, estimate, None, progress)
         except DeviceError as error:
             if device != GPU:
                 raise
             _automatic.choice.note_failure(error)
-            outcome = self._run_on(CPU, estimate, None, progress)
+            return self._run_on(CPU, estimate, None, progress)
         if report is not None:
             report(time.perf_counter() - start)
         return outcome

@@ -44,7 +44,7 @@ class GpuView:
     def upload(cls, array: NDArray[Any], ordinal: int) -> "GpuView":
         order: Literal["C", "F"] = "F" if _is_column_major(array) else "C"
         view = cls.empty(array.shape, array.dtype, ordinal, order)
-        _native.upload(ordinal, view.address, array.ravel(order).view(np.uint8), usable_cores())
+        view.overwrite(array.ravel(order))
         return view
 
     @property
@@ -55,6 +55,13 @@ class GpuView:
         """The slice of length one."""
         shape = (*self.shape[:axis], 1, *self.shape[axis + 1 :])
         return replace(self, address=self.address + index * self.strides[axis], shape=shape)
+
+    def rows(self, start: int, stop: int) -> "GpuView":
+        return replace(self.at(start), shape=(stop - start, *self.shape[1:]))
+
+    def overwrite(self, array: NDArray[Any]) -> None:
+        """Copies a contiguous array over this one, which is contiguous and as large."""
+        _native.upload(self.ordinal, self.address, array.ravel().view(np.uint8), usable_cores())
 
     def download(self) -> NDArray[Any]:
         if 0 in self.shape:

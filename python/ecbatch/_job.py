@@ -108,6 +108,8 @@ class Job:
     # Whether a second result goes to `target`, at the offsets of the operand at REWRITTEN.
     rewrites: bool = False
     target: NDArray[np.uint8] | None = field(default=None, repr=False)
+    # The bytes of a result row that two parties must agree on. In a bad row they are random.
+    shared_secret: slice | None = None
     columns: list[Operand] = field(init=False)  # the operands that are present
     gpu: int | None = field(init=False)  # the one that the caller has operands on
 

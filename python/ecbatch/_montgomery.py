@@ -42,4 +42,7 @@ class MontgomeryCurve(CfrgCurve):
             execution.read(keys, self._kinds.key),
             execution.read(public_keys, self._kinds.public_key),
         )
-        return execution.values(self._job("ecdh", *operands, width=self._kinds.width))
+        width = self._kinds.width
+        return execution.values(
+            self._job("ecdh", *operands, width=width, shared_secret=slice(None))
+        )

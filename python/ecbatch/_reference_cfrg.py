@@ -9,17 +9,24 @@ from .reference import rfc7748, rfc8032
 _IDENTITY = 0, 1
 
 
-class MontgomeryRow(Reader):
+class _CfrgRow(Reader):
+    def _private_key(self, width: int) -> bytes:
+        key = self._sized(0, width)
+        require(key != b"\xff" * width, Cause.FILLER, 0)
+        return key
+
+
+class MontgomeryRow(_CfrgRow):
     """A public method for each operation."""
 
     def generate_keys(self) -> bytes:
         return secrets.token_bytes(self._p_width)
 
     def public_keys(self) -> bytes:
-        return rfc7748.public_key(self._montgomery, self._sized(0, self._p_width))
+        return rfc7748.public_key(self._montgomery, self._private_key(self._p_width))
 
     def ecdh(self) -> bytes:
-        key, u = self._sized(0, self._p_width), self._sized(1, self._p_width)
+        key, u = self._private_key(self._p_width), self._sized(1, self._p_width)
         secret = rfc7748.ecdh(self._montgomery, key, u)
         require(any(secret), Cause.SMALL_ORDER, 1)
         return secret
@@ -30,18 +37,18 @@ class MontgomeryRow(Reader):
         return self._job.domain.cfrg
 
 
-class EdwardsRow(Reader):
+class EdwardsRow(_CfrgRow):
     """A public method for each operation."""
 
     def generate_keys(self) -> bytes:
         return secrets.token_bytes(self._edwards._width)
 
     def public_keys(self) -> bytes:
-        return rfc8032.public_key(self._edwards, self._whole(0))
+        return rfc8032.public_key(self._edwards, self._private_key(self._edwards._width))
 
     def sign(self) -> bytes:
         context, prehash = self._cells.get(2, b""), self._options.prehash
-        key, message = self._whole(0), self._cells[1]
+        key, message = self._private_key(self._edwards._width), self._cells[1]
         return rfc8032.sign(self._edwards, key, message, context=context, prehash=prehash)
 
     def verify(self) -> bytes:

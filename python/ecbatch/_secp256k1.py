@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._columns import Kind, copy_if_single, unshared
+from ._columns import Kind, copy_if_single
 from ._ecdsa import EcdsaCurve
 from ._execution import Execution
 from ._hash import MESSAGE
@@ -104,14 +104,14 @@ class Secp256k1Curve(EcdsaCurve):
         """Signatures of BIP-340, on messages of any length, which are not hashed first.
 
         `aux` is 32 bytes, by default random and new for each row. A fixed one makes signatures
-        repeatable. Then a message on a GPU that changes during the call can give away the key.
+        repeatable, and a message that changes during the call a bad row.
         """
         execution = Execution(device, threads, progress, errors)
-        operands = [execution.read(keys, self._kinds.key), execution.read(messages, MESSAGE)]
-        if aux is not None:
-            # A message is read for the nonce, and again for the challenge. If the two differed, one
-            # nonce could serve two challenges.
-            operands[1:] = unshared(operands[1]), execution.read(aux, _AUX)
+        operands = (
+            execution.read(keys, self._kinds.key),
+            execution.read(messages, MESSAGE),
+            None if aux is None else execution.read(aux, _AUX),
+        )
         return execution.values(self._points_job("schnorr_sign", *operands))
 
     def schnorr_verify(

@@ -8,7 +8,7 @@ from ._columns import Operand
 from ._errors import shown
 from ._execution import Execution
 from ._hash import MESSAGE
-from ._job import Job, Options, bounded, common_rows, count_of
+from ._job import Job, Options, bounded, check_flag, common_rows, count_of
 from ._keyed import Named
 from ._signatures import is_der, read_nonces
 from ._sm9_groups import PointGroup, TargetGroup
@@ -223,8 +223,17 @@ class Sm9(Named):
         column = execution.read(identities, kinds.IDENTITY)
         rows = _rows_towards(column, count)
         operands = master, column, read_nonces(execution, kinds.NONCE, unsafe_nonces, rows)
-        joint = Job(self._domain, "encapsulate", operands, rows, width, options=options)
-        return execution.parts(joint, slice(G1_WIDTH, None), slice(G1_WIDTH))
+        secret = slice(G1_WIDTH, None)
+        joint = Job(
+            self._domain,
+            "encapsulate",
+            operands,
+            rows,
+            width,
+            options=options,
+            shared_secret=secret,
+        )
+        return execution.parts(joint, secret, slice(G1_WIDTH))
 
     def decapsulate(
         self,
@@ -250,7 +259,9 @@ class Sm9(Named):
                 execution.read(identities, kinds.IDENTITY),
                 execution.read(ciphertexts, kinds.ENCAPSULATION),
             )
-            return execution.values(job("decapsulate", *operands, width=width))
+            return execution.values(
+                job("decapsulate", *operands, width=width, shared_secret=slice(None))
+            )
 
     def encrypt(
         self,
@@ -288,6 +299,8 @@ class Sm9(Named):
         identities: object,
         ciphertexts: object,
         *,
+        length: object = None,
+        unsafe_any_length: bool = False,
         encoding: str = "c1c3c2",
         prefix: bool = False,
         errors: str = "raise",
@@ -297,18 +310,26 @@ class Sm9(Named):
     ) -> Any:
         """The messages, as ByteRows. Nothing is released of a row whose C3 does not match.
 
+        `length` is the expected length of the message, one value or one a row; any other is a bad
+        row. C3 does not fix the length, so with `unsafe_any_length=True` in its place, whoever
+        knows 32 bytes of a message and sees which ciphertexts are accepted can read the rest.
+
         `encoding` and `prefix` are as for `encrypt`, and are never guessed. A single key that
         serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
         layout = _encryption.layout_of(encoding, prefix, _LAYOUTS)
+        _require_length(length, unsafe_any_length)
         with private_keys(execution, keys, kinds.ENCRYPT_KEY) as key_column:
+            lengths = None if length is None else execution.read_integers(length, "length")
             operands = (
                 key_column,
                 execution.read(ciphertexts, _encryption.CIPHERTEXT),
                 execution.read(identities, kinds.IDENTITY),
+                lengths,
             )
-            return _encryption.decrypt(execution, layout, job("decrypt", *operands), _LAYOUT_ADVICE)
+            decrypting = job("decrypt", *operands)
+            return _encryption.decrypt(execution, layout, decrypting, _LAYOUT_ADVICE, lengths)
 
     def exchange_start(
         self,
@@ -373,7 +394,14 @@ class Sm9(Named):
                 ephemeral,
                 execution.read(peer_points, kinds.PEER_POINT),
             )
-            joint = job("exchange_finish", *operands, width=width, options=options)
+            # The confirmations are random too: one that the peer could foresee would pass.
+            joint = job(
+                "exchange_finish",
+                *operands,
+                width=width,
+                options=options,
+                shared_secret=slice(None),
+            )
             if len(ephemeral) != joint.rows:
                 raise ValueError(
                     f"ephemeral_secrets needs one secret for each of {joint.rows} rows, not"
@@ -389,6 +417,19 @@ def _options(hid: int, **others: Any) -> Options:
 
 def _length(length: int) -> int:
     return bounded("length", length, 1, _LONGEST_SECRET)
+
+
+def _require_length(length: object, unsafe_any_length: bool) -> None:
+    check_flag("unsafe_any_length", unsafe_any_length)
+    if length is None and not unsafe_any_length:
+        raise TypeError(
+            "sm9.decrypt needs length=, the expected length of the message: the standard's C3 does"
+            " not fix it, and ciphertexts that are cut short can reveal the message. For messages"
+            " of any length, use encapsulate with an authenticated cipher, or pass"
+            " unsafe_any_length=True"
+        )
+    if length is not None and unsafe_any_length:
+        raise TypeError("length and unsafe_any_length=True exclude each other")
 
 
 def _optional_count(n: int | None) -> int | None:

@@ -1,5 +1,6 @@
-"""Cutting a result into several arrays, for the calls that return a tuple."""
+"""Results that hold secrets: cutting one into several arrays, filling bad rows, and wiping."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -27,6 +28,23 @@ def split(joint: Result, columns: Sequence[slice], home: int | None, threads: in
     """A new array for each slice of the columns, on the GPU `home` if there is one."""
     assert joint is not None
     return tuple(_part(joint, each, home, threads) for each in columns)
+
+
+def randomize_rows(result: Result, rows: NDArray[np.intp], columns: slice) -> None:
+    """Puts fresh random bytes there, so that a peer cannot choose a secret by sending a bad row."""
+    assert result is not None
+    if isinstance(result, np.ndarray):
+        width = len(range(result.shape[1])[columns])
+        fresh = np.frombuffer(os.urandom(len(rows) * width), np.uint8)
+        result[rows, columns] = fresh.reshape(len(rows), width)
+        return
+    span = result.rows(int(rows[0]), int(rows[-1]) + 1)
+    copy = span.download()
+    try:
+        randomize_rows(copy, rows - rows[0], columns)
+        span.overwrite(copy)
+    finally:
+        wipe(copy)
 
 
 def wipe(result: Result) -> None:

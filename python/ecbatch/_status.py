@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,12 @@ class Cause(IntEnum):
     NOT_UNICODE = 20
     TOO_LONG = 21  # which only _operands.py gives
     NOT_BASE64 = 22
+    AMBIGUOUS = 23
+    # As in csrc/core/op/column.hpp again.
+    FILLER = 24
+    CHANGED = 25
+    # Only _encryption.py gives this.
+    UNEXPECTED_LENGTH = 26
 
 
 _TEXTS = {
@@ -63,13 +70,24 @@ _TEXTS = {
     Cause.TOO_LONG: "is too long (a user ID may have 8,191 bytes, a context 255, a dst 65,535,"
     " a message 2^61 - 1, and one to encrypt 2^37 - 32, or 32 fewer on sm9)",
     Cause.NOT_BASE64: "is not base64",
+    Cause.AMBIGUOUS: "has 0x and the digits of a whole scalar, so it could be a number or"
+    " little-endian bytes: pass a number as an int, and bytes as hex without 0x",
+    Cause.FILLER: "is all 0xFF, which is what errors='mask' puts in a bad row",
+    Cause.CHANGED: "changed while it was being signed",
+    Cause.UNEXPECTED_LENGTH: "does not hold a message of the expected length",
 }
+
+
+class Fault(NamedTuple):
+    """Why one row is bad, as InvalidRowError has it."""
+
+    operand: str
+    cause: str
+    reason: str
 
 
 def describe(status: int, names: Sequence[str]) -> str:
     name, cause = names[status >> CAUSE_BITS], Cause(status & CAUSE_MASK)
-    if (name, cause) == ("message", Cause.MISMATCH):
-        return "the message changed while it was being signed"
     if name.endswith("identity") and cause == Cause.NO_INVERSE:
         return f"the {name} has no private key under this master key"
     return f"the {name} {_TEXTS[cause]}"
@@ -80,13 +98,20 @@ def check_errors_option(errors: str) -> None:
         raise ValueError(f"errors must be 'raise' or 'mask', not {shown(errors)}")
 
 
+def fault_of(status: int, names: Sequence[str], advice: str = "") -> Fault:
+    cause = Cause(status & CAUSE_MASK).name.lower()
+    return Fault(names[status >> CAUSE_BITS], cause, describe(status, names) + advice)
+
+
 def raise_if_bad(status: NDArray[np.uint8], names: Sequence[str], advice: str = "") -> None:
     """`names` are those of the operands, and `advice` is for the first bad row."""
     if not np.count_nonzero(status):
         return
     rows = np.flatnonzero(status).tolist()
+    fault = fault_of(int(status[rows[0]]), names, advice)
     raise InvalidRowError(
-        f"row {rows[0]}: {describe(int(status[rows[0]]), names)}{advice} ({len(rows)} of"
-        f" {len(status)} rows are bad; errors='mask' returns the others)",
+        f"row {rows[0]}: {fault.reason} ({len(rows)} of {len(status)} rows are bad;"
+        " errors='mask' returns the others)",
         rows,
+        **fault._asdict(),
     )

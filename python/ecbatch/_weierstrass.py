@@ -239,7 +239,10 @@ class WeierstrassCurve(KeyedCurve):
             execution.read(keys, self._kinds.key),
             execution.read(public_keys, self._kinds.public_key),
         )
-        return execution.values(self._job("ecdh", *operands, width=self._kinds.p_width))
+        width = self._kinds.p_width
+        return execution.values(
+            self._job("ecdh", *operands, width=width, shared_secret=slice(None))
+        )
 
     def hash_to_curve(
         self,

@@ -47,12 +47,20 @@ class alignas(16) Hasher {
   EC_INLINE void put_bytes(const Bytes& bytes) {
     u64 i = 0;
     // A CPU can compress a block in the time that `put` takes to fill it.
-    for (; length_ % (4 * kBlock) == 0 && i + 4 * kBlock <= bytes.size; length_ += 4 * kBlock) {
+    while (is_between_blocks() && i + 4 * kBlock <= bytes.size) {
       u32 words[kBlock];
       EC_UNROLL for (u32 j = 0; j < kBlock; ++j, i += 4) words[j] = bytes.word(i);
-      state_ = compress<Family>(state_, words);
+      put_block(words);
     }
     put_few_bytes(bytes, i);
+  }
+
+  EC_INLINE bool is_between_blocks() const { return length_ % (4 * kBlock) == 0; }
+
+  EC_INLINE void put_block(const u32* words) {
+    EC_ASSERT(is_between_blocks());
+    state_ = compress<Family>(state_, words);
+    length_ += 4 * kBlock;
   }
 
   // The same from byte `i` on, in less code.
@@ -94,6 +102,39 @@ class alignas(16) Hasher {
   Words<kBlock> block_{};
   u64 length_ = 0;   // in bytes
   u32 pending_ = 0;  // its low length_ % 4 bytes are not in the block yet
+};
+
+// Two hashers that have taken equally many bytes, and take the rest from one reading. So they see
+// the same message even if another thread is writing to it.
+template <class Family>
+struct HasherPair {
+  Hasher<Family> first, second;
+
+  template <class Bytes>
+  EC_INLINE void put_bytes(const Bytes& bytes) {
+    constexpr u32 kBlock = kBlockWords<Family>;
+    u64 i = 0;
+    while (first.is_between_blocks() && i + 4 * kBlock <= bytes.size) {
+      u32 words[kBlock];
+      EC_UNROLL for (u32 j = 0; j < kBlock; ++j, i += 4) words[j] = read_once(bytes.word(i));
+      first.put_block(words);
+      second.put_block(words);
+    }
+    EC_ROLLED while (i < bytes.size) {
+      const u32 count = i + 4 <= bytes.size ? 4 : 1;
+      const u32 value = read_once(count == 4 ? bytes.word(i) : bytes.byte(i));
+      first.put(value, count);
+      second.put(value, count);
+      i += count;
+    }
+  }
+
+ private:
+  // Hides where the value came from, so that the compiler cannot load it again for its second use.
+  EC_INLINE static u32 read_once(u32 value) {
+    asm volatile("" : "+r"(value));
+    return value;
+  }
 };
 
 }  // namespace ecbatch

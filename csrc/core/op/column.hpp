@@ -24,6 +24,8 @@ enum class Cause : u8 {
   kNoRoot = 13,
   kSmallOrder = 14,
   kNotInSubgroup = 15,
+  kFiller = 24,   // a private key that is what bad rows are filled with
+  kChanged = 25,  // a message that differed between its two readings
 };
 
 // A status is zero, or a cause with the position of the operand at fault above it.

@@ -33,8 +33,8 @@ struct EddsaOperations {
     Scratch<Point> points;
   };
 
-  // Any bytes are a key, also for RFC 7748. Those of a row are the digest of the seed and its
-  // position, each in as many bytes as a point has, cut to the width of the result.
+  // Also for RFC 7748. A row's key is the digest of the seed and its position, each in as many
+  // bytes as a point has, cut to the width of the result.
   static void generate_keys(R& run, const Batch& batch) {
     const Column seed = batch.in[Batch::kSeed], out = batch.out;
     const auto seeds = run.template scratch<Encoded>(), positions = run.template scratch<Encoded>();
@@ -67,6 +67,7 @@ struct EddsaOperations {
     const bool once = keys.single && keys.width == kBytes;
     const auto derive = [&] { return signers_of(run, batch); };
     const Signers signers = once ? run.with_rows(1, derive) : derive();
+    if (once) check_keys(run, keys);
 
     const Start tagged = tagged_head(run, batch, batch.in[2]);
     const Column messages = tagged.prehash ? Column{} : batch.in[1];
@@ -109,9 +110,10 @@ struct EddsaOperations {
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
 
-  static ExpandedKeys expand_keys(R& run, const Column& column) {
+  static ExpandedKeys expand_keys(R& run, Column column) {
     const auto& fn = the_curve<C>().fn;
-    const auto seeds = Group::read_encoded(run, column);
+    const auto seeds = run.template scratch<Encoded>();
+    run.each(EC_STAGE(u32 row) { seeds.put(row, read_private_key<kBytes>(column, row)); });
     const auto digests = Hashes::digests(run, Start().with(seeds));
     const ExpandedKeys keys{run.template scratch<Int>(), seeds};
     run.each(EC_STAGE(u32 row) {
@@ -122,6 +124,11 @@ struct EddsaOperations {
       keys.prefixes.put(row, limbs_from<Encoded>(digest, kBytes / 4));
     });
     return keys;
+  }
+
+  // Gives every row the status of a single key, which was expanded for the first alone.
+  static void check_keys(R& run, Column keys) {
+    run.each(EC_STAGE(u32 row) { read_private_key<kBytes>(keys, row); });
   }
 
   // No public key comes from the caller: two signatures under different ones would give away the
@@ -146,7 +153,7 @@ struct EddsaOperations {
     run.each(EC_STAGE(u32 row) {
       const Int nonce = nonces.get(row);
       const bool unchanged = is_equal(nonce, pairs.get(row, 1)).declassify(Disclosure::kValidity);
-      messages.require(unchanged, row, Cause::kMismatch);
+      messages.require(unchanged, row, Cause::kChanged);
       if (!out.is_good(row)) return;
       const auto response = fn.add({nonce}, fn.mul({pairs.get(row, 0)}, fn.encode(keys.get(row))));
       write_octets<kBytes>(out[row], 0, commitments.get(row));

@@ -22,6 +22,18 @@ EC_INLINE Octets<kBytes> read_octets(const Column& column, u32 row) {
   return fits ? octets_at<kBytes>(cell, 0) : Octets<kBytes>{};
 }
 
+// Reads a private key. Any bytes are one, but for the 0xFF that fills a bad row: everyone knows the
+// key that a masked conversion would make of a damaged one.
+template <u32 kBytes>
+EC_INLINE Octets<kBytes> read_private_key(const Column& column, u32 row) {
+  const Octets<kBytes> key = read_octets<kBytes>(column, row);
+  u32 zeros = 0;
+  EC_UNROLL for (u32 i = 0; i < kBytes / 4; ++i) zeros |= ~key[i];
+  if constexpr (kBytes % 4 != 0) zeros |= u8(~key[kBytes / 4]);
+  column.require(!Mask::if_zero(zeros).declassify(Disclosure::kValidity), row, Cause::kFiller);
+  return key;
+}
+
 // The first kBytes of the value.
 template <u32 kBytes, class Value>
 EC_INLINE void write_octets(const Cell& cell, u32 start, const Value& value) {

@@ -68,8 +68,12 @@ Scratch<u32> expand_messages(R& run, H hash, const Column& messages, Column tags
 }
 
 template <class R, class Int>
-Scratch<Hasher<Sha2<u32>>> start_tagged(R& run, Hasher<Sha2<u32>> tagged, Scratch<Int> integers,
+Scratch<Hasher<Sha2<u32>>> start_tagged(R& run, std::string_view tag, Scratch<Int> integers,
                                         u32 items) {
+  Hasher of_tag(Sha2<u32>::hash<8>()), tagged = of_tag;
+  for (const char letter : tag) of_tag.put(u8(letter), 1);
+  const auto digest = of_tag.template finish<8>();
+  tagged.put_words(joined(digest, digest));
   const auto hashers = run.template scratch<Hasher<Sha2<u32>>>();
   run.each(EC_STAGE(u32 row) {
     auto hasher = tagged;
@@ -77,6 +81,22 @@ Scratch<Hasher<Sha2<u32>>> start_tagged(R& run, Hasher<Sha2<u32>> tagged, Scratc
     hashers.put(row, hasher);
   });
   return hashers;
+}
+
+// Gives both hashers of a row its message, and then their digests as items 0 and 1.
+template <class Int, class R, class Family>
+Scratch<Int> finish_pairs(R& run, Scratch<Hasher<Family>> first, Scratch<Hasher<Family>> second,
+                          const Column& messages) {
+  const auto pairs = run.template scratch<HasherPair<Family>>();
+  run.each(EC_STAGE(u32 row) { pairs.put(row, {first.get(row), second.get(row)}); });
+  absorb(run, pairs, messages);
+  const auto digests = run.template scratch<Int>(2);
+  run.each(EC_STAGE(u32 row) {
+    HasherPair<Family> pair = pairs.get(row);
+    digests.put(row, leading_integer<Int>(pair.first.template finish<8>()), 0);
+    digests.put(row, leading_integer<Int>(pair.second.template finish<8>()), 1);
+  });
+  return digests;
 }
 
 template <class R, class Int>
@@ -157,12 +177,16 @@ template <class R>
 Scratch<typename Hashing<R>::Int> Hashing<R>::tagged_digests(R& run, std::string_view tag,
                                                              Scratch<Int> integers, u32 items,
                                                              const Column& messages) {
-  Hasher of_tag(Sha2<u32>::hash<8>()), tagged = of_tag;
-  for (const char letter : tag) of_tag.put(u8(letter), 1);
-  const auto digest = of_tag.template finish<8>();
-  tagged.put_words(joined(digest, digest));
-  const auto hashers = start_tagged(run, tagged, integers, items);
+  const auto hashers = start_tagged(run, tag, integers, items);
   return leading_integers<Int>(run, finish_hashing(run, hashers, messages), 8);
+}
+
+template <class R>
+Scratch<typename Hashing<R>::Int> Hashing<R>::tagged_digest_pairs(
+    R& run, std::string_view first_tag, Scratch<Int> first, std::string_view second_tag,
+    Scratch<Int> second, const Column& messages) {
+  return finish_pairs<Int>(run, start_tagged(run, first_tag, first, 2),
+                           start_tagged(run, second_tag, second, 2), messages);
 }
 
 template <class R>

@@ -61,6 +61,11 @@ struct Hashing {
   static Scratch<Int> tagged_digests(R& run, std::string_view tag, Scratch<Int> integers, u32 items,
                                      const Column& messages);
 
+  // Two such hashes, each of two integers a row, from one reading of the messages: items 0 and 1.
+  static Scratch<Int> tagged_digest_pairs(R& run, std::string_view first_tag, Scratch<Int> first,
+                                          std::string_view second_tag, Scratch<Int> second,
+                                          const Column& messages);
+
   // expand_message_xmd to so many words a row.
   static Scratch<u32> expanded(R& run, HashName name, const Column& messages, const Column& tags,
                                u32 count);

@@ -14,6 +14,8 @@ struct Schnorr {
   using Int = typename C::Int;
   using Point = typename C::Point;
   using Keys = KeyOperations<R, C, Ecdsa>;
+  static constexpr std::string_view kNonceTag = "BIP0340/nonce";
+  static constexpr std::string_view kChallengeTag = "BIP0340/challenge";
 
   static Operation<R> find(std::string_view name) {
     if (name == "schnorr_sign") return sign;
@@ -39,7 +41,7 @@ struct Schnorr {
       heads.put(row, leading_integer<Int>(words_of(key) ^ words_of(masks.get(row))), 0);
       heads.put(row, xy.x, 1);
     });
-    const auto nonces = Hashing<R>::tagged_digests(run, "BIP0340/nonce", heads, 2, messages);
+    const auto nonces = Hashing<R>::tagged_digests(run, kNonceTag, heads, 2, messages);
     const NonceCheck check(given, out);
     run.each(EC_STAGE(u32 row) {
       const auto nonce = unscaled(curve.fn, nonces.get(row));
@@ -48,8 +50,14 @@ struct Schnorr {
     });
 
     const auto commitments = Keys::times_generator(run, curve, batch.options, nonces);
-    run.each(EC_STAGE(u32 row) { heads.put(row, curve.fp.decode(commitments.get(row).x), 0); });
-    const auto challenges = challenges_of(run, heads, messages);
+    const auto challenge_heads = given.present ? run.template scratch<Int>(2) : heads;
+    run.each(EC_STAGE(u32 row) {
+      challenge_heads.put(row, curve.fp.decode(commitments.get(row).x), 0);
+      challenge_heads.put(row, heads.get(row, 1), 1);
+    });
+    const auto challenges =
+        given.present ? challenges_if_unchanged(run, challenge_heads, heads, nonces, messages)
+                      : challenges_of(run, challenge_heads, messages);
     const auto signatures = run.template scratch<Signature<Int>>();
     run.each(EC_STAGE(u32 row) {
       const auto& fn = curve.fn;
@@ -100,7 +108,22 @@ struct Schnorr {
   }
 
   static Scratch<Int> challenges_of(R& run, Scratch<Int> heads, const Column& messages) {
-    return Hashing<R>::tagged_digests(run, "BIP0340/challenge", heads, 2, messages);
+    return Hashing<R>::tagged_digests(run, kChallengeTag, heads, 2, messages);
+  }
+
+  // The challenges, from a reading of the messages that also makes the nonces once more. A row
+  // whose nonces differ is bad: its message has changed, and with fixed auxiliary bytes one nonce
+  // could serve two challenges, which gives away the key.
+  static Scratch<Int> challenges_if_unchanged(R& run, Scratch<Int> heads, Scratch<Int> nonce_heads,
+                                              Scratch<Int> nonces, Column messages) {
+    const auto& fn = the_curve<C>().fn;
+    const auto pairs = Hashing<R>::tagged_digest_pairs(run, kChallengeTag, heads, kNonceTag,
+                                                       nonce_heads, messages);
+    run.each(EC_STAGE(u32 row) {
+      const Mask same = is_equal(nonces.get(row), unscaled(fn, pairs.get(row, 1)).value);
+      messages.require(same.declassify(Disclosure::kValidity), row, Cause::kChanged);
+    });
+    return pairs;
   }
 
   // Unlike ECDSA's, r is in [0, p) and s in [0, n).

@@ -73,7 +73,7 @@ struct XdhOperations {
   }
 
   EC_INLINE static Int read_key(const Column& column, u32 row) {
-    return clamped<P>(limbs_from<Int>(read_octets<kBytes>(column, row)));
+    return clamped<P>(limbs_from<Int>(read_private_key<kBytes>(column, row)));
   }
 
   // If `peers` are present, they are blamed for a result of zero.
