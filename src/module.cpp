@@ -111,7 +111,7 @@ OperationNames operations(const std::string& backend) {
 bool run(const std::string& backend, int ordinal, const std::string& suite,
          const std::string& operation, const std::vector<Operand>& operands, const Result& out,
          py::array_t<u8, py::array::c_style>& status, const Options& options,
-         const std::string& packed_domain, Target target, bool marked, std::uintptr_t good,
+         const std::string& packed_domain, Target target, bool statuses_preset, std::uintptr_t good,
          bool secret, u32 threads, u32 chunk_rows, const py::object& progress) {
   Job job;
   job.suite = suite;
@@ -124,7 +124,7 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
   job.batch.out.status = status.mutable_data();
   set_operands(job, operands);
   set_target(job, target);
-  job.marked = marked;
+  job.statuses_preset = statuses_preset;
   job.good = at_address(good);
   job.secret = secret;
   job.threads = std::max(threads, 1U);
@@ -138,7 +138,7 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
   if (job.batch.out.on_gpu || std::ranges::any_of(job.batch.in, &Column::on_gpu)) {
     throw std::invalid_argument("the CPU cannot read the memory of a GPU");
   }
-  if (!marked) std::fill_n(job.batch.out.status, job.rows, 0);
+  if (!statuses_preset) std::fill_n(job.batch.out.status, job.rows, 0);
   host.run(job);
   return std::any_of(job.batch.out.status, job.batch.out.status + job.rows, std::identity{});
 }

@@ -30,7 +30,7 @@ FUNCTIONS = {
     "mul_lopsided": (7, 1, lambda a, b, small: a * b),
     "sqr": (2, 0, lambda a, b, small: a * a),
     "mul_small": (7, 0, lambda a, b, small: a * small),
-    "carry": (7, 0, lambda a, b, small: a),
+    "normalize": (7, 0, lambda a, b, small: a),
     "round_trip": (1, 0, lambda a, b, small: a),
 }
 

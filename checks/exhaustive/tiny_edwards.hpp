@@ -21,7 +21,7 @@ struct TinyForm {
   Element one() const { return {1}; }
   Element from_residue(Element a) const { return a; }
   Element to_residue(Element a) const { return a; }
-  Element carry(Element a) const { return a; }
+  Element normalize(Element a) const { return a; }
 
   Element add(Element a, Element b) const { return {(a.value + b.value) % kP}; }
   Element sub(Element a, Element b) const { return {(a.value + kP - b.value) % kP}; }

@@ -8,10 +8,10 @@
 namespace ecbatch::cuda {
 namespace {
 
-// Through a lane, whose pinned memory is wiped afterwards: the array may hold keys.
-void copy_piece(Lane& lane, cudaStream_t stream, Direction direction, u8* to, const u8* from,
-                std::size_t bytes) {
-  u8* pinned = lane.pinned.reserve(bytes);
+// Through a staging buffer, whose pinned memory is wiped afterwards: the array may hold keys.
+void copy_piece(StagingBuffer& buffer, cudaStream_t stream, Direction direction, u8* to,
+                const u8* from, std::size_t bytes) {
+  u8* pinned = buffer.pinned.reserve(bytes);
   const bool up = direction == Direction::kToGpu;
   if (up) std::memcpy(pinned, from, bytes);
   const cudaError_t queued =
@@ -44,12 +44,12 @@ void copy(int ordinal, Direction direction, u8* to, const u8* from, std::size_t 
   const CurrentDevice current(gpu.context);
   std::atomic<std::size_t> next = 0;
   Team team(poll);
-  team.run(u32(std::min<std::size_t>({threads, kLanes, bytes / kPiece + 1})), [&] {
+  team.run(u32(std::min<std::size_t>({threads, kStagingBuffers, bytes / kPiece + 1})), [&] {
     check(cudaSetDevice(ordinal));
     for (std::size_t at = next.fetch_add(kPiece); at < bytes; at = next.fetch_add(kPiece)) {
       team.checkpoint();
-      auto lane = gpu.lanes.lend(team);
-      copy_piece(*lane, gpu.copies.get(), direction, to + at, from + at,
+      auto buffer = gpu.staging.lend(team);
+      copy_piece(*buffer, gpu.copies.get(), direction, to + at, from + at,
                  std::min(kPiece, bytes - at));
     }
   });

@@ -2,22 +2,22 @@
 
 namespace ecbatch::cuda {
 
-Trip::Trip(Call& call, RowRange range, Pool<Lane>::Lease lane)
+ChunkInFlight::ChunkInFlight(Call& call, RowRange range, Pool<StagingBuffer>::Lease buffer)
     : call_(call),
       range_(range),
       staged_(call.job, range),
-      lane_(std::move(lane)),
-      pinned_(lane_->pinned.reserve(staged_.pinned_bytes())) {}
+      buffer_(std::move(buffer)),
+      pinned_(buffer_->pinned.reserve(staged_.pinned_bytes())) {}
 
-// The wait fails only if the context is lost, which the trip itself has then reported.
-Trip::~Trip() {
+// The wait fails only if the context is lost, which start() or finish() has then reported.
+ChunkInFlight::~ChunkInFlight() {
   if (stream_ != nullptr) cudaStreamSynchronize(stream_);
   if (call_.job.secret) staged_.wipe_values(pinned_);
 }
 
 // The engine is given back when all is queued, which for a long message is after all but its last
 // piece. Its stream keeps the next chunk off the workspace until this one is done with it.
-void Trip::start() {
+void ChunkInFlight::start() {
   staged_.pack(pinned_);
   auto engine = call_.gpu.engines.lend(call_.team);
   const u32 capacity = capacity_for(range_.count);
@@ -39,13 +39,13 @@ void Trip::start() {
     throw;
   }
   wipe_workspace();
-  check(cudaEventRecord(lane_->arrived.get(), stream_));
+  check(cudaEventRecord(buffer_->arrived.get(), stream_));
 }
 
-void Trip::queue(u8* workspace, Runner& runner) {
+void ChunkInFlight::queue(u8* workspace, Runner& runner) {
   const Batch batch = staged_.batch_at(workspace);
   u8* const status = batch.out.status;
-  const std::size_t skipped = call_.job.marked ? 0 : staged_.status_bytes();
+  const std::size_t skipped = call_.job.statuses_preset ? 0 : staged_.status_bytes();
   if (skipped != 0) check(cudaMemsetAsync(status, 0, skipped, stream_));
   check(cudaMemcpyAsync(status + skipped, pinned_ + skipped, staged_.up_bytes() - skipped,
                         cudaMemcpyHostToDevice, stream_));
@@ -57,7 +57,7 @@ void Trip::queue(u8* workspace, Runner& runner) {
   check(cudaMemcpyAsync(pinned_, workspace, staged_.down_bytes(), cudaMemcpyDeviceToHost, stream_));
 }
 
-void Trip::finish() {
+void ChunkInFlight::finish() {
   wait_for_event();
   stream_ = nullptr;
   staged_.unpack(pinned_, call_.statuses);
@@ -65,20 +65,20 @@ void Trip::finish() {
   call_.team.count(range_.count);
 }
 
-void Trip::wait_for_event() {
+void ChunkInFlight::wait_for_event() {
   // Waking from a sleep takes as long as a light chunk's kernels, and little beside this.
   constexpr std::chrono::milliseconds kLongestSpin{5};
-  if (call_.spins && spin_for(lane_->arrived.get(), kLongestSpin)) return;
-  check(cudaEventSynchronize(lane_->arrived.get()));
+  if (call_.spins && spin_for(buffer_->arrived.get(), kLongestSpin)) return;
+  check(cudaEventSynchronize(buffer_->arrived.get()));
 }
 
-bool Trip::load_piece(Column& column, u64& start) {
+bool ChunkInFlight::load_piece(Column& column, u64& start) {
   if (start != 0 && !staged_.has_piece(column.position, start)) return false;
   u64& loaded = loaded_[column.position];
   if (start == loaded) return true;
   // A piece is saved as it leaves, whether or not this pass has rewritten it: the last one does.
   queue_rewritten(column);
-  check(cudaEventRecord(lane_->arrived.get(), stream_));
+  check(cudaEventRecord(buffer_->arrived.get(), stream_));
   wait_for_event();
   call_.team.checkpoint();
   if (column.target != nullptr) staged_.unpack_rewritten(pinned_, loaded);
@@ -90,7 +90,7 @@ bool Trip::load_piece(Column& column, u64& start) {
   return true;
 }
 
-void Trip::queue_rewritten(const Column& column) {
+void ChunkInFlight::queue_rewritten(const Column& column) {
   if (column.target == nullptr) return;
   const auto room = staged_.room_for_rewritten(pinned_);
   check(cudaMemcpyAsync(room.data(), staged_.first_rewritten_byte(column), room.size(),

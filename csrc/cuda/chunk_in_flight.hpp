@@ -1,5 +1,5 @@
-// One chunk's way through a lane and an engine: packing, the copy up, the kernels, the copy down
-// and unpacking.
+// One chunk's way through a staging buffer and an engine: packing, the copy up, the kernels, the
+// copy down and unpacking.
 #pragma once
 
 #include "cuda/device.hpp"
@@ -20,14 +20,14 @@ struct Call {
   Statuses& statuses;
 };
 
-class Trip {
+class ChunkInFlight {
  public:
-  Trip(Call& call, RowRange range, Pool<Lane>::Lease lane);
-  Trip(const Trip&) = delete;
-  Trip& operator=(const Trip&) = delete;
+  ChunkInFlight(Call& call, RowRange range, Pool<StagingBuffer>::Lease buffer);
+  ChunkInFlight(const ChunkInFlight&) = delete;
+  ChunkInFlight& operator=(const ChunkInFlight&) = delete;
 
-  // However the trip ended, the lane goes back idle and without secrets.
-  ~Trip();
+  // However the chunk ended, the staging buffer goes back idle and without secrets.
+  ~ChunkInFlight();
 
   // Queues all that the GPU has to do.
   void start();
@@ -44,9 +44,9 @@ class Trip {
   Call& call_;
   RowRange range_;
   StagedChunk staged_;
-  Pool<Lane>::Lease lane_;
+  Pool<StagingBuffer>::Lease buffer_;
   u8* pinned_;
-  cudaStream_t stream_ = nullptr;              // while it may have work of this trip
+  cudaStream_t stream_ = nullptr;              // while it may have work of this chunk
   std::array<u64, Batch::kColumns> loaded_{};  // the start of each long cell's piece on the GPU
 };
 

@@ -120,8 +120,8 @@ void clear_caches() {
       const CurrentDevice current(gpu->context);
       gpu->tables.clear();
       gpu->release_idle();
-      gpu->lanes.each_idle([](Lane& lane) { lane.pinned.release(); });
-      gpu->shrinks = 0;
+      gpu->staging.each_idle([](StagingBuffer& buffer) { buffer.pinned.release(); });
+      gpu->shrink_level = 0;
     } catch (const DeviceError&) {
       continue;  // The context is lost, and the memory with it.
     }

@@ -8,9 +8,9 @@
 
 namespace ecbatch::cuda {
 
-// The pinned ring has kLanes parts of kLaneBytes.
-constexpr u32 kLanes = 16;
-constexpr std::size_t kLaneBytes = std::size_t{8} << 20;
+// The pinned ring has kStagingBuffers parts of kStagingBytes.
+constexpr u32 kStagingBuffers = 16;
+constexpr std::size_t kStagingBytes = std::size_t{8} << 20;
 
 // Several chunks at once fill the gaps that copies, inversions and last blocks leave. The driver
 // has eight queues, and streams that share one wait for each other.
@@ -24,7 +24,7 @@ constexpr std::size_t kMostWorkingBytes = kEngines * kEngineBytes;
 static_assert(kMostWorkingBytes + kTableBytes + ArrayPool::kMostIdleBytes < std::size_t{2} << 30);
 
 // Holds one chunk on the host, on its way up and again on its way down.
-struct Lane {
+struct StagingBuffer {
   PinnedBuffer pinned;
   Event arrived = make_event();
 };
@@ -45,12 +45,12 @@ struct Device {
   std::string name;
   GpuSize size{};
   TableCache tables{kTableBytes};
-  Pool<Lane> lanes{kLanes, Reuse::kNewest};
+  Pool<StagingBuffer> staging{kStagingBuffers, Reuse::kNewest};
   Pool<Engine> engines{kEngines, Reuse::kOldest};
   ArrayPool arrays;
   Stream copies = make_stream();  // of whole arrays
   Stream intake = make_stream();
-  std::atomic<u32> shrinks = 0;  // how far calls have had to shrink to fit the free memory
+  std::atomic<u32> shrink_level = 0;  // at which calls last fitted the free memory
 };
 
 cudaDeviceProp properties_of(int ordinal);

@@ -13,7 +13,8 @@ namespace {
 constexpr u64 kAlignment = 256;
 // For alignment, and the offset that ends each column of varying length.
 constexpr u64 kSlack = 16 * kAlignment;
-static_assert(Batch::kMostOperands * kPieceBytes + kSlack < kLaneBytes, "one row must always fit");
+static_assert(Batch::kMostOperands * kPieceBytes + kSlack < kStagingBytes,
+              "one row must always fit");
 // Below this a chunk's launches and its inversions' latency cost more than its copies.
 constexpr u64 kFewestRows = 8192;
 
@@ -96,7 +97,7 @@ void copy_rows(const Column& to, const Column& from, i64 rows) {
 }  // namespace
 
 ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
-    : job_(job), room_(kLaneBytes - kSlack) {
+    : job_(job), room_(kStagingBytes - kSlack) {
   for (const Column& column : job.batch.in) {
     if (!travels(column)) continue;
     if (is_single(column)) {
@@ -109,7 +110,7 @@ ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
     }
   }
   const u64 row_bytes = std::max(fixed_row_bytes_, result_width(job.batch) + 1);
-  // A rewritten operand shares the lane with the results too.
+  // A rewritten operand shares the staging buffer with the results too.
   if (job.batch.in[Batch::kRewritten].target != nullptr) fixed_row_bytes_ = row_bytes;
   u64 limit = std::max<u64>(1, std::min(most_rows, room_ / row_bytes));
   if (limit > wave) limit -= limit % wave;
@@ -119,7 +120,7 @@ ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
     const u64 chunks = parts_of(job.rows, limit * kEngines) * kEngines;
     rows_a_chunk_ = std::min(limit, parts_of(parts_of(job.rows, chunks), wave) * wave);
   } else {
-    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(job.rows, kLanes)));
+    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(job.rows, kStagingBuffers)));
     if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
   }
 }
@@ -133,7 +134,8 @@ u32 ChunkPlan::useful_threads() const {
     if (column.offsets != nullptr) chunks = std::max(chunks, whole / room_);
     bytes += whole;
   }
-  return u32(std::min<u64>({chunks, bytes / kBytesWorthAThread + 1, job_.threads, kLanes}));
+  return u32(
+      std::min<u64>({chunks, bytes / kBytesWorthAThread + 1, job_.threads, kStagingBuffers}));
 }
 
 // The other threads wait for this, so it searches by halves where it can.
@@ -169,7 +171,7 @@ RowRange ChunkPlan::next() {
 
 StagedChunk::StagedChunk(const Job& job, RowRange range)
     : host_(job.batch.from_row(range.first)),
-      marked_(job.marked),
+      statuses_preset_(job.statuses_preset),
       rows_(range.count),
       result_bytes_(rows_ * result_width(host_)),
       // The padding follows the statuses, so that every byte that comes down has been written.
@@ -185,7 +187,7 @@ StagedChunk::StagedChunk(const Job& job, RowRange range)
 }
 
 void StagedChunk::pack(u8* pinned) const {
-  if (marked_) {
+  if (statuses_preset_) {
     std::memcpy(pinned, host_.out.status, rows_);
     pinned[rows_] = 0;
   }
@@ -245,7 +247,7 @@ void StagedChunk::unpack_rewritten(u8* pinned, u64 start) const {
 
 void Statuses::note_bad_row() {
   const std::scoped_lock lock(mutex_);
-  if (!any_bad_ && !job_.marked) std::memset(job_.batch.out.status, 0, job_.rows);
+  if (!any_bad_ && !job_.statuses_preset) std::memset(job_.batch.out.status, 0, job_.rows);
   any_bad_ = true;
 }
 

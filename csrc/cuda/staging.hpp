@@ -1,4 +1,4 @@
-// How a job is cut into chunks, and how a chunk's columns are laid out for the trip to the GPU.
+// How a job is cut into chunks, and how a chunk's columns are laid out for the copy to the GPU.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@ struct RowRange {
   u32 count = 0;
 };
 
-// Hands out consecutive ranges that fit a lane. A row with a long cell goes alone.
+// Hands out consecutive ranges that fit a staging buffer. A row with a long cell goes alone.
 class ChunkPlan {
  public:
   // `wave` is the number of rows that fill the GPU once.
@@ -70,7 +70,7 @@ class StagedChunk {
   }
   std::size_t gpu_bytes() const { return result_bytes_ + up_bytes_; }
 
-  // Fills `pinned` with what goes up. The statuses are left out unless the job has marked some.
+  // Fills `pinned` with what goes up. The statuses are left out unless the job has preset them.
   void pack(u8* pinned) const;
 
   // The batch, once that has been copied to its statuses.
@@ -101,7 +101,7 @@ class StagedChunk {
 
  private:
   Batch host_;
-  bool marked_;
+  bool statuses_preset_;
   u32 rows_;
   std::size_t result_bytes_;
   std::size_t status_bytes_;

@@ -16,9 +16,9 @@ using Poll = std::function<void(u64)>;
 struct Job {
   std::string suite;
   std::string operation;
-  Batch batch;          // The statuses are in host memory, and so is any column that is not on_gpu.
-  bool marked = false;  // whether the statuses are set already; bad rows then stay bad
-  u8* good = nullptr;   // if set, GPU memory that gets 1 for each good row and 0 for each bad one
+  Batch batch;  // The statuses are in host memory, and so is any column that is not on_gpu.
+  bool statuses_preset = false;  // by the caller; bad rows then stay bad
+  u8* good = nullptr;  // if set, GPU memory that gets 1 for each good row and 0 for each bad one
   u64 rows = 0;
   bool secret = true;  // whether to wipe all memory that the call has used
   u32 threads = 1;     // at most

@@ -19,7 +19,7 @@ EC_INLINE Int chain_row(const Field<Prime>& field, const Int& first, const Int& 
     u = kSquares ? f.sqr(u) : f.mul(u, v);
     v = kSquares ? f.sqr(v) : f.mul(v, u);
   }
-  return f.to_residue(kSquares ? f.carry(f.add(u, v)) : v).value;
+  return f.to_residue(kSquares ? f.normalize(f.add(u, v)) : v).value;
 }
 
 // Whether a row of a mixed chain computes on doubles. Five blocks in eight do, which measured best.
@@ -53,7 +53,7 @@ void chain_in_form(R& run, const Field<Prime>& field, const Batch& batch) {
 }
 
 // In the order of FUNCTIONS in test_doubles.py.
-enum class DoublesFunction : u8 { kMul, kMulLopsided, kSqr, kMulSmall, kCarry, kRoundTrip };
+enum class DoublesFunction : u8 { kMul, kMulLopsided, kSqr, kMulSmall, kNormalize, kRoundTrip };
 
 // Operands and the result are the limbs themselves, as 64-bit integers, so that tests can put each
 // at its bound. Each function takes the largest sizes that it may.
@@ -80,7 +80,7 @@ void apply_doubles_function(R& run, const Batch& batch) {
       case DoublesFunction::kMulLopsided: result = f.mul(sevens, typename F::Element{b}); break;
       case DoublesFunction::kSqr: result = f.sqr(twos); break;
       case DoublesFunction::kMulSmall: result = f.template mul_small<kSmall>(sevens); break;
-      case DoublesFunction::kCarry: result = f.carry(sevens); break;
+      case DoublesFunction::kNormalize: result = f.normalize(sevens); break;
       case DoublesFunction::kRoundTrip: result = f.from_residue(f.to_residue({a})); break;
     }
     EC_UNROLL for (int i = 0; i < kLimbs; ++i) {

@@ -9,7 +9,8 @@ Held held(int ordinal) {
   Held all{.arrays = gpu.arrays.idle_memory(), .table_bytes = gpu.tables.bytes()};
   gpu.engines.each_idle(
       [&](Engine& engine) { all.workspaces.push_back(engine.workspace.memory()); });
-  gpu.lanes.each_idle([&](Lane& lane) { all.pinned.push_back(lane.pinned.memory()); });
+  gpu.staging.each_idle(
+      [&](StagingBuffer& buffer) { all.pinned.push_back(buffer.pinned.memory()); });
   return all;
 }
 

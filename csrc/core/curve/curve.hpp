@@ -63,7 +63,7 @@ struct Curve : BaseField<P, Word> {
   using Point = Affine<Element>;
   using Projective = Jacobian<Element>;
   using Sum = Xyzz<Element>;
-  static constexpr bool kHasEndomorphism = requires { typename P::Lattice; };
+  static constexpr bool kHasGlv = requires { typename P::Lattice; };
 
   Fn fn;
   Length n_length{fn.modulus()};
@@ -71,7 +71,7 @@ struct Curve : BaseField<P, Word> {
   Element a = coefficient.value(fp);
   Element b;
   Point generator;
-  Endomorphism<P, Fp> endomorphism{fp};
+  Glv<P, Fp> glv{fp};
 
   Curve()
       : fn(AnyPrime<Int>(Int::from_hex(P::kN))),

@@ -58,7 +58,7 @@ class Group {
     const auto sum = f.add(yy, xx), difference = f.sub(yy, xx);
     const auto below_x = kA == 1 ? sum : difference;
     return from_fractions(f.sub(f.sqr(f.add(p.x, p.y)), sum), below_x, kA == 1 ? difference : sum,
-                          f.carry(f.sub(f.add(zz, zz), below_x)), with_t);
+                          f.normalize(f.sub(f.add(zz, zz), below_x)), with_t);
   }
 
   // The order of p - q must not be 1, 2 or 4: the denominators of this law, which has no d, are the
@@ -69,7 +69,7 @@ class Group {
     if constexpr (kA == -1) {
       const auto first = f.mul(f.sub(p.y, p.x), f.add(q.y, q.x));
       const auto second = f.mul(f.add(p.y, p.x), f.sub(q.y, q.x));
-      const auto of_p = f.carry(f.add(p.t, p.t));
+      const auto of_p = f.normalize(f.add(p.t, p.t));
       const auto of_q = f.mul(p.z, f.add(qt, qt));
       return from_fractions(f.add(of_p, of_q), f.add(second, first), f.sub(of_p, of_q),
                             f.sub(second, first), with_t);

@@ -1,6 +1,7 @@
-// On SM9's G2 and GT, Frobenius's map multiplies by p, and so quarters the doublings of a
-// multiplication (Galbraith and Scott, "Exponentiation in pairing-friendly groups using
-// homomorphisms", Pairing 2008).
+// The GLS method splits a scalar of SM9's G2 or GT into four of a quarter of the length, which
+// leaves a quarter of the doublings. It uses Frobenius's map, which there multiplies by p
+// (Galbraith and Scott, "Exponentiation in pairing-friendly groups using homomorphisms", Pairing
+// 2008).
 #pragma once
 
 #include "core/curve/digits.hpp"
@@ -9,12 +10,12 @@
 namespace ecbatch::sm9 {
 
 template <class Int>
-class Quarters {
+class GlsSplit {
  public:
   // Of each part of a scalar.
   static constexpr u32 kDigits = 66;
 
-  Quarters() {
+  GlsSplit() {
     // Each entry is a t + b. The determinant is -n.
     constexpr int kA[4][4] = {{2, 0, 2, 0}, {2, 1, -1, 1}, {1, 1, 1, -2}, {2, -1, -1, -1}};
     constexpr int kB[4][4] = {{1, 0, 0, 1}, {0, 1, 0, 0}, {1, 0, 0, 0}, {1, 0, -1, 0}};

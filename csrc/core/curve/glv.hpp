@@ -1,5 +1,6 @@
-// The map (x, y) -> (beta x, y), which multiplies a point by a cube root of unity lambda and so
-// halves the doublings of a multiplication (Gallant, Lambert and Vanstone, CRYPTO 2001).
+// The GLV method (Gallant, Lambert and Vanstone, CRYPTO 2001) splits a scalar into two of half the
+// length, which halves the doublings of a multiplication. It needs the endomorphism
+// (x, y) -> (beta x, y), which multiplies a point by a cube root of unity lambda.
 #pragma once
 
 #include "core/field/product.hpp"
@@ -29,10 +30,10 @@ struct Rounding {
   EC_CALLED static typename Int::Wide wide_product(In<Int> a, In<Int> b) { return product(a, b); }
 };
 
-// Most curves have none.
+// Empty for a curve without such an endomorphism, as most are.
 template <class P, class Fp>
-struct Endomorphism {
-  explicit Endomorphism(const Fp& /*fp*/) {}
+struct Glv {
+  explicit Glv(const Fp& /*fp*/) {}
 };
 
 // The pairs (u, v) with u + v lambda = 0 mod n form a lattice. It has the basis (s, -t), (s + t,
@@ -40,17 +41,17 @@ struct Endomorphism {
 // 2^320 t / n, rounded down.
 template <class P, class Fp>
   requires requires { typename P::Lattice; }
-struct Endomorphism<P, Fp> {
+struct Glv<P, Fp> {
   using Int = typename Fp::Int;
   using Lattice = typename P::Lattice;
 
-  struct Halves {
+  struct Split {
     Int u, v;  // in two's complement
   };
 
   typename Fp::Element beta;
 
-  explicit Endomorphism(const Fp& fp) : beta(fp.encode(Int::from_hex(Lattice::kBeta))) {}
+  explicit Glv(const Fp& fp) : beta(fp.encode(Int::from_hex(Lattice::kBeta))) {}
 
   // Odd u and v with u + v lambda = k mod n, for any k < n.
   //
@@ -58,7 +59,7 @@ struct Endomorphism<P, Fp> {
   // multiples c1 and c2 leaves u = k - c1 s - c2 (s + t) and v = c1 t - c2 s. Each multiple is
   // rounded to the parity that makes both odd, so |u| and |v| stay below (2 s + t) (1 + 2^-64),
   // which is less than 1.28 * 2^128.
-  EC_INLINE static Halves split(const Int& k) {
+  EC_INLINE static Split split(const Int& k) {
     using Round = Rounding<Int>;
     constexpr Int s = Int::from_hex(Lattice::kS);
     constexpr Int t = Int::from_hex(Lattice::kT);
@@ -67,10 +68,10 @@ struct Endomorphism<P, Fp> {
     constexpr bool kOddT = t[0] % 2 != 0;
     const Int c1 = Round::to_parity(k, s_over_n, kOddT ? ~is_odd(k) : is_odd(k));
     const Int c2 = Round::to_parity(k, t_over_n, kOddT ? is_odd(k) : Mask::from_bit(1));
-    const Halves halves{k - Round::times(c1, s) - Round::times(c2, s + t),
-                        Round::times(c1, t) - Round::times(c2, s)};
-    EC_ASSERT(is_short(halves.u, s + s + t) && is_short(halves.v, s + s + t));
-    return halves;
+    const Split parts{k - Round::times(c1, s) - Round::times(c2, s + t),
+                      Round::times(c1, t) - Round::times(c2, s)};
+    EC_ASSERT(is_short(parts.u, s + s + t) && is_short(parts.v, s + s + t));
+    return parts;
   }
 
  private:

@@ -62,13 +62,13 @@ EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::In
   using Int = typename C::Int;
   using Digits = DigitStream<Int, kVariableWindow>;
   const int terms = int(windows_of<kVariableWindow>(curve.n_length.bits()));
-  constexpr int kTermsAWindow = C::kHasEndomorphism ? 2 : 1;
+  constexpr int kTermsAWindow = C::kHasGlv ? 2 : 1;
   const auto group = curve.group();
 
   const auto term = [&](const Digit& digit, [[maybe_unused]] bool times_lambda) {
     auto point = group.negate_if(digit.negative, table.select(digit.index));
-    if constexpr (C::kHasEndomorphism) {
-      if (times_lambda) point.x = curve.fp.mul(point.x, curve.endomorphism.beta);
+    if constexpr (C::kHasGlv) {
+      if (times_lambda) point.x = curve.fp.mul(point.x, curve.glv.beta);
     }
     return point;
   };
@@ -76,10 +76,10 @@ EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::In
   Digits digits{};
   typename C::Projective sum{};
   int done = 0;
-  if constexpr (C::kHasEndomorphism) {
-    const auto halves = curve.endomorphism.split(k);
-    const OddScalar<Int> u = OddScalar<Int>::from_signed(halves.u);
-    const OddScalar<Int> v = OddScalar<Int>::from_signed(halves.v);
+  if constexpr (C::kHasGlv) {
+    const auto parts = curve.glv.split(k);
+    const OddScalar<Int> u = OddScalar<Int>::from_signed(parts.u);
+    const OddScalar<Int> v = OddScalar<Int>::from_signed(parts.v);
     digits = Digits::interleaving(u, v);
     sum = group.add_distinct(group.to_jacobian(term({0, u.is_negative()}, false)),
                              term({0, v.is_negative()}, true));
@@ -101,7 +101,7 @@ EC_INLINE typename C::Sum multiply_variable(const C& curve, const typename C::In
   auto total = group.to_xyzz(sum);
   EC_ROLLED for (int i = 0; i < kTermsAWindow; ++i) {
     const auto last = term(digits.take_highest(), i != 0);
-    total = C::kHasEndomorphism ? group.add_complete(total, last) : group.add_finite(total, last);
+    total = C::kHasGlv ? group.add_complete(total, last) : group.add_finite(total, last);
   }
   return total;
 }

@@ -1,5 +1,6 @@
-// Multiplication of a point that is seen once by a public scalar. With zeros allowed among the
-// digits, the table of variable_base.hpp needs an addition for one bit in six, not one in four.
+// Multiplication of a point that is seen once by a public scalar in wNAF, the width-w non-adjacent
+// form. With zeros allowed among the digits, the table of variable_base.hpp needs an addition for
+// one bit in six, not one in four.
 #pragma once
 
 #include <algorithm>
@@ -10,14 +11,14 @@
 
 namespace ecbatch {
 
-// The non-adjacent form of width 5 (Solinas, "Efficient arithmetic on Koblitz curves", 2000): each
+// The wNAF for w = 5 (Solinas, "Efficient arithmetic on Koblitz curves", 2000): each
 // digit is zero, or is odd, below 16 in size and followed by four zeros.
 template <class Int>
-class SparseDigits {
+class Wnaf {
  public:
   // Those of k, or of -k. Any k.
-  static SparseDigits of_vartime(const Int& k, bool negated = false) {
-    SparseDigits digits;
+  static Wnaf of_vartime(const Int& k, bool negated = false) {
+    Wnaf digits;
     // What is left to write is (k >> at) + carry. A bit that equals the carry makes that even, and
     // leaves the carry as it is.
     u32 carry = 0;
@@ -40,7 +41,7 @@ class SparseDigits {
   }
 
   // Takes two's complement.
-  static SparseDigits of_signed_vartime(const Int& k) {
+  static Wnaf of_signed_vartime(const Int& k) {
     const bool negative = top_bits<1>(k) != 0;
     return of_vartime(negative ? Int{} - k : k, negative);
   }
@@ -68,20 +69,19 @@ class SparseDigits {
 template <class C, class Table>
 typename C::Projective multiply_variable_vartime(const C& curve, const typename C::Int& k,
                                                  const Table& table) {
-  using Digits = SparseDigits<typename C::Int>;
-  constexpr int kParts = C::kHasEndomorphism ? 2 : 1;
+  using Digits = Wnaf<typename C::Int>;
+  constexpr int kParts = C::kHasGlv ? 2 : 1;
   const auto group = curve.group();
 
   // k p is the sum over the parts of their digits times p and lambda p, which differ only in x.
   Digits digits[kParts];
   typename C::Element x[kParts][kOddMultiples];
   for (u32 j = 0; j < kOddMultiples; ++j) x[0][j] = table.get_vartime(j).x;
-  if constexpr (C::kHasEndomorphism) {
-    const auto halves = curve.endomorphism.split(k);
-    digits[0] = Digits::of_signed_vartime(halves.u);
-    digits[1] = Digits::of_signed_vartime(halves.v);
-    for (u32 j = 0; j < kOddMultiples; ++j)
-      x[1][j] = curve.fp.mul(x[0][j], curve.endomorphism.beta);
+  if constexpr (C::kHasGlv) {
+    const auto parts = curve.glv.split(k);
+    digits[0] = Digits::of_signed_vartime(parts.u);
+    digits[1] = Digits::of_signed_vartime(parts.v);
+    for (u32 j = 0; j < kOddMultiples; ++j) x[1][j] = curve.fp.mul(x[0][j], curve.glv.beta);
   } else {
     digits[0] = Digits::of_vartime(k);
   }

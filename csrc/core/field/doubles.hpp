@@ -3,7 +3,7 @@
 // An element is the sum of limb[i] B^i, for B = 2^kBits. Its limbs are whole and signed, and it is
 // in no way unique. Sums are not carried, so its type has a size: no limb of an element of size s
 // exceeds s (17 / 16) B / 2. Whether a formula stays within the bounds is thus settled when it is
-// compiled, and carry() is for where it would not.
+// compiled, and normalize() is for where it would not.
 //
 // Prime::Radix provides kLimbs, kBits, kSplit (see Halves) and these:
 //   kIsFaster       whether this form beats whole words on a card that has fast doubles
@@ -99,7 +99,7 @@ class DoubleField {
   // Each limb gives its nearest multiple of B to the next. All steps are exact but the rounding to
   // that multiple, so it does not matter which of them a compiler fuses.
   template <int kSize>
-  EC_INLINE Element carry(const Sized<kSize>& a) const {
+  EC_INLINE Element normalize(const Sized<kSize>& a) const {
     constexpr double kRadix = two_to(kBits), kRounder = 3 * two_to(51);
     EC_ASSERT(a.is_bounded());
     Element result;
@@ -118,14 +118,14 @@ class DoubleField {
 
   template <int kA, int kB>
   EC_INLINE Element mul(const Sized<kA>& a, const Sized<kB>& b) const {
-    static_assert(kA * kB <= kMostProduct, "carry() a factor");
+    static_assert(kA * kB <= kMostProduct, "normalize() a factor");
     EC_ASSERT(a.is_bounded() && b.is_bounded());
     return {kProducts == Products::kCalled ? call_product(a, b) : product(a, b)};
   }
 
   template <int kSize>
   EC_INLINE Element sqr(const Sized<kSize>& a) const {
-    static_assert(kSize * kSize <= kMostProduct, "carry() the factor");
+    static_assert(kSize * kSize <= kMostProduct, "normalize() the factor");
     EC_ASSERT(a.is_bounded());
     return {kProducts == Products::kCalled ? call_square(a) : square(a)};
   }

@@ -6,7 +6,7 @@
 
 namespace ecbatch {
 
-// Its sums are reduced at once, so there is nothing to carry.
+// A field on whole words. Its sums are reduced at once, so there is nothing to normalize.
 template <class Prime, class F>
 class IntegerField : public F {
  public:
@@ -16,7 +16,7 @@ class IntegerField : public F {
 
   EC_INLINE Element from_residue(const Element& a) const { return a; }
   EC_INLINE Element to_residue(const Element& a) const { return a; }
-  EC_INLINE Element carry(const Element& a) const { return a; }
+  EC_INLINE Element normalize(const Element& a) const { return a; }
 
   template <u32 kFactor>
   EC_INLINE Element mul_small(const Element& a) const {

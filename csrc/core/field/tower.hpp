@@ -3,9 +3,10 @@
 // An element fills over a third of a GPU thread's registers, so it stays in memory: an X has
 // x[i] and x.set(i, c) for the coefficient of w^i. A result must not overlap an operand.
 //
-// Both ways to group the coefficients are used. Those of even i, and those of odd i, are each a
-// "half" in Fp6 = Fp2[w^2]; x.odd() is an X whose even half is the odd half of x. And i and i + 3
-// make an element of Fp4 = Fp2[v], with v = w^3, which is the standard's own tower.
+// Both ways to group the coefficients are used. Those of even i, and those of odd i, are each an
+// element of Fp6 = Fp2[w^2]: the even and the odd half. x.odd() is an X whose even half is the odd
+// half of x. And i and i + 3 make an element of Fp4 = Fp2[v], with v = w^3, which is the standard's
+// own tower.
 #pragma once
 
 #include "core/field/quadratic.hpp"
@@ -13,7 +14,7 @@
 namespace ecbatch::tower {
 
 template <class E>
-struct Half {
+struct Fp6 {
   E c0, c1, c2;  // of 1, w^2 and w^4
 
   template <class X>
@@ -24,9 +25,9 @@ struct Half {
   }
 };
 
-// Of the even halves, by Karatsuba's method. 6M + 3R.
+// The product in Fp6 of the even halves, by Karatsuba's method. 6M + 3R.
 template <class X>
-EC_INLINE Half<typename X::Element> half_product(const X& a, const X& b) {
+EC_INLINE Fp6<typename X::Element> fp6_product(const X& a, const X& b) {
   const auto v0 = a[0] * b[0], v1 = a[2] * b[2], v2 = a[4] * b[4];
   const auto cross = [&](int i, int j) EC_INLINE_LAMBDA { return (a[i] + a[j]) * (b[i] + b[j]); };
   const auto c0 = reduced(plus_u(v0, cross(2, 4) - v1 - v2));
@@ -36,7 +37,7 @@ EC_INLINE Half<typename X::Element> half_product(const X& a, const X& b) {
   return {c0, c1, reduced(cross(0, 4) - off2)};
 }
 
-// Karatsuba's method again, on halves. 18M + 9R.
+// The product in Fp12, by Karatsuba's method again, over Fp6. 18M + 9R.
 template <class X>
 EC_INLINE void multiply(const X& out, const X& a, const X& b) {
   EC_ROLLED for (int i = 0; i < 6; i += 2) {
@@ -45,9 +46,9 @@ EC_INLINE void multiply(const X& out, const X& a, const X& b) {
   }
   X left = out, right = out.odd(), to = out.odd();
   EC_ROLLED for (int step = 0; step < 2; ++step, left = a, right = b, to = out) {
-    half_product(left, right).put(to);
+    fp6_product(left, right).put(to);
   }
-  const auto high = half_product(a.odd(), b.odd());
+  const auto high = fp6_product(a.odd(), b.odd());
   const auto finish = [&](int i, const auto& of_high) EC_INLINE_LAMBDA {
     const auto low = out[i];
     out.set(i + 1, out[i + 1] - low - of_high);
@@ -58,26 +59,26 @@ EC_INLINE void multiply(const X& out, const X& a, const X& b) {
   out.set(4, finish(4, high.c2) + high.c1);
 }
 
-// With halves a and b, the even half of the square is (a + b) (a + w^2 b) - a b - w^2 a b.
+// The square in Fp12. With halves a and b, its even half is (a + b) (a + w^2 b) - a b - w^2 a b.
 // 12M + 6R.
 template <class X>
 EC_INLINE void square(const X& out, const X& x) {
   EC_ROLLED for (int i = 0; i < 6; i += 2) out.set(i, x[i] + x[i + 1]);
   out.set(1, plus_u(x[0], x[5]));
   EC_ROLLED for (int i = 2; i < 6; i += 2) out.set(i + 1, x[i] + x[i - 1]);
-  half_product(out, out.odd()).put(out);
-  const auto ab = half_product(x, x.odd());
+  fp6_product(out, out.odd()).put(out);
+  const auto ab = fp6_product(x, x.odd());
   out.set(0, minus_u(out[0] - ab.c0, ab.c2));
   out.set(2, out[2] - ab.c1 - ab.c0);
   out.set(4, out[4] - ab.c2 - ab.c1);
-  Half<typename X::Element>{twice(ab.c0), twice(ab.c1), twice(ab.c2)}.put(out.odd());
+  Fp6<typename X::Element>{twice(ab.c0), twice(ab.c1), twice(ab.c2)}.put(out.odd());
 }
 
 // x times the even half of h, or times 1 + w that half. 12M + 6R.
 template <class X>
-EC_INLINE void multiply_by_half(const X& out, const X& x, const X& h, bool plus_one_times_w) {
+EC_INLINE void multiply_by_fp6(const X& out, const X& x, const X& h, bool plus_one_times_w) {
   EC_ROLLED for (int odd = 0; odd < 2; ++odd) {
-    auto product = half_product(odd != 0 ? x.odd() : x, h);
+    auto product = fp6_product(odd != 0 ? x.odd() : x, h);
     const bool to_odd = (odd != 0) != plus_one_times_w;
     if (plus_one_times_w) {
       if (to_odd) {
@@ -108,7 +109,7 @@ EC_INLINE void multiply_by_line(const X& out, const X& x, const E& l0, const E& 
 // Sets the even half of `out` to the inverse of that of x, times an element of Fp that it returns.
 // That is zero only if the half is.
 template <class X, class F>
-EC_INLINE typename F::Element scaled_half_inverse(const F& fp, const X& out, const X& x) {
+EC_INLINE typename F::Element scaled_fp6_inverse(const F& fp, const X& out, const X& x) {
   out.set(0, reduced(minus_u(x[0] * x[0], x[2] * x[4])));
   out.set(2, reduced(plus_u(-(x[0] * x[2]), x[4] * x[4])));
   out.set(4, reduced(x[2] * x[2] - x[0] * x[4]));

@@ -32,8 +32,8 @@ class Gt : public Values<R> {
 
   // a / conjugate(a), or zero for zero.
   V over_conjugate(const V& a) {
-    const V inverse = half_inverse(mul(a, conjugate(a)));
-    return mul_by_half(sqr(a), inverse, false);
+    const V inverse = fp6_inverse(mul(a, conjugate(a)));
+    return mul_by_fp6(sqr(a), inverse, false);
   }
 
   // The power (p^12 - 1) / n, exactly. That is (p^6 - 1) (p^2 + 1), which leads to the cyclotomic
@@ -86,10 +86,10 @@ class Gt : public Values<R> {
     const ViewOf<R> x = one_more;
     const Fp2Of<R> one = constants<R>().one;
     run.each(EC_STAGE(u32 row) { x[row].set(0, x[row][0] + one); });
-    return mul_by_half(one_more, half_inverse(one_more), false);
+    return mul_by_fp6(one_more, fp6_inverse(one_more), false);
   }
 
-  V add_entry(const V& sum, const V& entry) { return mul_by_half(sum, entry, true); }
+  V add_entry(const V& sum, const V& entry) { return mul_by_fp6(sum, entry, true); }
   V from_entries(const V& sum) { return over_conjugate(sum); }
 
   // x is in GT if and only if it is in the cyclotomic subgroup and
@@ -128,24 +128,24 @@ class Gt : public Values<R> {
     return twice(power);
   }
 
-  // By the even half of h, or by 1 plus its odd half.
-  V mul_by_half(const V& a, const V& h, bool odd) {
+  // Multiplies by the even half of h, or by 1 plus its odd half.
+  V mul_by_fp6(const V& a, const V& h, bool odd) {
     V product = fresh();
     const ViewOf<R> out = product, x = a, half = h;
     run.each(EC_STAGE(u32 row) {
-      tower::multiply_by_half(out[row], x[row], odd ? half[row].odd() : half[row], odd);
+      tower::multiply_by_fp6(out[row], x[row], odd ? half[row].odd() : half[row], odd);
     });
     return product;
   }
 
-  // Only the even halves count.
-  V half_inverse(const V& a) {
+  // Inverts in Fp6: only the even halves of the operand and the result count.
+  V fp6_inverse(const V& a) {
     V inverse = fresh();
     const ViewOf<R> out = inverse, x = a;
     const FpOf<R>& fp = constants<R>().fp;
     const auto divisors = run.template scratch<ResidueOf<R>>();
     run.each(
-        EC_STAGE(u32 row) { divisors.put(row, tower::scaled_half_inverse(fp, out[row], x[row])); });
+        EC_STAGE(u32 row) { divisors.put(row, tower::scaled_fp6_inverse(fp, out[row], x[row])); });
     divide(run, out, 2, divisors);
     return inverse;
   }

@@ -21,13 +21,14 @@ EC_INLINE void set_signed(const View<E>& out, u32 row, u32 part, const E& value,
 
 // A base that is seen once.
 
+// Splits each scalar by the GLS method, and gives the digits that its four parts share.
 template <class R>
-Scratch<u32> quartered(R& run, Scratch<IntOf<R>> scalars) {
-  const auto& quarters = constants<R>().quarters;
-  const auto digits = run.template scratch<u32>(Quarters<IntOf<R>>::kDigits);
+Scratch<u32> gls_digits(R& run, Scratch<IntOf<R>> scalars) {
+  const auto& gls = constants<R>().gls;
+  const auto digits = run.template scratch<u32>(GlsSplit<IntOf<R>>::kDigits);
   run.each(EC_STAGE(u32 row) {
-    quarters.recode(scalars.get(row),
-                    [&](u32 i, const Digit& digit) { digits.put(row, packed(digit), i); });
+    gls.recode(scalars.get(row),
+               [&](u32 i, const Digit& digit) { digits.put(row, packed(digit), i); });
   });
   return digits;
 }
@@ -55,8 +56,8 @@ void select_own(R& run, ViewOf<R> out, EightViews<Fp2Of<R>> table, Scratch<u32> 
 // The base must be in the group. 65 doublings and 75 additions.
 template <class G, class R = typename G::Runner>
 ValueOf<R> multiple_of(G& group, const ValueOf<R>& base, Scratch<IntOf<R>> scalars) {
-  const auto digits = quartered(group.run, scalars);
-  // In the order of Quarters::recode. The sixth power of Frobenius's map negates.
+  const auto digits = gls_digits(group.run, scalars);
+  // In the order of GlsSplit::recode. The sixth power of Frobenius's map negates.
   ValueOf<R> entries[8];
   EightViews<Fp2Of<R>> table;
   {
@@ -72,7 +73,7 @@ ValueOf<R> multiple_of(G& group, const ValueOf<R>& base, Scratch<IntOf<R>> scala
     select_own(group.run, entry, table, digits, at);
     return entry;
   };
-  u32 at = Quarters<IntOf<R>>::kDigits - 1;
+  u32 at = GlsSplit<IntOf<R>>::kDigits - 1;
   ValueOf<R> sum = term(at);
   while (at-- > 0) {
     sum = group.twice(sum);

@@ -39,7 +39,7 @@ struct Constants {
   E p2_x{encoded(Parameters::kP2[1]), encoded(Parameters::kP2[0])};
   E p2_y{encoded(Parameters::kP2[3]), encoded(Parameters::kP2[2])};
   Residue<Prime<Word>> roots[12] = {fp.one()};  // w^(i p) = roots[i] w^i
-  Quarters<Int> quarters;
+  GlsSplit<Int> gls;
 
   Constants() {
     for (int i = 1; i < 12; ++i)
@@ -157,26 +157,26 @@ class Spares {
   std::size_t count_ = 0;
 };
 
-// Owns its room.
+// A view that owns its room, and gives it back to the spares when it ends.
 template <class E>
 class Value : public View<E> {
  public:
   Value() = default;
-  Value(const View<E>& view, Spares<E>& home) : View<E>(view), home_(&home) {}
-  Value(Value&& other) noexcept : View<E>(other), home_(std::exchange(other.home_, nullptr)) {}
+  Value(const View<E>& view, Spares<E>& spares) : View<E>(view), spares_(&spares) {}
+  Value(Value&& other) noexcept : View<E>(other), spares_(std::exchange(other.spares_, nullptr)) {}
 
   Value& operator=(Value&& other) noexcept {
     std::swap<View<E>>(*this, other);
-    std::swap(home_, other.home_);
+    std::swap(spares_, other.spares_);
     return *this;
   }
 
   ~Value() {
-    if (home_ != nullptr) home_->keep(*this);
+    if (spares_ != nullptr) spares_->keep(*this);
   }
 
  private:
-  Spares<E>* home_ = nullptr;
+  Spares<E>* spares_ = nullptr;
 };
 
 template <class R>

@@ -1,22 +1,23 @@
-// One inversion for many rows: Montgomery's trick as gather, apply and scatter (Xiong et al.,
-// "gECC", arXiv 2501.03245). It costs three products a row.
+// Batch inversion, which is one inversion for many rows: Montgomery's trick as gather, apply and
+// scatter (Xiong et al., "gECC", arXiv 2501.03245). It costs three products a row.
 #pragma once
 
 #include "core/op/runner/batch.hpp"
 
 namespace ecbatch {
 
-// Only running products are stored: the caller computes each denominator twice.
+// Inverts a denominator of each row. Only running products are stored: the caller computes each
+// denominator twice.
 template <class Element>
-class SharedInversion {
+class BatchInversion {
  public:
   template <class R>
-  static SharedInversion from(R& run) {
+  static BatchInversion from(R& run) {
     return {run.template scratch<Element>(), run.template group_scratch<Element>(),
             run.template group_scratch<Element>()};
   }
 
-  // denominator(row) must not be zero.
+  // Multiplies up denominator(row) over the group. None may be zero.
   template <class F, class Denominator>
   EC_INLINE void gather(const F& field, RowGroup group, Denominator denominator) const {
     if (group.empty()) return;
@@ -30,6 +31,7 @@ class SharedInversion {
     totals_.put(group.first, running);
   }
 
+  // Inverts each group's product.
   template <class R, class F>
   void apply(R& run, const F& field) const {
     run.invert_groups(field, totals_, products_);
@@ -49,7 +51,7 @@ class SharedInversion {
   }
 
  private:
-  SharedInversion(Scratch<Element> before, Scratch<Element> totals, Scratch<Element> products)
+  BatchInversion(Scratch<Element> before, Scratch<Element> totals, Scratch<Element> products)
       : before_(before), totals_(totals), products_(products) {}
 
   Scratch<Element> before_;  // the product of the denominators of the group's earlier rows
@@ -67,7 +69,7 @@ EC_INLINE typename F::Element or_one(const F& field, const typename F::Element& 
 template <class R, class F>
 void invert(R& run, const F& field, Scratch<typename F::Element> values) {
   using Element = typename F::Element;
-  const auto inversion = SharedInversion<Element>::from(run);
+  const auto inversion = BatchInversion<Element>::from(run);
   run.each_group(EC_STAGE(RowGroup group) {
     inversion.gather(field, group, [&](u32 row) { return or_one(field, values.get(row)); });
   });

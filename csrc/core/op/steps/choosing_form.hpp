@@ -1,5 +1,6 @@
-// The form of the field in which a stage's loop computes. A stage is compiled for each, since with
-// both in one kernel the integers would be held to the few warps that doubles leave room for.
+// Chooses the form of the field in which a stage's loop computes. A stage is compiled for each,
+// since with both in one kernel the integers would be held to the few warps that doubles leave room
+// for.
 #pragma once
 
 #include "core/field/forms.hpp"

@@ -12,7 +12,7 @@ namespace ecbatch {
 template <class C>
 inline const C loaded_curve;
 
-// Of a tuned curve.
+// The one object of a tuned curve.
 template <class C>
 const C& the_curve() {
   return loaded_curve<C>;
@@ -23,7 +23,8 @@ inline const Domain& domain_of(const Batch& batch) {
   return *batch.domain;
 }
 
-// Making one takes about thirty products, so none is kept.
+// The tuned curve, or one that is made from the batch's domain. That takes about thirty products,
+// so none is kept.
 template <class C>
 decltype(auto) curve_of([[maybe_unused]] const Batch& batch) {
   if constexpr (C::kTuned) {

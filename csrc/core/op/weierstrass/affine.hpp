@@ -1,4 +1,4 @@
-// Steps that give affine points, each around one shared inversion.
+// Steps that give affine points, each around one batch inversion.
 #pragma once
 
 #include "core/op/steps/batch_inversion.hpp"
@@ -10,7 +10,7 @@ namespace ecbatch {
 template <class R, class C>
 void to_affine(R& run, const C& curve, Scratch<typename C::Sum> sums, PointSink<C> sink) {
   using Element = typename C::Element;
-  const auto inversion = SharedInversion<Element>::from(run);
+  const auto inversion = BatchInversion<Element>::from(run);
   run.each_group(EC_STAGE(RowGroup group) {
     inversion.gather(curve.fp, group, [&](u32 row) { return or_one(curve.fp, sums.get(row).zzz); });
   });
@@ -30,7 +30,7 @@ template <class R, class C>
 void add_points(R& run, const C& curve, Scratch<typename C::Point> p, Scratch<typename C::Point> q,
                 PointSink<C> sink) {
   using Element = typename C::Element;
-  const auto inversion = SharedInversion<Element>::from(run);
+  const auto inversion = BatchInversion<Element>::from(run);
   run.each_group(EC_STAGE(RowGroup group) {
     inversion.gather(curve.fp, group, [&](u32 row) {
       return curve.group().slope_denominator(p.get(row), q.get(row));
@@ -52,7 +52,7 @@ void add_points(R& run, const C& curve, Scratch<typename C::Point> p, Scratch<ty
 template <class R, class C>
 void add_columns(R& run, const C& curve, Column first, Column second, PointSink<C> sink) {
   using Element = typename C::Element;
-  const auto inversion = SharedInversion<Element>::from(run);
+  const auto inversion = BatchInversion<Element>::from(run);
   run.each_group(EC_STAGE(RowGroup group) {
     inversion.gather(curve.fp, group, [&](u32 row) {
       const auto p = read_point(curve, first, row, Infinity::kAllowed);

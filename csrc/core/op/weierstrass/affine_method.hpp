@@ -48,7 +48,7 @@ struct FixedStep {
   Scratch<typename C::Int> scalars;
   StoredDigits<typename C::Int> digits;
   Scratch<Point> sums, terms;
-  SharedInversion<Element> inversion;
+  BatchInversion<Element> inversion;
   u32 window = 0;
 
   EC_INLINE void operator()(RowGroup group) const {
@@ -99,7 +99,7 @@ void multiply_fixed_affine(R& run, const C& curve, const typename C::Point* tabl
             StoredDigits<typename C::Int>(run),
             run.template scratch<Point>(),
             run.template scratch<Point>(),
-            SharedInversion<typename C::Element>::from(run)};
+            BatchInversion<typename C::Element>::from(run)};
   for (; step.window + 1 < Step::kWindows; ++step.window) {
     if (step.window != 0) step.inversion.apply(run, curve.fp);
     if constexpr (std::is_same_v<Window, PublicWindow<Point>>) {
@@ -134,7 +134,7 @@ void multiply_points_affine(R& run, const C& curve, Scratch<typename C::Int> sca
   });
   add_points(run, curve, powers, powers, PointSink<C>(powers));
 
-  const auto inversion = SharedInversion<Element>::from(run);
+  const auto inversion = BatchInversion<Element>::from(run);
   for (u32 bit = 0; bit < kLast; ++bit) {
     if (bit != 0) inversion.apply(run, curve.fp);
     run.each_group(EC_STAGE(RowGroup group) {

@@ -54,10 +54,10 @@ Scratch<typename C::Point> narrow_table(R& run, const C& curve, Scratch<typename
 // The bits of a digit are those of two digits of half the width, so an entry is the sum of two from
 // the narrow table: an odd multiple of its window's base and an even one, both far below n.
 template <class C>
-struct EntryHalves {
+struct EntrySummands {
   typename C::Point low, high;
 
-  EC_INLINE EntryHalves(const C& curve, Scratch<typename C::Point> narrow, int half, u32 row) {
+  EC_INLINE EntrySummands(const C& curve, Scratch<typename C::Point> narrow, int half, u32 row) {
     const u32 entries = 1U << (half - 1);
     const u32 first = 2 * entries * (row >> (2 * half - 1));
     const Mask negative = Mask::if_zero(row & entries);
@@ -71,19 +71,19 @@ template <class R, class C>
 void widen_table(R& run, const C& curve, Scratch<typename C::Point> narrow, int half,
                  typename C::Point* table) {
   using Element = typename C::Element;
-  const auto inversion = SharedInversion<Element>::from(run);
+  const auto inversion = BatchInversion<Element>::from(run);
   run.each_group(EC_STAGE(RowGroup group) {
     inversion.gather(curve.fp, group, [&](u32 row) {
-      const EntryHalves<C> halves(curve, narrow, half, row);
-      return curve.fp.sub(halves.high.x, halves.low.x);
+      const EntrySummands<C> summands(curve, narrow, half, row);
+      return curve.fp.sub(summands.high.x, summands.low.x);
     });
   });
   inversion.apply(run, curve.fp);
   run.each_group(EC_STAGE(RowGroup group) {
     inversion.scatter(curve.fp, group, [&](u32 row, const Element& inverse) {
-      const EntryHalves<C> halves(curve, narrow, half, row);
-      table[row] = curve.group().add_distinct(halves.low, halves.high, inverse);
-      return curve.fp.sub(halves.high.x, halves.low.x);
+      const EntrySummands<C> summands(curve, narrow, half, row);
+      table[row] = curve.group().add_distinct(summands.low, summands.high, inverse);
+      return curve.fp.sub(summands.high.x, summands.low.x);
     });
   });
 }
