@@ -74,7 +74,7 @@ def _collect(tool: Tool, paths: list[str]) -> list[str]:
 def _test(tool: str, tests: list[str], options: list[str], jobs: int, report: Report) -> None:
     # Not xdist: under one compute-sanitizer, a dozen workers take over a minute to start.
     def run(share: list[str]) -> Run:
-        done = _sanitize(tool, ["-m", "pytest", "--timeout=0", *options, *share])
+        done = _sanitize(tool, ["-m", "pytest", "-n0", "--timeout=0", *options, *share])
         print(done.output, flush=True)
         return done
 

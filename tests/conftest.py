@@ -14,6 +14,7 @@ from ecbatch import _native, _running, _self_test, reference
 from ecbatch._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 from ecbatch._devices import Device
 
+pytest_plugins = ["ordinary_build", "whole_gpu"]
 pytest.register_assert_rewrite("support", "sm9_calls", "batching")
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
@@ -67,17 +68,18 @@ def cuda_problem():
 
 def pass_self_tests(device):
     """Up front, so that their calls do not turn up among those of whichever test is first."""
-    for known in CURVES:
-        _self_test.require_passed(Device(device), known._domain)
-        _self_test.require_passed(Device(device), known.field._domain)
-    for known in (*MONTGOMERY_CURVES, *EDWARDS_CURVES):
-        _self_test.require_passed(Device(device), known._domain)
+    domains = [domain for known in CURVES for domain in (known._domain, known.field._domain)]
+    domains += [known._domain for known in (*MONTGOMERY_CURVES, *EDWARDS_CURVES)]
+    suites = _native.operations(device)  # ECBATCH_SUITES may have left some out.
+    for domain in domains:
+        if domain.suite in suites:
+            _self_test.require_passed(Device(device), domain)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def host_devices_are_tested():
-    pass_self_tests("cpu")
-    pass_self_tests("_model")
+    for backend in _native.BACKENDS:
+        pass_self_tests(backend)
 
 
 def usable(device):

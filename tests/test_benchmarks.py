@@ -397,12 +397,14 @@ def chained(curve, domain, operation, row, device, **settings):
     return ecbatch.to_ints(Execution(device, None, False).values(job))
 
 
+@pytest.mark.test_build
 def test_the_chain_that_measures_the_multiplier(native_device):
     row = [2**256 - 3]
     found = chained(ecbatch.p256, Domain("probe"), "multiply_adds", row, native_device, rounds=32)
     assert found == [chains.multiply_adds(32, *row)]
 
 
+@pytest.mark.test_build
 @pytest.mark.parametrize("name", ["sm2", "p256", "secp256k1", "p192", "p224", "p384", "p521"])
 @pytest.mark.parametrize("function", chains.FUNCTIONS)
 @pytest.mark.parametrize("modulus", "pn")

@@ -212,6 +212,7 @@ def test_a_short_soak_of_sm9(native_device, capsys):
     assert f"{accepted} accepted, 8 refused, 0 wrong" in capsys.readouterr().out
 
 
+@pytest.mark.test_build
 @pytest.mark.parametrize(
     ("operation", "failing"),
     [
@@ -242,6 +243,7 @@ def test_the_soak_finds_a_wrong_row_of_sm9(monkeypatch, capsys, operation, faili
     assert re.findall("FAILED sm9, (.*):", capsys.readouterr().out) == failing
 
 
+@pytest.mark.test_build
 @pytest.mark.parametrize("operation", ["verify_digest", "add"])
 @pytest.mark.parametrize("name", ["p256", "p224"])
 def test_the_soak_finds_a_wrong_row(monkeypatch, operation, name):
@@ -249,6 +251,7 @@ def test_the_soak_finds_a_wrong_row(monkeypatch, operation, name):
     assert run_soak("_model", f"--only={name}", "--rows=320") == 1
 
 
+@pytest.mark.test_build
 @pytest.mark.parametrize(
     ("name", "operation", "failing"),
     [

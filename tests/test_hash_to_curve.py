@@ -81,6 +81,7 @@ def test_a_long_message(native_device):
     assert_rows(found, expected_points(curve, messages, [DST] * 2))
 
 
+@pytest.mark.test_build
 @pytest.mark.parametrize("name", rfc9380._SUITES)
 def test_what_no_hash_will_give(name, native_device):
     curve, (_, z, length) = ecbatch.curve(name), rfc9380._SUITES[name]

@@ -115,6 +115,7 @@ def test_memory_stays_bounded(gpu, tmp_path):
     ecbatch.clear_caches()
 
 
+@pytest.mark.test_build
 @pytest.mark.whole_gpu
 def test_a_busy_card(gpu):
     done = run_python(BUSY, LATECOMER)

@@ -151,6 +151,7 @@ def test_a_device_whose_sm9_nonces_are_stuck_is_refused(untested, monkeypatch, o
         example.run(example.operands, device="cpu")
 
 
+@pytest.mark.test_build
 @pytest.mark.parametrize(
     "operation", ["public_keys", "ecdh", "sign", "verify", "hash", "encrypt", "decrypt"]
 )

@@ -84,6 +84,7 @@ def test_results_as_tables_come_and_go(call, owner, fast_device):
     assert_right_as_tables_come_and_go(call, owner, ROWS, fast_device)
 
 
+@pytest.mark.test_build
 @pytest.mark.parametrize("call", ["verify", FINISH])
 def test_each_kind_of_table_on_the_model(call):
     # These two have every kind. A table of GT takes the model half a second.
