@@ -52,11 +52,11 @@ def test_info_tests_each_device():
         assert f"self-test on {device}: passed" in done.stdout
 
 
-def test_a_reader_that_leaves_gets_no_traceback():
+def test_a_reader_that_leaves_changes_no_status():
     command = [sys.executable, "-m", "ecbatch", "bench", "--rows", "1", "--device", "cpu"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 141)
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 def test_info_reports_a_device_that_is_wrong(spoil, capsys):

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed448 import Ed448PrivateKey
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 import ecbatch
-from test_files_support import (
+from files import (
     MESSAGES,
     MISMATCH,
     NAMES,

@@ -1,11 +1,14 @@
 """`--out` appears whole or not at all, and never in place of an input."""
 
 import os
+import stat
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
-from test_files_support import (
+from ecbatch._files import output
+from files import (
     GOOD,
     HEADER,
     SIGN,
@@ -25,6 +28,31 @@ def test_out_is_no_input_under_another_name(link, target):
     assert "which is read" in refusal(
         "sign", "a.csv", *SIGN, "b.csv", "--password-file", "password"
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "replaced", "copy"),
+    [(0o600, None, 0o600), (0o664, None, 0o664), (0o440, 0o666, 0o440), (0o644, 0o600, 0o600)],
+    ids=lambda mode: mode and oct(mode),
+)
+def test_the_signed_copy_has_the_permissions_of_its_source(source, replaced, copy):
+    save("a.csv", "message\na\n")
+    os.chmod("a.csv", source)
+    if replaced:
+        save("b.csv", "")
+        os.chmod("b.csv", replaced)
+    assert run("sign", "a.csv", *SIGN, "b.csv").code == 0
+    assert os.stat("b.csv").st_mode & 0o7777 == copy
+
+
+def test_another_group_is_not_given_what_the_sources_group_has(monkeypatch):
+    Path("a").touch()
+    fields = list(os.stat("a"))
+    fields[stat.ST_MODE], fields[stat.ST_GID] = 0o664, fields[stat.ST_GID] + 1
+    monkeypatch.setattr(os, "fchown", Mock(side_effect=PermissionError))
+    with output.replacing(Path("b"), os.stat_result(fields)):
+        pass
+    assert os.stat("b").st_mode & 0o7777 == 0o644
 
 
 def test_out_keeps_its_link_and_its_privacy():

@@ -10,16 +10,21 @@ import subprocess
 import sys
 import termios
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from test_files_support import (
+from files import (
     GOOD,
     HEADER,
+    SIGN,
     as_jsonl,
+    compressed,
     folder,
     in_a_folder_with_keys,  # noqa: F401
+    refusal,
+    run,
     save,
 )
 
@@ -27,6 +32,7 @@ from test_files_support import (
 # isort: split
 from benchmarks import files
 from ecbatch._bench import WrongResult
+from ecbatch._command import main
 from ecbatch._files import source
 
 pytestmark = pytest.mark.unsanitized
@@ -47,11 +53,27 @@ def prepared(statement, command):
     return [sys.executable, "-c", code, *command]
 
 
-def test_a_pipe_is_read(child):
-    done = subprocess.run(
-        child("verify", "/dev/stdin"), input=as_jsonl(), capture_output=True, text=True
-    )
-    assert (done.returncode, done.stdout) == (1, "8 valid, 1 invalid\n")
+@contextmanager
+def piped(contents):
+    """The name of a pipe that has these few bytes."""
+    reading, writing = os.pipe()
+    with open(reading, "rb"):
+        with open(writing, "wb") as pipe:
+            pipe.write(contents)
+        yield f"/dev/fd/{reading}"
+
+
+def test_a_pipe_is_read():
+    with piped(as_jsonl().encode()[:-1]) as pipe:
+        assert run("verify", pipe)[:2] == (1, "8 valid, 1 invalid\n")
+
+
+def test_a_pipe_that_ends_inside_a_line_is_not_signed():
+    with piped(b"message\npay 10\npay 2") as pipe:
+        assert "the pipe ends inside a line" in refusal("sign", pipe, *SIGN, "b.csv")
+    for whole in b"message\npay 10\npay 20\r", compressed("message\npay 10\npay 20", "zstd"):
+        with piped(whole) as pipe:
+            assert run("sign", pipe, *SIGN, "b.csv") == (0, "2 signed\n", "")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -95,10 +117,34 @@ def test_counts_that_cannot_be_printed_are_a_failure(child):
     assert b"No space left" in done.stderr
 
 
-def test_only_files_need_pyarrow(child):
+@pytest.mark.parametrize(("rows", "code"), [(GOOD, 0), ("a,b,c\n", 1), ("", 2)], ids=range(3))
+def test_streams_that_nobody_reads_change_no_status(monkeypatch, rows, code):
+    save("a.csv", f"Title\n{HEADER}{rows}")
+    reading, writing = os.pipe()
+    os.close(reading)
+    with (
+        open(writing, "w") as out,
+        open(os.dup(writing), "w") as err,
+        monkeypatch.context() as patch,
+    ):
+        patch.setattr(sys, "stdout", out)
+        patch.setattr(sys, "stderr", err)
+        assert main(["verify", "a.csv", "--curve", "p256", "--device", "cpu"]) == code
+
+
+def test_closed_streams_change_no_status(child):
+    save("a.csv", "Title\nid,message\n1,a\n")
+    closing = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"]
+    assert subprocess.run([*closing, *child("sign", "a.csv", *SIGN, "b.csv")]).returncode == 0
+    assert run("verify", "b.csv", "--public-key", "public.pem").out == "1 valid, 0 invalid\n"
+
+
+def test_a_command_loads_only_what_it_needs(child):
     script = (
         "import sys; sys.modules['pyarrow'] = None; from ecbatch._command import main;"
+        "assert not {'ecbatch._bench', 'ecbatch._comparison'} & set(sys.modules);"
         "assert main(['bench', '--rows', '1', '--device', 'cpu']) == 0;"
+        "assert 'ecbatch._comparison' not in sys.modules;"
         "sys.exit(main(['verify', 'a.csv', '--curve', 'sm2']))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -119,11 +165,11 @@ def test_a_terminal_gets_a_progress_bar(child):
     assert re.search(rb"100%.* rows/s", drawn)
 
 
-@pytest.mark.usefixtures("child")
-def test_the_benchmark_times_each_format():
+def test_the_benchmark_times_each_format(monkeypatch, capsys):
+    monkeypatch.setattr(files, "_in_a_new_process", lambda call, *arguments: call(*arguments))
     names = ["hex.csv", "binary.parquet", "hex.parquet", "hex.jsonl"]
-    command = [sys.executable, "-m", "benchmarks.files", "--rows", "600", "--device", "cpu"]
-    lines = subprocess.check_output([*command, "--files", *names], text=True).splitlines()
+    assert files.main(["--rows", "600", "--device", "cpu", "--files", *names]) == 0
+    lines = capsys.readouterr().out.splitlines()
     assert [line.split()[0] for line in lines[2:]] == names
 
 

@@ -2,11 +2,12 @@
 
 import random
 import time
+from pathlib import Path
 
 import pytest
 
 from ecbatch import p256
-from test_files_support import (
+from files import (
     EXPECTED,
     FORGED,
     GOOD,
@@ -18,11 +19,13 @@ from test_files_support import (
     as_jsonl,
     as_table,
     causes,
+    compressed,
     in_a_folder_with_keys,  # noqa: F401
     in_pieces_of_any_size,
     pa,
     piece_size,  # noqa: F401
     pq,
+    refusal,
     run,
     save,
     signed_rows,
@@ -30,7 +33,10 @@ from test_files_support import (
 
 # The import above skips these tests without pyarrow.
 # isort: split
-from ecbatch._files import pipeline, records, source, text
+from ecbatch._files import formats, pipeline, source, text
+from ecbatch._files.contents import opened
+from ecbatch._files.header import Layout, Wanted
+from ecbatch._files.stages import Stages
 
 
 def with_hex(change):
@@ -69,13 +75,26 @@ SAVED = {
     "csv-without-suffix": as_csv(),
     "jsonl-without-suffix": as_jsonl(),
     "parquet-without-suffix": as_table(),
+    "padded-title.csv": "Audit,,\r\n,,\r\n" + as_csv(end="\r\n"),
+    "narrow-title.csv": "Made on May 1, 2024\n" + as_csv(),
+    "a.csv.gz": compressed(HEADER, "gzip") + compressed(as_csv()[len(HEADER) :], "gzip"),
+    "a.tsv.bz2": compressed(as_csv(separator="\t").encode("utf-16"), "bz2"),
+    "a.jsonl.ZST": compressed(as_jsonl(), "zstd"),
+    "gzip-without-suffix": compressed(as_jsonl(), "gzip"),
+}
+PASSED_OVER = {
+    "blank-lines.csv": "31 blank lines",
+    "title.csv": "2 title lines",
+    "padded-title.csv": "1 title line and 1 blank line",
+    "narrow-title.csv": "1 title line",
+    "windows.ndjson": "9 blank lines",
 }
 
 
 @pytest.mark.parametrize("name", SAVED)
 @in_pieces_of_any_size
 def test_a_file_as_people_save_it_gives_the_clean_result(name):
-    assert causes(name, SAVED[name]) == EXPECTED
+    assert causes(name, SAVED[name], passed_over=PASSED_OVER.get(name, "")) == EXPECTED
 
 
 def test_hex_of_digits_alone_stays_hex():
@@ -96,20 +115,59 @@ def test_a_space_in_the_header_alone_trims_no_message():
     assert causes("a.csv", contents) == ["", ""]
 
 
+@pytest.mark.parametrize(("suffix", "codec"), [("gz", "gzip"), ("bz2", "bz2"), ("zst", "zstd")])
+@pytest.mark.parametrize("kept", [1, 200, -1])
+def test_a_compressed_file_that_is_cut_off_gives_no_counts(suffix, codec, kept):
+    save(f"a.csv.{suffix}", compressed(as_csv(), codec)[:kept])
+    assert f"a.csv.{suffix}: Truncated" in refusal("verify", f"a.csv.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"), [("gb18030", "100元"), ("cp1252", "5 €"), ("shift_jis", "表ソ")]
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @in_pieces_of_any_size
-def test_a_message_may_look_like_rows():
-    assert (
-        causes("a.csv", as_csv(signed_rows([f"\n{GOOD * 3}", f'"\n{HEADER},"\n'] * 2))) == [""] * 4
+def test_another_encoding_is_refused_until_it_is_named(encoding, message, end):
+    rows = [
+        [*row, "张三" * (encoding == "gb18030" and i == 4)]
+        for i, row in enumerate(signed_rows(["a", "b\nc", "", "d", message]))
+    ]
+    contents = as_csv(rows, [*NAMES, "name"], end=end).encode(encoding)
+    save("a.csv", contents)
+    assert "line 7 is not valid UTF-8: name the file's encoding with --file-encoding" in refusal(
+        "verify", "a.csv"
     )
+    assert causes("a.csv", contents, "--file-encoding", encoding) == [""] * 5
 
 
-def test_other_columns_need_not_be_utf8():
-    contents = as_csv([[*ROWS[0], "é"]], [*NAMES, "année"]).encode("latin-1")
-    assert causes("a.csv", contents) == [""]
+@pytest.mark.parametrize(
+    ("name", "contents", "flags", "message"),
+    [
+        ("a.jsonl", as_jsonl().encode() + b'{"a": "\xff"}', [], "line 10 is not valid UTF-8"),
+        ("a.csv", b"\xe9\n" + as_csv().encode(), [], "line 1 is not valid UTF-8"),
+        (
+            "a.csv",
+            (HEADER + GOOD * 5 + "\ud800\n").encode("utf-16", "surrogatepass"),
+            [],
+            "line 7 is not valid UTF-16",
+        ),
+        (
+            "a.csv",
+            (HEADER + GOOD * 5).encode() + b"\x81",
+            ["--file-encoding", "GBK"],
+            "line 7 is not valid GBK",
+        ),
+    ],
+    ids=["jsonl", "title", "utf-16", "gbk"],
+)
+@in_pieces_of_any_size
+def test_every_line_must_be_valid_in_its_encoding(name, contents, flags, message):
+    save(name, contents)
+    assert message in refusal("verify", name, *flags)
 
 
 POINT, _, SIGNATURE = (cell.encode() for cell in ROWS[0])
-QUOTE = "the row has a stray or unclosed quote"
+QUOTE = "has a stray quote (pass --quoting none if quotes are part of the text)"
 
 
 @pytest.mark.parametrize(
@@ -118,11 +176,8 @@ QUOTE = "the row has a stray or unclosed quote"
         (POINT + b",plain", "the row has fewer cells than the header's 3"),
         (b"```", "the row has fewer cells than the header's 3"),
         (GOOD.encode()[:-1] + b",", "the row has more cells than the header's 3"),
-        (POINT + b',"plain,' + SIGNATURE, QUOTE),
-        (POINT + b',"pl"ain,' + SIGNATURE, QUOTE),
-        (b'"' + POINT + b'","pl', QUOTE),
-        (POINT + b",pl\xe9in," + SIGNATURE, "the message is not UTF-8"),
-        (POINT + b",plain,\xff" + SIGNATURE, "the signature is not hex"),
+        (POINT + b',"pl"ain,' + SIGNATURE, f"the row {QUOTE}"),
+        (POINT + b",plain,x" + SIGNATURE, "the signature is not hex"),
         (POINT[1:] + b",plain," + SIGNATURE, "the public key is not hex"),
         (POINT + b",plain,", "the signature has the wrong length"),
         (b"11" * 64 + b",plain," + SIGNATURE, "the public key is not a point of the curve"),
@@ -137,27 +192,6 @@ def test_a_damaged_row_is_invalid_in_its_place(line, cause, quote_all):
     found = causes("a.csv", HEADER.encode() + line + b"\n" + rows + line + b"\n" + rows + line)
     assert found[0].startswith(cause)
     assert found == [found[0], *EXPECTED] * 2 + found[:1]
-
-
-def test_an_unclosed_quote_does_not_hold_the_rest_of_the_file(monkeypatch):
-    monkeypatch.setattr(source, "PIECE_BYTES", 600)
-    monkeypatch.setattr(text, "HEAD_LINES", 3)
-    monkeypatch.setattr(records, "LONGEST_ROW", 2000)
-    sizes, read = [], records.Grammar.records
-
-    def spy(self, data, **options):
-        sizes.append(len(data))
-        return read(self, data, **options)
-
-    monkeypatch.setattr(records.Grammar, "records", spy)
-    assert causes("a.csv", f'{HEADER}a,"b\n{GOOD * 40}') == [QUOTE] + [""] * 40
-    assert max(sizes) < 3000
-
-
-def test_a_broken_utf16_character_spoils_only_its_row():
-    contents = HEADER + GOOD.replace("plain", "\ud800") + GOOD
-    found = causes("a.csv", contents.encode("utf-16", "surrogatepass"))
-    assert found == ["the message is not UTF-8", ""]
 
 
 OBJECT = as_jsonl(ROWS[:1]).encode()[:-1]
@@ -178,9 +212,8 @@ NOT_AN_OBJECT = "the line is not one JSON object"
         (OBJECT.replace(b'"plain"', b"12"), "the message is not a JSON string"),
         (OBJECT.replace(b'"plain"', b'{"a": 1}'), "the message is not a JSON string"),
         (OBJECT.replace(b'"plain"', b'"x", "message": "plain"'), "the message is there twice"),
-        (OBJECT.replace(b"plain", b"\xe9"), "the message is not UTF-8"),
         (OBJECT.replace(b"plain", rb"\udcc3\udca9"), "the message is not UTF-8"),
-        (OBJECT.replace(b"{", b'{"a": NaN, "b": "\xff", "c": 1' + b"0" * 5000 + b", "), ""),
+        (OBJECT.replace(b"{", b'{"a": NaN, "c": 1' + b"0" * 5000 + b", "), ""),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -235,7 +268,7 @@ def test_row_groups_of_any_size_keep_their_order():
 def test_a_row_without_the_spaces_of_the_others_is_damaged(monkeypatch):
     monkeypatch.setattr(text, "HEAD_LINES", 3)
     found = causes("a.csv", as_csv(ROWS[:2], separator=", ") + GOOD)
-    assert found == ["", "", f"{QUOTE}, or lacks a space"]
+    assert found == ["", "", f"the row lacks a space after a separator, or {QUOTE}"]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
@@ -251,7 +284,7 @@ def test_reading_runs_a_bounded_way_ahead(monkeypatch, name):
         return grouped((read.append(len(piece.table)) or piece for piece in pieces), 1)
 
     def slow_at_first(*arguments, **options):
-        time.sleep(0 if read_before else 0.5)
+        time.sleep(0 if read_before else 0.2)
         read_before.append(sum(read))
         return verify(*arguments, **options)
 
@@ -263,7 +296,10 @@ def test_reading_runs_a_bounded_way_ahead(monkeypatch, name):
 
 def test_short_lines_make_small_pieces(monkeypatch):
     monkeypatch.setattr(source, "PIECE_ROWS", 40_000)
-    save("a.csv", "a\n" * 200_000)
-    with open("a.csv", "rb") as file:
-        lines = [len(block.joined()) // 2 for block in text.TextFile(file).blocks()]
-    assert (sum(lines), max(lines)) == (200_000, 40_000)
+    save("a.csv", "message\n" + "a\n" * 199_996)
+    wanted = Wanted({"message": None, "signature": None}, adds_signature=True)
+    with opened(Path("a.csv")) as contents, Stages() as stages:
+        file = formats.source_of(formats.Format.CSV, contents, wanted, Layout())
+        rows = [len(piece.table) for piece in file.pieces(stages)]
+    assert sum(rows) == 199_996
+    assert 30_000 < max(rows) <= 40_010

@@ -3,7 +3,7 @@
 import base64
 import csv
 import io
-import os
+import random
 import re
 import sys
 from pathlib import Path
@@ -12,19 +12,18 @@ import pytest
 
 import ecbatch
 from ecbatch import p256, sm2
-from test_files_support import (
+from files import (
     KEY,
-    MESSAGES,
     SIGN,
     as_csv,
     as_jsonl,
     as_table,
     causes,
+    compressed,
     in_a_folder_with_keys,  # noqa: F401
     in_pieces_of_any_size,
     pa,
     piece_size,  # noqa: F401
-    pq,
     refusal,
     run,
     save,
@@ -44,6 +43,7 @@ from ecbatch._files import cells
             '\ufeffTitle\r\n\r\nid;Message\r\n=1+1;"a\r\n""b"\r\n\r\n"007"; x ',
             '\ufeffTitle\r\n\r\nid;Message;signature\r\n=1+1;"a\r\n""b";@\r\n\r\n"007"; x ;@\n',
         ),
+        ("a.csv", "sep=;\r\nmessage\r\na,b\rc\r", "sep=;\r\nmessage;signature\r\na,b;@\rc;@\r"),
         ("a.csv", 'message\n \n""\n', 'message,signature\n ,@\n"",@\n'),
         ("a.csv", "id, message\n1, a\n2,  b\n", "id, message, signature\n1, a, @\n2,  b, @\n"),
         ("a.tsv", "message\né\n,\n".encode("utf-16"), "\ufeffmessage\tsignature\né\t@\n,\t@\n"),
@@ -58,21 +58,22 @@ from ecbatch._files import cells
 @in_pieces_of_any_size
 def test_sign_copies_text_unchanged(name, contents, expected):
     save(name, contents)
-    assert run("sign", name, *SIGN, f"signed-{name}") == (0, "2 signed\n", "")
+    assert run("sign", name, *SIGN, f"signed-{name}")[:2] == (0, "2 signed\n")
     written = Path(f"signed-{name}").read_bytes()
     assert re.sub("[0-9a-f]{128}", "@", written.decode()) == expected
-    assert causes(name, written, "--public-key", "public.pem") == ["", ""]
+    result = run("verify", f"signed-{name}", "--public-key", "public.pem")
+    assert result[:2] == (0, "2 valid, 0 invalid\n")
 
 
-@in_pieces_of_any_size
-def test_sign_keeps_the_types_and_metadata_of_parquet():
-    more = {"when": pa.array(range(9), pa.timestamp("ns", "UTC")), "tags": [[1, None]] * 9}
-    save("a.parquet", pa.table({"message": MESSAGES, **more}, metadata={"origin": "test"}))
-    assert run("sign", "a.parquet", *SIGN, "b.parquet") == (0, "9 signed\n", "")
-    written = pq.read_table("b.parquet")
-    assert written.drop_columns("signature").equals(pq.read_table("a.parquet"))
-    assert written.schema.metadata == {b"origin": b"test"}
-    assert p256.verify(p256.public_keys(KEY), MESSAGES, written["signature"]).all()
+def test_messages_are_signed_as_utf8_whatever_the_encoding():
+    save("a.csv.gz", compressed("编号,message\r\n1,100元\r\n".encode("gbk"), "gzip"))
+    assert run("sign", "a.csv.gz", *SIGN, "b.csv", "--file-encoding", "gbk").code == 0
+    start, _, signature = Path("b.csv").read_bytes().decode().rpartition(",")
+    assert start == "\ufeff编号,message,signature\r\n1,100元"
+    assert p256.verify(p256.public_keys(KEY), "100元".encode(), signature.strip())
+    # The copy's BOM settles its encoding, so the flags that signed it verify it.
+    flags = "--public-key", "public.pem", "--file-encoding", "gbk"
+    assert run("verify", "b.csv", *flags) == (0, "1 valid, 0 invalid\n", "")
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
@@ -112,7 +113,7 @@ def test_no_new_cell_is_a_formula():
 
 
 def test_encodings_are_the_standard_ones():
-    rows = [os.urandom(length) for length in [5, 0, 1, 2, 3, 64, 70, 71, 72]]
+    rows = [random.Random(length).randbytes(length) for length in [5, 0, 1, 2, 3, 64, 70, 71, 72]]
     column = pa.array(rows, pa.large_binary())[1:]
     assert cells.encoded(column, "hex").to_pylist() == [row.hex() for row in rows[1:]]
     expected = [base64.b64encode(row).decode() for row in rows[1:]]
@@ -134,7 +135,8 @@ MANY = '{"message": "a"}\n' * 200
         ),
         ("a.jsonl", MANY + '{"message": "a"', "", "row 201 cannot be signed: the line is not"),
         ("a.csv", "id,message\n1,a\n2\n", "", "row 2 cannot be signed: the row has fewer"),
-        ("a.csv", b"message\na\n\xff\n", "", "row 2 cannot be signed: the message is not UTF-8"),
+        ("a.csv", b"message\na\n\xff\n", "", "line 3 is not valid UTF-8"),
+        ("a.csv.gz", compressed("message\na\n", "gzip"), "", "end --out with .csv"),
         (
             "a.csv",
             f"digest\n{'0' * 64}\n00\n",
@@ -146,7 +148,12 @@ MANY = '{"message": "a"}\n' * 200
         ("a.csv", "message\na\n", "--out b.parquet", "end --out with .csv"),
         ("a.csv", "message\na\n", "--out a.csv", "would replace a.csv"),
         ("a.csv", "message\na\n", "--out key.pem", "would replace key.pem"),
-        ("a.csv", "message\na\n", "--key public.pem", "public.pem: the PEM has no PRIVATE KEY"),
+        (
+            "a.csv",
+            "message\na\n",
+            "--key public.pem",
+            "public.pem: this is a public key, not a private one\n",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ecbatch import p256, sm2
-from test_files_support import (
+from files import (
     EXPECTED,
     GOOD,
     HEADER,
@@ -20,6 +20,7 @@ from test_files_support import (
     as_jsonl,
     as_table,
     causes,
+    compressed,
     in_a_folder_with_keys,  # noqa: F401
     in_pieces_of_any_size,
     piece_size,  # noqa: F401
@@ -146,10 +147,17 @@ DIGESTS = "public_key,digest,signature\n" + GOOD
         ("a.csv", "message," + HEADER, "--message-column message", "any of the columns"),
         ("a.csv", "digest," + HEADER, "", "both a message and a digest"),
         ("a.csv", HEADER + GOOD, "--message-column signature", "two roles"),
-        ("a.csv", GOOD + HEADER + GOOD, "", "line 1 looks like a signed row"),
-        ("a.csv", (HEADER + GOOD).encode("utf-16")[:-1], "", "truncated data"),
+        ("a.csv", GOOD + HEADER + GOOD, "", "line 1 could be a row"),
+        ("a.csv", (HEADER + GOOD).encode("utf-16")[:-1], "", "line 2 is not valid UTF-16"),
         ("a.csv", b"PK\3\4", "", "save it as CSV"),
-        ("a.csv.gz", b"\x1f\x8b\x08", "", "compressed"),
+        ("a.csv.xz", b"\xfd7zXZ\0", "", "compressed with xz"),
+        ("a.parquet.gz", compressed("PAR1", "gzip"), "", "inside a compressed file"),
+        ("a.csv", HEADER + GOOD, "--file-encoding hex", "'hex' is not an encoding"),
+        ("a.csv", HEADER + GOOD, "--header-line 0", "--header-line is from 1 to 10,000"),
+        ("a.csv", HEADER + GOOD, "--header-line 3", "there is no line 3"),
+        ("a.csv", "Title\n" + HEADER + GOOD, "--header-line 1", "only 'Title'"),
+        ("a.jsonl", as_jsonl(), "--quoting none", "apply only to CSV and TSV"),
+        ("a.parquet", as_table(), "--file-encoding gbk", "does not apply to Parquet"),
         ("a.json", json.dumps([{"message": "a"}]), "", "a JSON array"),
         ("a.json", json.dumps({"message": "a"}, indent=1), "", "whole JSON object"),
         ("a.parquet", HEADER + GOOD, "", "a.parquet: Parquet magic bytes not found"),
@@ -157,7 +165,12 @@ DIGESTS = "public_key,digest,signature\n" + GOOD
         ("a.csv", HEADER + GOOD, "--user-id x", "--user-id does not apply to p256"),
         ("a.csv", HEADER + GOOD, "--user-id-column x", "--user-id-column does not apply to p256"),
         ("a.csv", DIGESTS, "--message-encoding text", "a digest is hex or base64"),
-        ("a.csv", HEADER + GOOD, "--public-key key.pem", "key.pem: the PEM has no PUBLIC KEY"),
+        (
+            "a.csv",
+            HEADER + GOOD,
+            "--public-key key.pem",
+            "key.pem: this is a private key, not a public one\n",
+        ),
         ("a.csv", HEADER + GOOD, "--out v.xlsx", "choose from .csv, .tsv, .jsonl, .parquet"),
         ("a.csv", HEADER + GOOD, "--out ./a.csv", "would replace a.csv"),
         ("a.csv", HEADER + GOOD, "--out none/v.csv", "none/v.csv: No such file or directory"),

@@ -8,17 +8,13 @@ import importlib.util
 import json
 import os
 import signal
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from . import _devices
-from ._bench import WrongResult, measure, workload
-from ._bench_sm9 import Sm9Workload
-from ._comparison import compare_with_reference
 from ._curves import MAIN_CURVES, curve, sm9
 from ._errors import DeviceError
-from ._files import flags
+from ._files import console, flags
 from ._info import info
 
 _DEFAULT_ROWS = {"cuda": 1 << 22, "cpu": 1 << 12, "reference": 4}
@@ -26,23 +22,42 @@ _DEFAULT_SM9_ROWS = {"cuda": 1 << 20, "cpu": 1 << 9, "reference": 2}
 
 
 def _info(_: argparse.Namespace) -> int:
+    from ._bench import WrongResult
+    from ._comparison import compare_with_reference
+
     facts = info()
     for key, value in facts.items():
         if isinstance(value, dict):
             value = [f"{name} {model}" for name, model in value.items()]
-        print(f"{key:<11} {(', '.join(value) if isinstance(value, list) else value) or 'none'}")
+        console.say(
+            f"{key:<11} {(', '.join(value) if isinstance(value, list) else value) or 'none'}"
+        )
     failed = False
     for device in facts["devices"]:
         try:
             compare_with_reference(device)
-            print(f"self-test on {device}: passed")
+            console.say(f"self-test on {device}: passed")
         except (WrongResult, DeviceError) as error:
-            print(f"self-test on {device}: FAILED: {error}")
+            console.say(f"self-test on {device}: FAILED: {error}")
             failed = True
     return int(failed)
 
 
 def _bench(arguments: argparse.Namespace) -> int:
+    from ._bench import WrongResult
+
+    try:
+        _print_rates(arguments)
+    except WrongResult as error:
+        console.note(f"ecbatch: {error}")
+        return 1
+    return 0
+
+
+def _print_rates(arguments: argparse.Namespace) -> None:
+    from ._bench import measure, workload
+    from ._bench_sm9 import Sm9Workload
+
     curves = [curve(name) for name in arguments.curve] if arguments.curve else MAIN_CURVES
     if arguments.rows is not None and arguments.rows < 1:
         raise ValueError("--rows must be at least 1")
@@ -52,7 +67,7 @@ def _bench(arguments: argparse.Namespace) -> int:
         # A rate means little unless it is that of one device.
         device = facts["devices"][0]
         if device == "cpu":
-            print(f"No usable GPU: {facts['cuda_error']}", file=sys.stderr)
+            console.note(f"No usable GPU: {facts['cuda_error']}")
     chosen = _devices.parse(device) or _devices.CPU
     # One count serves all the curves, so the slowest decides.
     defaults = _DEFAULT_SM9_ROWS if sm9 in curves else _DEFAULT_ROWS
@@ -69,12 +84,11 @@ def _bench(arguments: argparse.Namespace) -> int:
     rates = (rate for work in workloads for rate in measure(work))
     if arguments.json:
         results = [asdict(rate) for rate in rates]
-        print(json.dumps({"info": facts, "hardware": hardware, "results": results}, indent=2))
-        return 0
-    print(f"{device} ({hardware}), {rows:,} rows from NumPy arrays, every result checked")
+        console.say(json.dumps({"info": facts, "hardware": hardware, "results": results}, indent=2))
+        return
+    console.say(f"{device} ({hardware}), {rows:,} rows from NumPy arrays, every result checked")
     for rate in rates:
-        print(f"{rate.curve:<15} {rate.call:<14} {rate.rows_per_second:>13,.0f} rows/s", flush=True)
-    return 0
+        console.say(f"{rate.curve:<15} {rate.call:<14} {rate.rows_per_second:>13,.0f} rows/s")
 
 
 def _verify(arguments: argparse.Namespace) -> int:
@@ -125,35 +139,24 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    console.open_closed_streams()
     try:
+        arguments = _parser().parse_args(argv)
         code: int = arguments.run(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has gone, as `head` does.
-        _abandon_output()
-        return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except Exception as error:
         # Left to Python, a failure would exit with 1, which is a verdict.
-        print(f"ecbatch: {_described(error)}", file=sys.stderr)
-        try:
-            sys.stdout.flush()
-        except OSError:
-            _abandon_output()
-        return 1 if isinstance(error, WrongResult) else 2
+        console.note(f"ecbatch: {_described(error)}")
+        return 2
+    finally:
+        console.flush()
     return code
 
 
 def _described(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
-    if isinstance(error, WrongResult | DeviceError | ValueError | OSError | ImportError):
+    if isinstance(error, DeviceError | ValueError | OSError | ImportError):
         return str(error)
     return f"{type(error).__name__}: {error}"
-
-
-def _abandon_output() -> None:
-    """Python would try to flush it once more on exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,6 +10,12 @@ from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
 
+# RFC 3629, section 4.
+UTF8 = (
+    r"(?:[\x00-\x7f]|(?:[\xc2-\xdf]|\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f]"
+    r"|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf])[\x80-\xbf])*"
+)
+
 
 def rows_at(data: Any, offsets: NDArray[np.integer[Any]]) -> pa.Array:
     """Large binary rows that share a buffer's memory."""
@@ -43,6 +49,15 @@ def matching(rows: pa.Array, pattern: str) -> Mask:
     """Whether a whole row matches, with each byte for a character. RE2 takes linear time."""
     matches = pc.match_substring_regex(rows.cast(pa.large_binary()), f"^(?:{pattern})$")
     return np.asarray(matches.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def is_utf8(rows: pa.Array) -> bool:
+    """Of large binary rows."""
+    try:
+        rows.view(pa.large_string()).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def where(mask: Mask, text: str) -> pa.Array:

@@ -16,11 +16,6 @@ from .source import CAUSE
 _DECODERS = {"hex": (from_hex, Cause.NOT_HEX), "base64": (from_base64, Cause.NOT_BASE64)}
 # The apostrophe keeps a spreadsheet from taking a cell for a number or a formula.
 _PADDING = " \t\r\n\u00a0'"
-# RFC 3629, section 4.
-_UTF8 = (
-    r"(?:[\x00-\x7f]|(?:[\xc2-\xdf]|\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f]"
-    r"|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf])[\x80-\xbf])*"
-)
 
 
 def decoded(table: pa.Table, encodings: Mapping[str, str | None]) -> dict[str, pa.Array]:
@@ -64,8 +59,6 @@ def encoded(rows: pa.Array, encoding: str) -> pa.Array:
 
 
 def _unless_utf8(cells: pa.Array, role: str) -> list[pa.Array]:
-    try:
-        cells.view(pa.large_string()).validate(full=True)
-    except pa.ArrowInvalid:
-        return [arrays.where(~arrays.matching(cells, _UTF8), f"the {noun(role)} is not UTF-8")]
-    return []
+    if arrays.is_utf8(cells):
+        return []
+    return [arrays.where(~arrays.matching(cells, arrays.UTF8), f"the {noun(role)} is not UTF-8")]

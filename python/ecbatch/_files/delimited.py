@@ -1,90 +1,77 @@
 """CSV and TSV."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import replace
-from typing import BinaryIO, NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from . import arrays
-from .header import SIGNATURE, Wanted
-from .records import Grammar
+from . import arrays, header_line
+from .header import DIGEST, MESSAGE, SIGNATURE, Layout, Wanted, spellings
+from .header_line import SEPARATORS, Header
+from .records import Grammar, first_lines
 from .source import CAUSE, Piece, Write
 from .stages import Stages
-from .text import Block, TextFile
+from .text import Parsed, TextFile
 
-_SEPARATORS = ",;\t|"
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first. Base64 can.
 _FORMULA = r"^[-+=@\t\r]"
-_SIGNATURE_LIKE = re.compile(r"[0-9A-Za-z+/=_-]{86,}")
-
-
-class _Line(NamedTuple):
-    """A way to read one of the first lines."""
-
-    cells: list[str]
-    separator: str
-    start: int
-    end: int  # a quoted name may go on to further lines
 
 
 class Delimited:
     holds_bytes = False
 
-    def __init__(self, file: io.BufferedReader, wanted: Wanted, usual_separator: str) -> None:
-        self._text, self._wanted = TextFile(file), wanted
-        head = self._text.head
-        lines = list(_readings(head, dict.fromkeys(usual_separator + _SEPARATORS)))
-        header = _find_header(lines, wanted)
-        self._positions = wanted.positions(header.cells)
+    def __init__(
+        self, text: TextFile, wanted: Wanted, layout: Layout, usual_separator: str
+    ) -> None:
+        self._text, self._wanted, self._layout = text, wanted, layout
+        self.strips_quotes = layout.quoting != "none"
+        self._header, text.passed_over = header_line.find(
+            text.head, wanted, layout, usual_separator
+        )
+        self.passed_over = text.passed_over
+        self._positions = wanted.positions(self._header.cells)
         self.roles = list(self._positions)
-        if SIGNATURE in self._positions:
-            _check_title(lines, header, self._positions[SIGNATURE])
-        self._top = b"".join(head[: header.end])
-        self._grammar = _grammar(header, b"".join(head[header.start :]))
+        head = pa.array(text.head[self._header.start :], pa.large_binary())
+        self._grammar = grammar = _grammar(self._header, head, layout.quoting)
+        if (count := self._header.end - self._header.start) > 1:
+            names = head[:count]
+            grammar.check_quotes(names, grammar.records(names), self._header.start + 1, True)
 
     def pieces(self, stages: Stages) -> Iterator[Piece]:
-        def read(block: Block) -> tuple[Block, Piece, bytes]:
-            return block, *self._piece(block, is_last=False)
-
-        rows, rest = 0, b""
-        blocks = self._text.blocks(len(self._top))
-        for block, piece, after in stages.map(read, blocks):
-            if rest:
-                # The worker took the block to start with a row, but it starts inside quotes.
-                piece, after = self._piece(Block((rest, *block.parts), block.share), is_last=False)
-            yield replace(piece, first=rows)
-            rows, rest = rows + len(piece.table), after
-        if rest:
-            yield replace(self._piece(Block((rest,), 0.0), is_last=True)[0], first=rows)
+        return self._text.pieces(stages, self._parsed, self._header.end)
 
     def signed(self, original: pa.Table, signatures: pa.Array) -> pa.Buffer:
         texts, is_row = arrays.single(original["text"]), original["is_row"].to_numpy()
         cells = pc.replace_substring_regex(signatures, _FORMULA, r"'\0")
         added = arrays.spread(arrays.joined(self._grammar.separator.encode(), cells), is_row)
-        starts, ends = pc.binary_slice(texts, 0, -1), pc.binary_slice(texts, -1)
+        starts = pc.ascii_rtrim(texts.view(pa.large_string()), "\r\n")
+        ends = pc.if_else(pc.ends_with(texts, "\r\n"), b"\r\n", pc.binary_slice(texts, -1))
         return arrays.bytes_of(arrays.joined(starts, added.fill_null(b""), ends))
 
     def writer(self, out: BinaryIO, signature_type: pa.DataType) -> AbstractContextManager[Write]:
         name = re.sub(_FORMULA, r"'\g<0>", self._wanted.name(SIGNATURE))
-        if re.search(f'[{_SEPARATORS}"\r\n]', name):
+        if re.search(f'[{SEPARATORS}"\r\n]', name):
+            if not self.strips_quotes:
+                raise ValueError("with --quoting none, --signature-column needs a plain name")
             name = '"' + name.replace('"', '""') + '"'
         # Without a BOM, Excel does not take a file for Unicode.
         bom = "" if self._text.encoding == "utf-8" else "\ufeff"
-        top = self._top.rstrip(b"\r\n")
+        top = b"".join(self._text.head[: self._header.end])
+        names = top.rstrip(b"\r\n")
         added = self._grammar.separator + name
-        out.write(bom.encode() + top + added.encode() + self._top[len(top) :])
+        out.write(bom.encode() + names + added.encode() + top[len(names) :])
         return nullcontext(out.write)
 
-    def _piece(self, block: Block, *, is_last: bool) -> tuple[Piece, bytes]:
-        grammar = self._grammar
-        texts, is_row, is_sound, rest = grammar.records(block.joined(), is_last=is_last)
+    def _parsed(self, lines: pa.Array, first_line: int, is_last: bool) -> Parsed:
+        grammar, signs = self._grammar, self._wanted.adds_signature
+        texts, is_row, is_sound, rest = records = grammar.records(lines)
+        grammar.check_quotes(lines, records, first_line, is_last)
+        if signs and self._layout.header_line is None:
+            self._check_for_headers(lines, texts, first_line)
         cells = grammar.cells(arrays.chosen(texts, is_sound), list(self._positions.values()))
         columns = [arrays.spread(column, is_sound[is_row]) for column in cells]
         is_damaged = is_row & ~is_sound
@@ -93,50 +80,33 @@ class Delimited:
             found = grammar.causes(arrays.chosen(texts, is_damaged))
             causes = arrays.spread(found, is_damaged[is_row])
         table = pa.table([*columns, causes], [*self.roles, CAUSE])
-        signs = self._wanted.adds_signature
         original = pa.table({"text": texts, "is_row": is_row}) if signs else None
-        return Piece(table, original, share=block.share), rest
+        return Parsed(table, original, len(texts) - len(table), rest)
 
-
-def _readings(head: list[bytes], separators: dict[str, None]) -> Iterator[_Line]:
-    lines = [line.decode(errors="replace") for line in head]
-    for start in range(len(lines)):
-        for separator in separators:
-            reader = csv.reader(
-                lines[start:], delimiter=separator, skipinitialspace=True, strict=True
-            )
-            with suppress(csv.Error):
-                yield _Line(next(reader), separator, start, start + reader.line_num)
-
-
-def _find_header(lines: list[_Line], wanted: Wanted) -> _Line:
-    """The first line with all the names. Failing that, the one that is most like a header."""
-    if complete := [line for line in lines if not wanted.missing(line.cells)]:
-        return min(complete, key=lambda line: (line.start, -len(line.cells)))
-    nothing = _Line([], ",", 0, 0)
-    return min(
-        lines, key=lambda line: (len(wanted.missing(line.cells)), -len(line.cells)), default=nothing
-    )
-
-
-def _check_title(lines: list[_Line], header: _Line, signature: int) -> None:
-    """What is above the header is not read, so it must not be a row."""
-    for cells, separator, start, _ in lines:
-        fits = separator == header.separator and len(cells) == len(header.cells)
-        if start < header.start and fits and _SIGNATURE_LIKE.search(cells[signature]):
+    def _check_for_headers(self, lines: pa.Array, rows: pa.Array, first_line: int) -> None:
+        """Raises at a row that has the name of the signed column. To `verify`, it is invalid."""
+        name = self._header.cells[self._positions[DIGEST if DIGEST in self.roles else MESSAGE]]
+        grammars = [self._grammar]
+        if self._grammar.width == 1:
+            # What was taken for the header may be the title of a table with any separator.
+            grammars = [Grammar(each, 1, self._layout.quoting) for each in SEPARATORS]
+        found = np.any([each.has_cell(rows, spellings(name)) for each in grammars], axis=0)
+        if found.any():
+            line, header = first_line + first_lines(lines, rows)[found.argmax()], self._header.start
             raise ValueError(
-                f"line {start + 1} looks like a signed row, but the header is on line"
-                f" {header.start + 1}: move the header above it"
+                f"line {line} could be a header, as line {header + 1} is: remove it if it is a"
+                " repeat, or pass --header-line N to sign every line below N"
             )
 
 
-def _grammar(header: _Line, head: bytes) -> Grammar:
+def _grammar(header: Header, head: pa.Array, quoting: str | None) -> Grammar:
     """A space belongs to the separator if it follows every one in the header and the first rows."""
-    width = len(header.cells)
-    plain, spaced = Grammar(header.separator, width), Grammar(header.separator + " ", width)
+    plain, spaced = (
+        Grammar(header.separator + space, len(header.cells), quoting) for space in ("", " ")
+    )
     plain_rows, spaced_rows = (
         arrays.chosen(records.texts, records.is_sound)
-        for records in (each.records(pa.py_buffer(head), is_last=True) for each in (plain, spaced))
+        for records in (each.records(head) for each in (plain, spaced))
     )
     has_spaces = spaced.has_every_space(spaced_rows)
     fits_all = set(plain_rows.to_pylist()) <= set(spaced_rows.to_pylist())

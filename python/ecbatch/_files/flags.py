@@ -1,6 +1,7 @@
 """The flags of the two commands, and what they ask for."""
 
 import argparse
+import codecs
 import inspect
 import os
 import re
@@ -10,10 +11,24 @@ from typing import Any
 
 from .. import _devices
 from .._curves import EDWARDS_CURVES, MONTGOMERY_CURVES, curve, sm9
+from .._errors import shown
 from .._job import HASHES
 from .._signatures import DEFAULT_USER_ID
 from ..reference.rfc8032 import _LONGEST_CONTEXT
-from .header import CONTEXT, DIGEST, MESSAGE, PUBLIC_KEY, SIGNATURE, USER_ID, Wanted, no_digests
+from .header import (
+    CONTEXT,
+    DIGEST,
+    MESSAGE,
+    PUBLIC_KEY,
+    SIGNATURE,
+    USER_ID,
+    Layout,
+    Wanted,
+    no_digests,
+)
+
+# The lines above the header are held in memory.
+_LAST_HEADER_LINE = 10_000
 
 _OPTION_FLAGS = {
     "hash": "--hash",
@@ -59,11 +74,29 @@ def add_to_sign(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or Parquet")
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="CSV, TSV or JSON Lines, also as .gz, .bz2 or .zst; or Parquet",
+    )
     parser.add_argument(
         "--curve", required=True, metavar="NAME", help="such as sm2, P-256 or ed25519"
     )
     parser.add_argument("--device", help="auto (the default), cuda, cuda:N, cpu or reference")
+
+    text = parser.add_argument_group("text files")
+    text.add_argument(
+        "--file-encoding", metavar="NAME", help="such as gb18030; default: UTF-8 or UTF-16"
+    )
+    text.add_argument(
+        "--header-line", type=int, metavar="N", help="from 1; all lines above it are passed over"
+    )
+    text.add_argument(
+        "--quoting",
+        choices=["rfc4180", "none"],
+        help="default: rfc4180, but a quote that may hide rows is refused",
+    )
 
     columns = parser.add_argument_group("columns")
     signed = columns.add_mutually_exclusive_group()
@@ -109,6 +142,20 @@ def in_terms_of_flags(cause: str) -> str:
     )
 
 
+def _layout(arguments: argparse.Namespace) -> Layout:
+    if arguments.header_line is not None and not 1 <= arguments.header_line <= _LAST_HEADER_LINE:
+        raise ValueError(f"--header-line is from 1 to {_LAST_HEADER_LINE:,}")
+    if (encoding := arguments.file_encoding) is not None:
+        try:
+            "a".encode(encoding)  # which refuses the codecs that are not for text, such as hex
+        except LookupError:
+            raise ValueError(
+                f"--file-encoding {shown(encoding)} is not an encoding that Python knows"
+            ) from None
+        encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+    return Layout(encoding, arguments.header_line, arguments.quoting)
+
+
 @dataclass(frozen=True)
 class Request:
     """What the flags that both commands have come to."""
@@ -116,6 +163,7 @@ class Request:
     curve: Any
     options: dict[str, Any]  # for the curve's calls
     wanted: Wanted
+    layout: Layout
     encodings: dict[str, str | None]  # by role; None unless a flag gives it
 
     @classmethod
@@ -161,7 +209,8 @@ class Request:
 
         encodings = dict.fromkeys((MESSAGE, DIGEST), arguments.message_encoding)
         encodings[SIGNATURE] = arguments.signature_encoding
-        request = cls(chosen, options, Wanted(names, signs, without_digests), encodings)
+        wanted = Wanted(names, signs, without_digests)
+        request = cls(chosen, options, wanted, _layout(arguments), encodings)
         request._check_options("verify", chosen.name)
         if len(options.get("context", b"")) > _LONGEST_CONTEXT:
             raise ValueError(f"--context may have at most {_LONGEST_CONTEXT} bytes")

@@ -15,6 +15,7 @@ USER_ID = "user_id"
 CONTEXT = "context"
 
 _MOST_SHOWN = 20
+_IGNORED = re.compile(r"[\s_'\ufeff-]")
 
 
 def noun(role: str) -> str:
@@ -32,8 +33,29 @@ def no_digests(curve: str) -> str:
     )
 
 
+def spellings(name: str) -> str:
+    """An RE2 pattern for the UTF-8 of a cell that has this name, in quotes or not."""
+    ignored = r"(?:[ _'-]|\xc2\xa0|\xef\xbb\xbf)*"
+    forms = ({each, each.upper(), each.lower()} for each in _IGNORED.sub("", name))
+    letters = (
+        "|".join("".join(rf"\x{byte:02x}" for byte in form.encode()) for form in sorted(cases))
+        for cases in forms
+    )
+    bare = ignored + "".join(f"(?:{letter}){ignored}" for letter in letters)
+    return f'(?:{bare}|{ignored}"{bare}")'
+
+
 def _folded(name: str) -> str:
-    return re.sub(r"[\s_'\ufeff-]", "", name).casefold()
+    return _IGNORED.sub("", name).casefold()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What flags say about a text file."""
+
+    encoding: str | None = None
+    header_line: int | None = None  # from 1
+    quoting: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
 """JSON Lines."""
 
-import io
 import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import replace
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -15,7 +13,7 @@ from . import arrays
 from .header import SIGNATURE, Wanted, noun
 from .source import CAUSE, Piece, Write
 from .stages import Stages
-from .text import Block, TextFile, lines_of
+from .text import Parsed, TextFile
 
 _SPACE = " \t\r\n"
 _NOT_AN_OBJECT = "the line is not one JSON object"
@@ -24,10 +22,11 @@ _LINES_FOR_PYTHON = 32
 
 
 class JsonLines:
-    holds_bytes = False
+    holds_bytes = strips_quotes = False
 
-    def __init__(self, file: io.BufferedReader, wanted: Wanted) -> None:
-        self._text, self._signs = TextFile(file), wanted.adds_signature
+    def __init__(self, text: TextFile, wanted: Wanted) -> None:
+        self._text, self._signs = text, wanted.adds_signature
+        self.passed_over = text.passed_over
         if b"".join(self._text.head).lstrip().startswith(b"["):
             raise ValueError(
                 "the file is a JSON array, not one object a line: `jq -c '.[]'` converts it"
@@ -45,10 +44,7 @@ class JsonLines:
         )
 
     def pieces(self, stages: Stages) -> Iterator[Piece]:
-        rows = 0
-        for piece in stages.map(self._piece, self._text.blocks()):
-            yield replace(piece, first=rows)
-            rows += len(piece.table)
+        return self._text.pieces(stages, self._parsed)
 
     def signed(self, original: pa.Table, signatures: pa.Array) -> pa.Buffer:
         return arrays.bytes_of(self._with_signatures(arrays.single(original["text"]), signatures))
@@ -60,8 +56,8 @@ class JsonLines:
         key = json.dumps(self._keys[SIGNATURE]).encode()
         return arrays.joined(pc.binary_slice(objects, 0, -1), b', %b: "' % key, signatures, b'"}\n')
 
-    def _piece(self, block: Block) -> Piece:
-        lines = pc.ascii_trim(lines_of(block.joined()).view(pa.large_string()), _SPACE)
+    def _parsed(self, lines: pa.Array, first_line: int, is_last: bool) -> Parsed:
+        lines = pc.ascii_trim(lines.view(pa.large_string()), _SPACE)
         lines = lines.view(pa.large_binary())
         is_row = pc.greater(pc.binary_length(lines), 0)
         if is_row.false_count:
@@ -82,7 +78,8 @@ class JsonLines:
         columns = [column(role).view(pa.large_string()) for role in self.roles]
         causes = arrays.first_given(arrays.where(~mask, _NOT_AN_OBJECT), column(CAUSE))
         table = pa.table([*columns, causes], [*self.roles, CAUSE])
-        return Piece(table, pa.table({"text": objects}) if self._signs else None, share=block.share)
+        original = pa.table({"text": objects}) if self._signs else None
+        return Parsed(table, original, is_row.false_count)
 
     def _tables(self, lines: pa.Array) -> Iterator[pa.Table]:
         if len(lines) <= _LINES_FOR_PYTHON:
@@ -124,11 +121,10 @@ class JsonLines:
 
 
 def _members(line: bytes) -> tuple[tuple[str, Any], ...] | None:
-    """Those of the line's object, repeated keys included. Invalid UTF-8 stays invalid."""
+    """Those of the line's object, repeated keys included."""
     with suppress(ValueError, RecursionError):
-        text = line.decode(errors="surrogateescape")
         # Python refuses integers of thousands of digits, and no number is needed.
-        value = json.loads(text, object_pairs_hook=tuple, parse_int=float)
+        value = json.loads(line.decode(), object_pairs_hook=tuple, parse_int=float)
         if isinstance(value, tuple):
             return value
     return None

@@ -2,6 +2,7 @@
 
 import getpass
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ def public_key(curve: Any, path: Path) -> bytes:
     try:
         return bytes(curve.load_public_key(data))
     except ValueError as error:
-        raise _refusal(path, error) from None
+        is_private = _loads(curve.load_private_key, data)
+        cause = "this is a private key, not a public one" if is_private else error
+        raise ValueError(f"{path}: {cause}") from None
 
 
 def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
@@ -30,7 +33,9 @@ def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
                 raise
         return bytes(curve.load_private_key(data, _typed_password(path)))
     except ValueError as error:
-        raise _refusal(path, error) from None
+        is_public = _loads(curve.load_public_key, data)
+        cause = "this is a public key, not a private one" if is_public else error
+        raise ValueError(f"{path}: {cause}") from None
 
 
 def _typed_password(path: Path) -> str:
@@ -42,9 +47,11 @@ def _typed_password(path: Path) -> str:
     )
 
 
-def _refusal(path: Path, error: ValueError) -> ValueError:
-    """Without the library's advice on which of its calls to use."""
-    return ValueError(f"{path}: {str(error).partition(': load_')[0]}")
+def _loads(load: Callable[[bytes], object], data: bytes) -> bool:
+    with suppress(ValueError):
+        load(data)
+        return True
+    return False
 
 
 def _contents(path: Path, flag: str) -> bytes:

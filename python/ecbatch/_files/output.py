@@ -9,7 +9,7 @@ import stat
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,13 +27,19 @@ def check_target(path: Path, inputs: Iterable[Path | None]) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """What is written takes the place of `path` if the block ends without an exception."""
+def replacing(path: Path, source: os.stat_result | None = None) -> Iterator[BinaryIO]:
+    """What is written takes the place of `path` if the block ends without an exception.
+
+    It has the permissions of `source`, less any that the file at `path` lacks.
+    """
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".ecbatch-{secrets.token_hex(8)}.part")
     with _exiting_on_signals():
         try:
-            with _open(partial, path) as file:
+            mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o777
+            with _created(partial, mode & (0o666 if source is None else 0o600)) as file:
+                if source is not None:
+                    _share_as(source, file.fileno(), mode)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -44,10 +50,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
 
 
-def _open(partial: Path, path: Path) -> io.BufferedWriter:
-    """No more readable than the file that it is to replace."""
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o666
-    return open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode))
+def _created(path: Path, mode: int) -> io.BufferedWriter:
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
+
+
+def _share_as(source: os.stat_result, file: int, most: int) -> None:
+    """Gives the file the group and the mode of the source, where the file system has them."""
+    with suppress(OSError):
+        os.fchown(file, -1, source.st_gid)
+    mode = source.st_mode & most & 0o777
+    if os.fstat(file).st_gid != source.st_gid:
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # Its members count as others.
+    with suppress(PermissionError):
+        os.fchmod(file, mode)
 
 
 @contextmanager

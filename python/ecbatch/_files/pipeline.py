@@ -1,7 +1,5 @@
 """From a file to batches of decoded rows, which are ready by the time that they are asked for."""
 
-import io
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +11,8 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from .. import _devices
-from . import cells, formats
+from . import cells, console, formats
+from .contents import Contents
 from .flags import Request
 from .header import CONTEXT, DIGEST, MESSAGE, USER_ID
 from .source import Piece, Source
@@ -39,24 +38,16 @@ class Batch:
             yield piece, slice(start, end)
 
 
-class _Interruptible(io.FileIO):
-    def readinto(self, buffer: Any) -> int | None:
-        """Signal handlers run only in Python code. A loop in C would wait on an idle pipe first."""
-        return super().readinto(buffer)
-
-
-def opened(path: Path) -> io.BufferedReader:
-    return io.BufferedReader(_Interruptible(os.fspath(path)))
-
-
 class Input:
     """An open file whose columns have been found."""
 
-    def __init__(self, path: Path, file: io.BufferedReader, request: Request) -> None:
-        self._path, self._request, self._is_pipe = path, request, not file.seekable()
+    def __init__(self, path: Path, contents: Contents, request: Request) -> None:
+        self._path, self._request, self._is_pipe = path, request, contents.is_pipe
         with _naming(path):
-            self.format = formats.of_input(path, file)
-            self.source: Source = formats.source_of(self.format, file, request.wanted)
+            self.format = formats.of_input(contents)
+            self.source: Source = formats.source_of(
+                self.format, contents, request.wanted, request.layout
+            )
         self.has_digests = DIGEST in self.source.roles
         if self.has_digests:
             request.check_for_digests()
@@ -70,6 +61,12 @@ class Input:
         """What is signed, and the options of the call."""
         by_row = {role: columns[role] for role in (USER_ID, CONTEXT) if role in columns}
         return columns[DIGEST if self.has_digests else MESSAGE], self._request.options | by_row
+
+    def note_passed_over(self) -> None:
+        lines = self.source.passed_over
+        counts = (lines.titles, "title line"), (lines.blank_lines, "blank line")
+        if parts := [f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count]:
+            console.note(f"Passed over {' and '.join(parts)}")
 
     @contextmanager
     def batches(self) -> Iterator[tuple[Stages, Iterator[Batch]]]:
@@ -108,6 +105,8 @@ def _grouped(pieces: Iterable[Piece], least_rows: int) -> Iterator[list[Piece]]:
     group: list[Piece] = []
     all_rows = rows = size = 0
     for piece in pieces:
+        if not len(piece.table) and piece.original is None:
+            continue
         group.append(piece)
         rows += len(piece.table)
         all_rows += len(piece.table)

@@ -4,7 +4,6 @@ pyarrow's reader splits a sound row into cells. It cannot be left to find the ro
 unclosed quote swallow those that follow, and does not say where the ones that it skips were.
 """
 
-import secrets
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,17 +11,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
-from . import arrays
+from . import arrays, text
 from .arrays import Mask
-from .text import LONGEST_ROW, lines_of
 
-_END = r"[\r\n]"
+_END = r"(?:\r\n|[\r\n])"
 _OPEN_QUOTE = r'"(?:[^"]|"")*'
+_NOTHING = r"[^\x00-\xff]"
+_NOT_UTF8 = b"\xff"
+_AS_TEXT = "--quoting none if quotes are part of the text"
 
 
 class Records(NamedTuple):
-    """Blank lines, sound rows and damaged lines. With `rest`, they make up the text."""
+    """Blank lines, sound rows and damaged ones. With `rest`, they make up the text."""
 
     texts: pa.Array
     is_row: Mask  # false for a blank line
@@ -33,39 +35,76 @@ class Records(NamedTuple):
 class Grammar:
     """RFC 4180, but with any separator and line end, and quotes allowed inside unquoted cells.
 
-    A sound row has exactly `width` cells, and may span lines. Any other line is one damaged row.
+    A sound row has exactly `width` cells, and only a sound row may span lines.
     """
 
-    def __init__(self, separator: str, width: int) -> None:
-        """`separator` is a character, which a space may follow."""
-        self.separator, self.width = separator, width
+    def __init__(self, separator: str, width: int, quoting: str | None) -> None:
+        """`separator` is a character, which a space may follow. `quoting` is that of the flag."""
+        self.separator, self.width, self._quoting = separator, width, quoting
         self._mark = mark = rf"\x{ord(separator[0]):02x}"
         self._is_spaced = len(separator) > 1
-        self._cell = cell = rf'(?:{_OPEN_QUOTE}"|[^"{mark}\r\n][^{mark}\r\n]*|)'
+        opened, quote = (_NOTHING, "") if quoting == "none" else (_OPEN_QUOTE, '"')
+        plain = rf"(?:[^{quote}{mark}\r\n][^{mark}\r\n]*|)"
+        self._cell = cell = f'(?:{opened}"|{plain})'
         # A quote shows where its cell starts, with or without the space.
-        self._next = (
-            f'(?:{mark}(?: {cell}|{_OPEN_QUOTE}"))' if self._is_spaced else f"(?:{mark}{cell})"
-        )
-        gap = f"{mark} ?" if self._is_spaced else mark
+        self._next = f'(?:{mark}(?: {cell}|{opened}"))' if self._is_spaced else f"(?:{mark}{cell})"
         self._sound = cell + self._next * (width - 1) + _END
-        self._unclosed = f"(?:{cell}{self._next}*{gap})?{_OPEN_QUOTE}"
+        gap = f"{mark} ?" if self._is_spaced else mark
         # With one column, a line of spaces is a message.
         self._blank = _END if width == 1 else rf"(?:[ \t]*|(?:{gap})*){_END}"
+
+        # A cell of any row, sound or not. Each text has one reading, so matching never goes back.
+        loose = f'(?:{opened}"{plain}|{plain})'
+        unspaced = rf'(?:{opened}"{plain}|[^ {quote}{mark}\r\n][^{mark}\r\n]*|)'
+        later = f"(?:{mark}(?: {loose}|{unspaced}))" if self._is_spaced else f"(?:{mark}{loose})"
+        self._record = f"{loose}{later}*{_END}"
+        self._cell_start = f"(?:{loose}{later}*{gap})?"
 
     def has_every_space(self, rows: pa.Array) -> Mask:
         return arrays.matching(rows, f"{self._cell}(?:{self._mark} {self._cell})+{_END}")
 
-    def records(self, data: pa.Buffer, *, is_last: bool) -> Records:
-        texts, rest = lines_of(data), b""
+    def has_cell(self, rows: pa.Array, pattern: str) -> Mask:
+        """Whether any cell of a row matches, with its quotes."""
+        return arrays.matching(rows, f"{self._cell_start}{pattern}(?:{self._mark}(?s:.*)|{_END})")
+
+    def records(self, lines: pa.Array) -> Records:
+        texts, rest = lines, b""
         is_sound = arrays.matching(texts, self._sound)
-        if not is_sound.all() and self._is_unclosed(arrays.chosen(texts, ~is_sound)).any():
-            texts, rest = self._across_lines(data, is_last)
-            is_sound = arrays.matching(texts, self._sound)
         is_row = ~arrays.matching(texts, self._blank)
+        others = arrays.chosen(texts, is_row & ~is_sound)
+        if len(others) and not arrays.matching(others, self._record).all():
+            texts, rest = self._across_lines(arrays.bytes_of(lines))
+            is_sound = arrays.matching(texts, self._sound)
+            is_row = ~arrays.matching(texts, self._blank)
         return Records(texts, is_row, is_sound & is_row, rest)
 
+    def check_quotes(
+        self, lines: pa.Array, records: Records, first_line: int, is_last: bool
+    ) -> None:
+        """Raises at the first quote that may hide rows."""
+        if len(records.texts) == len(lines):
+            return
+        starts = first_lines(lines, records.texts)
+        is_broken = (np.diff(starts) > 1) & ~records.is_sound
+        faults = is_broken | self._swallows_rows(lines, starts)
+        if faults.any():
+            row = int(faults.argmax())
+            span = f"lines {first_line + starts[row]} to {first_line + starts[row + 1] - 1}"
+            raise ValueError(
+                f"a quote joins {span} into a damaged row: mend it, or pass {_AS_TEXT}"
+                if is_broken[row]
+                else f"a quote joins {span}, which could be rows of their own: pass --quoting"
+                f" rfc4180 if they are one row, or {_AS_TEXT}"
+            )
+        if records.rest and (is_last or len(records.rest) > text.LONGEST_ROW):
+            limit = "" if is_last else f" within {text.LONGEST_ROW >> 20} MiB"
+            raise ValueError(
+                f"a quote in the row on line {first_line + starts[-1]} is not closed{limit}: mend"
+                f" it, or pass {_AS_TEXT}"
+            )
+
     def cells(self, rows: pa.Array, positions: list[int]) -> list[pa.Array]:
-        """These columns of sound rows, as text that need not be valid UTF-8."""
+        """These columns of sound rows."""
         if not len(rows):
             return [pa.array([], pa.large_string()) for _ in positions]
         if self._is_spaced:
@@ -80,7 +119,11 @@ class Grammar:
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=len(data) + 1, column_names=self._names
             ),
-            pyarrow.csv.ParseOptions(delimiter=self.separator[0], newlines_in_values=True),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator[0],
+                quote_char=False if self._quoting == "none" else '"',
+                newlines_in_values=True,
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()),
                 include_columns=names,
@@ -95,9 +138,10 @@ class Grammar:
         cells = f"{self._cell}{self._next}*{_END}"
         too_many = f"{self._cell}{self._next * self.width}+{_END}"
         codes = 1 + arrays.matching(damaged, cells) + arrays.matching(damaged, too_many)
+        lacks_space = "lacks a space after a separator, or " * self._is_spaced
         texts = [
             "",
-            "the row has a stray or unclosed quote" + ", or lacks a space" * self._is_spaced,
+            f"the row {lacks_space}has a stray quote (pass {_AS_TEXT})",
             f"the row has fewer cells than the header's {self.width}",
             f"the row has more cells than the header's {self.width}",
         ]
@@ -107,23 +151,33 @@ class Grammar:
     def _names(self) -> list[str]:
         return [str(position) for position in range(self.width)]
 
-    def _is_unclosed(self, texts: pa.Array) -> Mask:
-        return arrays.matching(texts, self._unclosed)
-
-    def _across_lines(self, data: pa.Buffer, is_last: bool) -> tuple[pa.Array, bytes]:
-        """The first of these choices that matches is a record, and the next starts at its end."""
-        choices = [self._sound, *([] if is_last else [f"{self._unclosed}$"]), rf"[^\r\n]*{_END}"]
+    def _across_lines(self, data: pa.Buffer) -> tuple[pa.Array, bytes]:
+        """The whole records, and what follows them."""
         # pyarrow cannot list the matches of a pattern, but it can put a mark after each.
-        mark = secrets.token_hex(16)
         whole = arrays.rows_at(data, np.array([0, len(data)]))
-        marked = pc.replace_substring_regex(whole, "|".join(choices), rf"\0{mark}")
-        texts = pc.split_pattern(marked, mark).flatten()[:-1]
-        if is_last or not self._is_unclosed(texts[-1:])[0]:
+        marked = pc.replace_substring_regex(whole, f"{self._record}|(?s:.+)", rb"\0" + _NOT_UTF8)
+        texts = pc.split_pattern(marked, _NOT_UTF8).flatten()[:-1]
+        if arrays.matching(texts[-1:], self._record)[0]:
             return texts, b""
-        rest: bytes = texts[-1].as_py()
-        if len(rest) <= LONGEST_ROW:
-            return texts[:-1], rest
-        # No row is that long, so the quote will not be closed.
-        line = lines_of(pa.py_buffer(rest))[:1]
-        after = self.records(pa.py_buffer(rest)[len(line[0].as_py()) :], is_last=False)
-        return pa.concat_arrays([texts[:-1], line, after.texts]), after.rest
+        return texts[:-1], texts[-1].as_py()
+
+    def _swallows_rows(self, lines: pa.Array, starts: NDArray[np.intp]) -> Mask:
+        """Whether a later line of a record has a row's cells, if its quotes are taken for text."""
+        if self._quoting is not None:
+            return np.zeros(len(starts) - 1, bool)
+        separators = pc.count_substring(lines, self.separator[0]).to_numpy()
+        is_like_row = separators >= self.width - 1
+        is_like_row[starts[:-1]] = False
+
+        def by_record(values: NDArray[np.generic]) -> NDArray[np.int64]:
+            return np.diff(np.concatenate([[0], np.cumsum(values)])[starts])
+
+        # If no separator is inside quotes, such a line has only the last cells of its own row.
+        may_hide = (by_record(separators) >= self.width) | (self.width == 1)
+        return np.asarray(may_hide & (by_record(is_like_row) > 0))
+
+
+def first_lines(lines: pa.Array, records: pa.Array) -> NDArray[np.intp]:
+    """The index of the line on which each record starts, and of the line after the last."""
+    of_lines, of_records = arrays.offsets_of(lines), arrays.offsets_of(records)
+    return np.searchsorted(of_lines - of_lines[0], of_records - of_records[0])

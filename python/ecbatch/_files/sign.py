@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from .._conversions import to_arrow
 from .._errors import InvalidRowError
-from . import cells, formats, keys, output
+from . import cells, console, formats, keys, output
+from .contents import opened
 from .flags import Request
 from .formats import Format
 from .header import SIGNATURE
-from .pipeline import Batch, Input, opened
+from .pipeline import Batch, Input
 from .source import CAUSE, Piece
 
 _DELIMITED = {Format.CSV, Format.TSV}
@@ -24,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     output.check_target(arguments.out, [arguments.file, arguments.key, arguments.password_file])
     with opened(arguments.file) as contents:
         file = Input(arguments.file, contents, request)
-        _check_format(arguments.out, arguments.file, file.format)
+        _check_format(arguments.out, contents.name, file.format)
         key = keys.private_key(request.curve, arguments.key, arguments.password_file)
         encoding = request.encodings[SIGNATURE] or (None if file.source.holds_bytes else "hex")
         signature_type = pa.large_binary() if encoding is None else pa.large_string()
@@ -42,13 +43,14 @@ def run(arguments: argparse.Namespace) -> int:
             return file.source.signed(piece.original, column)
 
         with (
-            output.replacing(arguments.out) as out,
+            output.replacing(arguments.out, None if contents.is_pipe else contents.status) as out,
             file.source.writer(out, signature_type) as write,
             file.batches() as (stages, batches),
         ):
             parts = (part for batch in batches for part in signed(batch))
             stages.consume(write, stages.map(rendered, parts))
-    print(f"{rows} signed")
+    console.say(f"{rows} signed")
+    file.note_passed_over()
     return 0
 
 
@@ -75,5 +77,5 @@ def _signatures(curve: Any, key: bytes, file: Input, batch: Batch, path: Path) -
         try:
             return to_arrow(call(key, signed, **options)).cast(pa.large_binary())
         except InvalidRowError as error:
-            row, cause = error.rows[0], str(error).partition(": ")[2].rpartition(" (")[0]
+            row, cause = error.rows[0], error.reason
     raise ValueError(f"{path}: row {batch.pieces[0].first + row + 1} cannot be signed: {cause}")

@@ -26,13 +26,22 @@ class Piece:
 
     # A column for each role, and CAUSE. Text has a string type, but need not be valid UTF-8.
     table: pa.Table
-    original: pa.Table | None = None  # all that the file has there, if it is to be signed
+    original: pa.Table | None = None  # the text that the file has there, if it is to be signed
     first: int = 0  # how many rows the file has before them
     share: float = 0.0  # of the whole file, if that is known
 
 
+@dataclass
+class PassedOver:
+    """How many lines are neither the header nor rows."""
+
+    titles: int = 0
+    blank_lines: int = 0
+
+
 class Source(Protocol):
     roles: list[str]
+    passed_over: PassedOver  # complete once all pieces have been drawn
 
     def pieces(self, stages: Stages) -> Iterator[Piece]:
         """Every row once. They come in order if they are to be signed."""
@@ -46,3 +55,7 @@ class Source(Protocol):
     @property
     def holds_bytes(self) -> bool:
         """Whether a cell can be binary."""
+
+    @property
+    def strips_quotes(self) -> bool:
+        """Whether --quoting none would keep quotes that are now taken off a cell."""

@@ -1,85 +1,164 @@
-"""A text file as blocks of whole lines in UTF-8."""
+"""A text file as blocks of whole lines in UTF-8, each of which a format parses into a piece."""
 
+import codecs
 import io
 import itertools
 import json
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from . import arrays, source
+from .contents import Contents
+from .header import Layout
+from .source import PassedOver, Piece
+from .stages import Stages
 
 # Without a limit, one missing line end or quote could bring the whole file into memory.
 LONGEST_ROW = 1 << 25
 # The columns are looked for in so many lines.
 HEAD_LINES = 100
 _SAMPLE_BYTES = 1 << 16
+_MARKED_ENCODINGS = "utf-8-sig", "utf-16", "utf-32"
+
+# Bytes that a codec refuses become a surrogate, which is not valid UTF-8. They are then refused
+# where those of a UTF-8 file are, and where the number of their line is known.
+_AS_SURROGATE = "ecbatch.surrogate"
+codecs.register_error(_AS_SURROGATE, lambda error: ("\ud800", getattr(error, "end", 0)))
 
 
-class Block(NamedTuple):
+class Parsed(NamedTuple):
+    table: pa.Table
+    original: pa.Table | None
+    blank_lines: int
+    rest: bytes = b""  # the start of a row that goes on in the next block
+
+
+# Takes lines, the number of the first, and whether the file ends with them.
+Parse = Callable[[pa.Array, int, bool], Parsed]
+
+
+class _Block(NamedTuple):
     parts: tuple[bytes | memoryview, ...]  # left for a worker to join
     share: float  # of the whole file, if that is known
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.parts))
+
+    def then(self, other: "_Block") -> "_Block":
+        return _Block(self.parts + other.parts, self.share + other.share)
+
     def joined(self) -> pa.Buffer:
-        data = pa.allocate_buffer(sum(map(len, self.parts)))
+        data = pa.allocate_buffer(self.size)
         parts = [np.frombuffer(part, np.uint8) for part in self.parts]
         np.concatenate(parts, out=np.frombuffer(data, np.uint8))
         return data
 
 
 class TextFile:
-    """Its last line gets a line end if it has none. What is not valid Unicode stays invalid."""
+    """Its last line gets a line end if it has none."""
 
-    def __init__(self, file: io.BufferedReader) -> None:
-        self._file = file
-        self._size = os.fstat(file.fileno()).st_size if file.seekable() else 0
-        self.encoding = json.detect_encoding(file.peek(4))
+    def __init__(self, contents: Contents, layout: Layout, *, signs: bool) -> None:
+        self._contents = contents
+        # A pipe ends in the same way whether its writer finished or failed.
+        self._needs_last_end = signs and contents.is_pipe and not contents.is_compressed
+        detected = json.detect_encoding(contents.stream.peek(4))
+        self.encoding = detected if detected in _MARKED_ENCODINGS else layout.encoding or detected
+        self.passed_over = PassedOver()
         self._read_size = min(_SAMPLE_BYTES, source.PIECE_BYTES)
         self._blocks = self._read_blocks()
 
-        # The first lines, with their ends.
-        self.head: list[bytes] = []
-        self._rest = Block((b"",), 0.0)
+        self._start, lines = _Block((b"",), 0.0), 0
+        wanted_lines = HEAD_LINES + (layout.header_line or 1) - 1
         for block in self._blocks:
-            self._rest = Block(self._rest.parts + block.parts, self._rest.share + block.share)
-            data = b"".join(self._rest.parts)
-            self.head = data.splitlines(keepends=True)[:HEAD_LINES]
-            if len(self.head) == HEAD_LINES or len(data) > LONGEST_ROW:
+            self._start = self._start.then(block)
+            lines += len(lines_of(block.joined()))
+            if lines >= wanted_lines or self._start.size > LONGEST_ROW:
                 break
-        if not any(line.strip() for line in self.head):
+        # The first lines, with their ends.
+        self.head: list[bytes] = self._lines(self._start, 1)[:wanted_lines].to_pylist()
+        if lines < wanted_lines and not any(line.strip() for line in self.head):
             raise ValueError("the file is empty")
 
-    def blocks(self, skipped_bytes: int = 0) -> Iterator[Block]:
-        rest = b"".join(self._rest.parts)[skipped_bytes:]
-        return itertools.chain([Block((rest,), self._rest.share)] if rest else [], self._blocks)
+    def pieces(self, stages: Stages, parse: Parse, skipped_lines: int = 0) -> Iterator[Piece]:
+        def parsed(block: _Block, first_line: int, is_last: bool) -> tuple[Parsed, int]:
+            lines = self._lines(block, first_line)
+            result = parse(lines, first_line, is_last)
+            return result, len(lines) - len(result.rest.splitlines())
 
-    def _read_blocks(self) -> Iterator[Block]:
+        def ahead(block: _Block) -> tuple[_Block, tuple[Parsed, int] | None, bool]:
+            # A worker knows neither the number of a block's first line, nor whether a row starts
+            # there. So a block that it refuses is parsed again in its turn.
+            with suppress(ValueError):
+                return block, parsed(block, 1, False), False
+            return block, None, False
+
+        start = b"".join(self._start.parts)[sum(map(len, self.head[:skipped_lines])) :]
+        blocks = itertools.chain([_Block((start,), self._start.share)] * bool(start), self._blocks)
+        nothing = _Block((), 0.0)
+        rows, line, rest, held = 0, skipped_lines + 1, b"", nothing
+        for block, result, is_last in itertools.chain(
+            stages.map(ahead, blocks), [(nothing, None, True)]
+        ):
+            held = held.then(block)
+            # An unfinished row is parsed again only once it has doubled, which takes linear time.
+            if not held.size or (held.size < 2 * len(rest) and not is_last):
+                continue
+            (table, original, blank_lines, after), count = (
+                parsed(held, line, is_last) if rest or result is None else result
+            )
+            self.passed_over.blank_lines += blank_lines
+            yield Piece(table, original, rows, held.share)
+            rows, line, rest, held = rows + len(table), line + count, after, _Block((after,), 0.0)
+
+    def _lines(self, block: _Block, first_line: int) -> pa.Array:
+        data = block.joined()
+        lines = lines_of(data)
+        if not arrays.is_utf8(arrays.rows_at(data, np.array([0, len(data)]))):
+            line = first_line + int(arrays.matching(lines, arrays.UTF8).argmin())
+            raise ValueError(
+                f"line {line} is not valid {self.encoding.removesuffix('-sig').upper()}: name the"
+                " file's encoding with --file-encoding, such as gb18030 or cp1252"
+            )
+        return lines
+
+    def _read_blocks(self) -> Iterator[_Block]:
         parts: list[bytes | memoryview] = []
-        done = 0.0
+        done, held = 0.0, b""
         for data in self._read_utf8():
             self._read_size = _size_of_a_piece(data[-_SAMPLE_BYTES:])
+            # A last CR waits for what follows, so that no block ends inside a CRLF.
+            data, held = (held + data).removesuffix(b"\r"), b"\r" * data.endswith(b"\r")
             cut = data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
             if cut:
-                before, done = done, self._file.tell() / self._size if self._size else 0.0
-                yield Block((*parts, memoryview(data)[:cut]), done - before)
+                before, done = done, self._contents.share_read()
+                yield _Block((*parts, memoryview(data)[:cut]), done - before)
                 parts.clear()
             parts.append(data[cut:])
             if sum(map(len, parts)) > LONGEST_ROW:
                 raise ValueError(f"a line is longer than {LONGEST_ROW >> 20} MiB")
-        if any(parts):
-            yield Block((*parts, b"\n"), 0.0)
+        if any(parts) and not held and self._needs_last_end:
+            raise ValueError(
+                "the pipe ends inside a line, which may have been cut off: end the last line, or"
+                " name the file itself"
+            )
+        if any(parts) or held:
+            yield _Block((*parts, held or b"\n"), 0.0)
 
     def _read_utf8(self) -> Iterator[bytes]:
-        if self.encoding.startswith("utf-8"):
-            self._file.read(len("".encode(self.encoding)))  # the BOM, if there is one
-            yield from iter(lambda: self._file.read(self._read_size), b"")
+        stream = self._contents.stream
+        if self.encoding in ("utf-8", "utf-8-sig"):
+            stream.read(len("".encode(self.encoding)))  # the BOM, if there is one
+            yield from iter(lambda: stream.read(self._read_size), b"")
             return
-        with io.TextIOWrapper(self._file, self.encoding, "surrogatepass", newline="") as text:
-            while characters := text.read(self._read_size):
-                yield characters.encode(errors="surrogatepass")
+        # It is kept, because it would close the stream when collected.
+        self._decoder = io.TextIOWrapper(stream, self.encoding, _AS_SURROGATE, newline="")
+        while characters := self._decoder.read(self._read_size):
+            yield characters.encode(errors="surrogatepass")
 
 
 def _size_of_a_piece(sample: bytes) -> int:
@@ -88,8 +167,9 @@ def _size_of_a_piece(sample: bytes) -> int:
 
 
 def lines_of(data: pa.Buffer) -> pa.Array:
-    """With their ends. CR and LF each end a line, so CRLF makes a second one, which is blank."""
+    """With their ends, which are LF, CRLF or CR."""
     values = np.frombuffer(data, np.uint8)
     controls = np.flatnonzero(values <= ord("\r"))
-    ends = controls[(values[controls] == ord("\n")) | (values[controls] == ord("\r"))]
+    found, following = values[controls], values.take(controls + 1, mode="clip")
+    ends = controls[(found == ord("\n")) | ((found == ord("\r")) & (following != ord("\n")))]
     return arrays.rows_at(data, np.concatenate([[0], ends + 1]))

@@ -1,7 +1,6 @@
 """`ecbatch verify`."""
 
 import argparse
-import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,19 +10,22 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .._errors import FormatWarning
-from . import arrays, keys, output
+from . import arrays, console, keys, output
 from .arrays import Mask
+from .contents import opened
 from .flags import Request, in_terms_of_flags
-from .header import PUBLIC_KEY, SIGNATURE
-from .pipeline import Batch, Input, opened
+from .header import MESSAGE, PUBLIC_KEY, SIGNATURE
+from .pipeline import Batch, Input
 from .source import CAUSE, Write
 from .stages import Stages
 from .verdicts import VerdictFile
 
 _VERIFYING_THREADS = 2  # so that one batch is on its way while the GPU has the other
 _THREADS = 3  # to find causes, and to format them
+_QUOTES = "would pass if the message is in quotes (--quoting none keeps those of a cell)"
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -47,9 +49,10 @@ def run(arguments: argparse.Namespace) -> int:
             _report(audit, file, verdict_file, stack.enter_context(verdict_file.writer(out)))
         first_fault = audit.first_fault()
 
-    print(f"{audit.valid} valid, {audit.invalid} invalid", flush=True)
+    console.say(f"{audit.valid} valid, {audit.invalid} invalid")
+    file.note_passed_over()
     if first_fault:
-        print(f"The first invalid row is {first_fault}", file=sys.stderr)
+        console.note(f"The first invalid row is {first_fault}")
     return int(audit.invalid > 0)
 
 
@@ -87,13 +90,21 @@ class _Audit:
         unexplained = ~valid & columns[CAUSE].is_null().to_numpy(zero_copy_only=False)
         if not unexplained.any():
             return columns[CAUSE]
-        rows = np.flatnonzero(unexplained)
-        operands, options = self._arguments(_taken(columns, rows))
+        failed = _taken(columns, np.flatnonzero(unexplained))
+        operands, options = self._arguments(failed)
         codes, texts = self._curve._diagnose(*operands, digests=self._file.has_digests, **options)
         if not codes.all():
             raise RuntimeError("a row was refused once and accepted once: the device is faulty")
         found = arrays.looked_up(codes, list(map(in_terms_of_flags, texts)))
+        if self._file.source.strips_quotes and MESSAGE in failed:
+            found = arrays.first_given(arrays.where(self._pass_in_quotes(failed), _QUOTES), found)
         return arrays.first_given(columns[CAUSE], arrays.spread(found, unexplained))
+
+    def _pass_in_quotes(self, columns: dict[str, pa.Array]) -> Mask:
+        quoted = arrays.joined(b'"', pc.replace_substring(columns[MESSAGE], '"', '""'), b'"')
+        operands, options = self._arguments(columns | {MESSAGE: quoted})
+        valid: Mask = self._curve.verify(*operands, **options)
+        return valid
 
     def first_fault(self) -> str:
         if self._first_invalid is None:
@@ -142,5 +153,3 @@ def _in_order(batches: Iterable[list[tuple[int, pa.Array]]]) -> Iterator[tuple[i
             done += len(ready[-1])
         if ready:
             yield first, pa.concat_arrays(ready)
-    if waiting:
-        raise ValueError("the file has other numbers of rows than its footer says")

@@ -58,7 +58,7 @@ def run(*arguments, curve="p256", device="cpu"):
     return Result(code, out.getvalue(), err.getvalue())
 
 
-def causes(name, contents, *flags, **options):
+def causes(name, contents, *flags, passed_over="", **options):
     """Verifies contents, and gives each row's cause, having checked all else that is reported."""
     save(name, contents)
     result = run("verify", name, "--out", "verdicts.csv", *flags, **options)
@@ -72,7 +72,8 @@ def causes(name, contents, *flags, **options):
     ]
     bad = [f"The first invalid row is {i}: {c}\n" for i, c in enumerate(found, 1) if c]
     counts = f"{len(found) - len(bad)} valid, {len(bad)} invalid\n"
-    assert result == (int(bool(bad)), counts, "".join(bad[:1]))
+    note = f"Passed over {passed_over}\n" if passed_over else ""
+    assert result == (int(bool(bad)), counts, note + "".join(bad[:1]))
     assert run("verify", name, *flags, **options) == result
     return found
 
@@ -84,6 +85,13 @@ def refusal(*arguments, **options):
     assert (result.code, result.out, folder()) == (2, "", before)
     assert result.err.startswith("ecbatch: ")
     return result.err
+
+
+def compressed(contents, codec):
+    sink = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(sink, codec) as stream:
+        stream.write(contents.encode() if isinstance(contents, str) else contents)
+    return sink.getvalue().to_pybytes()
 
 
 def folder():
