@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import gc
 import hashlib
 import resource
@@ -15,7 +16,7 @@ import pytest
 
 import ecbatch
 from batching import PATIENCE, results, until
-from ecbatch import Batcher, InvalidRowError, _dispatcher, _futures, p256, sm2
+from ecbatch import Batcher, InvalidRowError, _dispatcher, p256, sm2
 from support import SANITIZED, forks_beside_threads, rows, run_python
 
 
@@ -271,6 +272,62 @@ def test_a_cancelled_request_is_not_run(gate):
     assert futures[1].cancelled() and batcher._dispatcher._pending == 0
 
 
+@contextlib.contextmanager
+def holding_three(gate):
+    """Futures that a callback got from `submit`, while another request has the only room."""
+    futures, release = [], threading.Event()
+
+    def callback(_):
+        futures.extend([batcher.submit(*request(number)) for number in range(3)])
+        release.wait(PATIENCE)
+
+    with Batcher(max_pending=1) as batcher:
+        with gate.shut():
+            batcher.submit(*request(9)).add_done_callback(callback)
+        until(lambda: futures)
+        try:
+            yield batcher, futures, release
+        finally:
+            release.set()
+
+
+@pytest.mark.parametrize(
+    "finished",
+    [
+        lambda futures: concurrent.futures.wait(futures, PATIENCE).done,
+        lambda futures: set(concurrent.futures.as_completed(futures, PATIENCE)),
+    ],
+    ids=["wait", "as_completed"],
+)
+def test_cancelling_a_request_that_is_held_for_room_wakes_its_waiters(gate, caplog, finished):
+    with holding_three(gate) as (batcher, futures, _):
+        waiting = in_thread(finished, futures[1:2])
+        assert not concurrent.futures.wait([waiting], 0.02).done
+        assert futures[1].cancel() and futures[1].cancel()
+        assert waiting.result(PATIENCE) == finished(futures[1:2]) == {futures[1]}
+        assert held(batcher) == 2
+    assert (results(futures[::2]), gate.sizes) == (digests([0, 2]), [1] * 3)
+    assert not caplog.records  # A future that is notified twice logs it.
+
+
+def test_a_held_request_that_is_cancelled_as_room_comes_wakes_its_waiters(
+    gate, caplog, monkeypatch
+):
+    withdraw = _dispatcher.Dispatcher._withdraw
+
+    def late(dispatcher, future):
+        if future.cancelled():
+            release.set()
+            until(lambda: not held(batcher))
+        withdraw(dispatcher, future)
+
+    monkeypatch.setattr(_dispatcher.Dispatcher, "_withdraw", late)
+    with holding_three(gate) as (batcher, futures, release):
+        assert futures[0].cancel()
+    assert concurrent.futures.wait(futures, 0).done == set(futures)
+    assert (results(futures[1:]), gate.sizes, caplog.records) == (digests([1, 2]), [1] * 3, [])
+
+
 def test_closing_answers_all_and_then_refuses(gate):
     batcher = Batcher(max_wait=PATIENCE, max_pending=10)
     with gate.shut():
@@ -363,16 +420,14 @@ def test_a_forked_child_has_queues_of_its_own():
 # Futures
 
 
-def test_the_lean_future_is_in_use_and_works_with_the_standard_library(gate):
-    assert _futures.new_future is _futures._LeanFuture
+def test_a_future_is_the_standard_one(gate):
     with Batcher() as batcher:
         with gate.shut():
             futures = [batcher.submit(*request(number)) for number in range(5)]
-            assert isinstance(futures[0], concurrent.futures.Future)
+            assert type(futures[0]) is concurrent.futures.Future
             with pytest.raises(concurrent.futures.TimeoutError):
                 futures[0].result(0.01)
             waiters = [in_thread(futures[0].result, PATIENCE) for _ in range(3)]
-            until(lambda: len(futures[0]._condition._condition._waiters) == 3)
         assert results(waiters) == digests([0] * 3)
         assert set(concurrent.futures.as_completed(futures, PATIENCE)) == set(futures)
 

@@ -17,7 +17,7 @@ REQUESTS = 40_000 if SANITIZED else 1_000_000
 THREADS, LOOPS, TASKS_A_LOOP = 4, 2, 1500
 
 
-def mixed_requests(device):
+def mixed_requests(device, chance):
     """(call, row, options, expected). No two rows of a call are alike, nor two of their values."""
     run = {"device": device}
 
@@ -44,7 +44,7 @@ def mixed_requests(device):
 
     def verifications(call, first, signers, messages, signatures):
         for row in zip(signers, messages, rows(signatures), strict=True):
-            is_intact = random.random() < 0.5
+            is_intact = chance.random() < 0.5
             signature = row[2] if is_intact else row[2][:9] + bytes([row[2][9] ^ 1]) + row[2][10:]
             yield call, (*first, *row[:2], signature), run, is_intact
 
@@ -95,9 +95,10 @@ def by_asyncio(batcher, requests):
 
 @pytest.mark.unsanitized
 def test_every_answer_matches_its_request(fast_device):
-    requests = list(mixed_requests(fast_device))
+    chance = random.Random(1)
+    requests = list(mixed_requests(fast_device, chance))
     assert len(requests) == REQUESTS
-    random.shuffle(requests)
+    chance.shuffle(requests)
     callers = [by_submit] * THREADS + [by_asyncio] * LOOPS
     shares = [requests[first :: len(callers)] for first in range(len(callers))]
     # The callers keep more under way than the bound allows.

@@ -8,7 +8,6 @@ from typing import Any
 
 from ._dispatcher import Dispatcher
 from ._errors import shown
-from ._futures import new_future
 from ._job import bounded
 from ._requests import routed
 
@@ -42,7 +41,7 @@ class Batcher:
         requests under way, this waits for room. Callbacks run in a thread of the Batcher.
         """
         route, values = routed(call, row, options)
-        future = new_future()
+        future: Future[Any] = Future()
         accepted = self._dispatcher.put(route, (future, values), True)
         if accepted is not None:
             try:

@@ -9,7 +9,8 @@ import os
 import threading
 import time
 import weakref
-from collections import deque
+from collections import OrderedDict
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from ._answers import answers
@@ -26,6 +27,7 @@ _SECONDS_A_TURN = 0.0005
 _IDLE_SECONDS = 10.0  # after which a thread ends, so that a forgotten Batcher keeps none
 
 Request = tuple[AnyFuture, Row]
+_Held = tuple[Route, Request, threading.Event | None]
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -50,7 +52,7 @@ class Dispatcher:
         self._waiting: dict[_Queue, None] = {}  # in the order of their turns
         self._next_turn = 0.0
         self._pending = 0
-        self._held: deque[tuple[Route, Request, threading.Event | None]] = deque()  # for room
+        self._held: OrderedDict[AnyFuture, _Held] = OrderedDict()  # until there is room
         self._threads: set[threading.Thread] = set()
         self._idle_threads = 0
 
@@ -71,7 +73,10 @@ class Dispatcher:
             # A callback cannot wait for the room that its own thread has to make.
             waits = blocks and threading.current_thread() not in self._threads
             accepted = threading.Event() if waits else None
-            self._held.append((route, request, accepted))
+            future = request[0]
+            self._held[future] = route, request, accepted
+            if isinstance(future, Future):
+                future.add_done_callback(self._withdraw)
             return accepted
         finally:
             try:  # noqa: SIM105 (`suppress` would cost a tenth of a request)
@@ -92,6 +97,15 @@ class Dispatcher:
     def _refuse_reentry(self) -> None:
         if self._lock._is_owned():  # type: ignore[attr-defined]  # as threading.Condition asks
             raise RuntimeError("a Batcher cannot be used by a signal handler that interrupts it")
+
+    def _withdraw(self, future: AnyFuture) -> None:
+        """Drops a held request that has been cancelled, and wakes those who wait for its future."""
+        if not future.cancelled():
+            return
+        with self._lock:
+            was_held = self._held.pop(future, None) is not None
+        if was_held:
+            begin(future)
 
     def _accept(self, route: Route, request: Request) -> None:
         queue = self._queues.get(route)
@@ -190,8 +204,10 @@ class Dispatcher:
 
     def _accept_held(self) -> None:
         while self._held and self._pending < self._max_pending:
-            route, request, accepted = self._held.popleft()
-            if not request[0].cancelled():
+            future, (route, request, accepted) = self._held.popitem(last=False)
+            if future.cancelled():
+                begin(future)
+            else:
                 self._accept(route, request)
             if accepted is not None:
                 accepted.set()

@@ -1,7 +1,5 @@
 """The futures of a batch, which may belong to threads or to event loops."""
 
-import _thread
-import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -15,43 +13,11 @@ if TYPE_CHECKING:
 AnyFuture: TypeAlias = "Future[Any] | asyncio.Future[Any]"
 
 
-class _LazyCondition(_thread.RLock):  # type: ignore[misc]
-    """A lock, which gets its threading.Condition when a thread first waits."""
-
-    _condition: threading.Condition | None = None
-
-    def wait(self, timeout: float | None = None) -> bool:
-        if self._condition is None:
-            self._condition = threading.Condition(self)
-        return self._condition.wait(timeout)
-
-    def notify_all(self) -> None:
-        if self._condition is not None:
-            self._condition.notify_all()
-
-
-class _LeanFuture(Future[Any]):
-    """Future's methods on a cheaper lock. Its Condition is a third of the cost of a request."""
-
-    def __init__(self) -> None:
-        self._condition = _LazyCondition()  # type: ignore[assignment]
-        self._state = "PENDING"
-        self._result = None
-        self._exception = None
-        self._waiters = []
-        self._done_callbacks: list[object] = []
-
-
-def _contents(future: Future[Any]) -> dict[str, object]:
-    return {**vars(future), "_condition": None}
-
-
-# Those attributes are private, and another version of Python may have others.
-new_future = _LeanFuture if _contents(_LeanFuture()) == _contents(Future()) else Future[Any]
-
-
 def begin(future: AnyFuture) -> bool:
-    """Whether its answer is still wanted."""
+    """Whether its answer is still wanted. Call it once for every future, also a cancelled one.
+
+    `concurrent.futures.wait` and `as_completed` see a cancellation only after this.
+    """
     if not isinstance(future, Future):
         return not future.done()
     try:
