@@ -6,6 +6,7 @@ import pickle
 import sys
 import warnings
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow
@@ -19,7 +20,6 @@ from ecbatch import (
     Batcher,
     InvalidRowError,
     _answers,
-    _automatic,
     ed25519,
     p256,
     secp256k1,
@@ -55,9 +55,6 @@ def test_each_call_of_each_curve(gate, fast_device, curve, call):
             expected = rows(getattr(curve, example.method)(*columns, **options, device="cpu"))
     if example.kinds[-1] == "contexts":
         columns[-1] = [{"context": context} for context in columns[-1]]
-    if call == "hash_to_curve":
-        columns[1] = columns[1][:1] * len(expected)
-        expected = rows(curve.hash_to_curve(*columns, device="cpu"))
     requests = list(zip(*columns, strict=True))
     method = getattr(curve, example.method)
     found = results(gate.gather(method, requests, **options, device=fast_device))
@@ -92,7 +89,8 @@ def test_each_call_of_sm9(gate, fast_device, call):
     if example.method == "sign":
         assert sm9.verify(operands[0], identities, operands[2], found, **options).all()
     elif example.method == "encrypt":
-        assert sm9.decrypt(keys, identities, found, **options) == operands[2]
+        lengths = list(map(len, operands[2]))
+        assert sm9.decrypt(keys, identities, found, length=lengths, **options) == operands[2]
     else:
         secrets, points = map(list, zip(*found, strict=True))
         if example.method == "encapsulate":
@@ -143,6 +141,11 @@ def test_a_bad_request_fails_no_other(gate, fast_device):
     for future, cause in zip(futures[1:], causes.values(), strict=False):
         assert str(future.exception()).startswith(f"the private key {cause}")
         assert future.exception().rows == [0]
+    fault = operator.attrgetter("operand", "cause", "reason")
+    for future, key in zip(futures[1:], causes, strict=False):
+        with pytest.raises(InvalidRowError) as direct:
+            p256.public_keys([key])
+        assert fault(future.exception()) == fault(direct.value)
 
 
 def test_a_value_of_the_wrong_type_fails_no_other(gate):
@@ -181,10 +184,24 @@ def test_a_bad_option_or_master_key_fails_only_its_own_requests(gate):
     assert found == [key, InvalidRowError, InvalidRowError, InvalidRowError, key]
 
 
-def test_an_empty_dst_fails_in_the_same_way_beside_others(gate):
-    found = results(gate.gather(p256.hash_to_curve, [(b"m", dst) for dst in (b"tag", b"", "tag")]))
+def test_an_empty_dst_is_a_bad_row_alone_or_beside_others(gate):
     (point,) = rows(p256.hash_to_curve(b"m", b"tag"))
-    assert found == [point, ValueError, point]
+    for tags in ([b"tag", b"", "tag"], [b"tag"] * 2, [b""], [b""] * 2):
+        futures = gate.gather(p256.hash_to_curve, [(b"m", dst) for dst in tags])
+        assert results(futures) == [point if dst else InvalidRowError for dst in tags]
+        assert b"" not in tags or futures[tags.index(b"")].exception().cause == "empty"
+        assert gate.sizes == [len(tags)]
+
+
+def test_the_length_that_sm9_expects(gate):
+    key, sent = CENTRE.encrypt_key(b"Bob"), sm9.encrypt(CENTRE.encrypt_public, b"Bob", b"abc")[0]
+    lengths = [3, np.uint8(3), np.array([3], np.uint8), b"\x03", [3], 2, -1, [None]]
+    futures = gate.gather(sm9.decrypt, [(key, b"Bob", sent, {"length": each}) for each in lengths])
+    assert results(futures) == [b"abc"] * 5 + [InvalidRowError] * 3
+    assert gate.sizes == [len(lengths)]
+    options = [{"unsafe_any_length": True}, {}, {"length": None}]
+    futures = gate.gather(sm9.decrypt, [(key, b"Bob", sent, each) for each in options])
+    assert results(futures) == [b"abc", TypeError, TypeError]
 
 
 def test_a_bad_row_has_the_advice_for_its_own_length(gate):
@@ -367,7 +384,8 @@ def test_a_key_that_all_share_is_passed_once(gate, fast_device):
 
 @pytest.mark.parametrize("device", ["cpu", "auto", "auto, with a GPU"])
 def test_common_keys_get_calls_of_their_own_on_the_cpu_alone(gate, monkeypatch, device):
-    monkeypatch.setattr(_automatic.Choice, "has_gpu", "GPU" in device)
+    choice = SimpleNamespace(has_gpu="GPU" in device)
+    monkeypatch.setattr(_answers, "_automatic", SimpleNamespace(choice=choice))
     keys = [pack(i % 4 if i % 4 < 2 else i) for i in range(80)]
     messages = [b"%d" % i for i in range(80)]
     requests = list(zip(keys, messages, strict=True))

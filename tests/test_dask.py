@@ -1,6 +1,6 @@
 """`ecbatch.dask.map` in one process. A cluster is in test_dask_cluster.py."""
 
-import concurrent.futures
+import itertools
 import operator
 import pickle
 
@@ -22,12 +22,13 @@ from ecbatch.dask import map as dask_map
 from support import rows, run_python
 
 ROWS = 40
-KEYS = sm2.generate_keys(ROWS, device="cpu")
+KEYS = np.random.default_rng(1).integers(1, 255, (ROWS, 32), np.uint8)
 PUBLIC = sm2.public_keys(KEYS, device="cpu")
 MESSAGES = [b"\xff\x00" * i for i in range(ROWS)]
 SIGNED = sm2.sign(KEYS, MESSAGES, deterministic=True, device="cpu")
 VALID = np.arange(ROWS) % 3 != 1
 SUSPECT = np.where(VALID[:, None], SIGNED, np.roll(SIGNED, 1, axis=0))
+SEEDS = itertools.count()
 UNEVEN = (0, 1, 22, 0, 16, 1)
 
 
@@ -56,7 +57,11 @@ def never_computed(shape, dtype=np.uint8):
 
 
 def computed(result):
-    """Every block is what the array says that it is."""
+    """Every block or partition is what the array or series says that it is."""
+    if isinstance(result, dd.Series):
+        partitions = dask.compute(*result.to_delayed())
+        assert {(each.dtype, each.name) for each in partitions} == {(result.dtype, result.name)}
+        return pd.concat(partitions)
     blocks = dask.compute(*result.to_delayed().ravel())
     assert isinstance(result._meta, np.ndarray)
     for block, length in zip(blocks, result.chunks[0], strict=True):
@@ -70,7 +75,8 @@ def listed(result):
     if isinstance(result, tuple):
         return [b"".join(parts) for parts in zip(*map(listed, result), strict=True)]
     values = computed(result)
-    return values.tolist() if values.dtype == object else rows(values)
+    is_listed = isinstance(values, pd.Series) or values.dtype == object
+    return values.tolist() if is_listed else rows(values)
 
 
 def check_example(call, operands, kinds, options, expected):
@@ -119,8 +125,26 @@ def test_every_call_of_sm9(call):
     if example.method == "sign":
         assert sm9.verify(master, sm9_calls.IDENTITIES, messages, found, **options).all()
     else:
-        keys = sm9_calls.example_of("decrypt").operands[0]
-        assert sm9.decrypt(keys, sm9_calls.IDENTITIES, found, **options) == messages
+        keys, lengths = sm9_calls.example_of("decrypt").operands[0], list(map(len, messages))
+        assert sm9.decrypt(keys, sm9_calls.IDENTITIES, found, length=lengths, **options) == messages
+
+
+def test_the_length_that_sm9_expects():
+    messages, key = [b"a", b"bb", b"cc"], sm9.encrypt_keys(5, b"Bob")
+    sent = sm9.encrypt(sm9.encrypt_master_public(5), b"Bob", messages).tolist()
+    wanted = np.array([1, 2, 3], np.uint8)
+    for ciphertexts, options, good in [
+        (array(sent, 1), {"length": 2}, [False, True, True]),
+        (array(sent, 1), {"length": wanted}, [True, True, False]),
+        (array(sent, 1), {"length": array(wanted, 2)}, [True, True, False]),
+        (series(sent), {"length": series(wanted, np.uint8)}, [True, True, False]),
+        (series(sent), {"unsafe_any_length": True}, [True] * 3),
+    ]:
+        found, ok = dask_map(sm9.decrypt, key, b"Bob", ciphertexts, errors="mask", **options)
+        assert listed(ok) == good
+        assert listed(found) == [each * kept for each, kept in zip(messages, good, strict=True)]
+    with pytest.raises(TypeError, match="needs length="):
+        dask_map(sm9.decrypt, key, b"Bob", series(sent))
 
 
 def test_fields_other_curves_and_hashes():
@@ -171,7 +195,8 @@ def test_it_is_lazy_and_leaves_the_device_to_the_workers(monkeypatch):
         ({"keys": {1: 2}}, TypeError, "keys"),
         ({"user_id": series([1] * 5, int, 1)}, TypeError, "not integers"),
         ({"keys": series([1] * 5, int)}, ValueError, "3 for keys, 1 for messages"),
-        ({"keys": KEYS, "messages": series(["m"] * ROWS)}, ValueError, "lengths=True"),
+        ({"keys": KEYS, "messages": series(["m"] * ROWS)}, ValueError, "column of the series"),
+        ({"keys": ecbatch.to_limbs(KEYS[:1], 32), "messages": series(["m"])}, TypeError, "limbs"),
         ({"messages": b"m"}, TypeError, "no operand"),
     ],
 )
@@ -258,6 +283,9 @@ def test_a_master_key_that_is_yet_to_be_computed():
     signatures = dask_map(sm9.sign, master, keys, b"m")
     valid = dask_map(sm9.verify, master, [b"a", b"x", b"c"], b"m", signatures)
     assert listed(valid) == [True, False, True]
+    names = series([b"a", b"x", b"c"]).clear_divisions()
+    valid = dask_map(sm9.verify, master, names, b"m", signatures[:1].compute())
+    assert listed(valid) == [True, False, False]
 
 
 def test_values_are_not_taken_for_keys_of_the_graph_and_are_copied():
@@ -285,6 +313,11 @@ def test_an_empty_dst_alone_in_its_partition_is_a_bad_row():
     points, ok = dask_map(sm2.hash_to_curve, b"m", array(tags, (1, 2)), errors="mask")
     assert listed(ok) == [False, True, True]
     assert listed(points) == rows(sm2.hash_to_curve(b"m", tags, errors="mask")[0])
+    for alone in (array(tags, 1), series(tags)):
+        with pytest.raises(InvalidRowError) as caught:
+            dask_map(sm2.hash_to_curve, b"m", alone).compute()
+        assert caught.value.cause == "empty"
+    assert listed(dask_map(sm2.hash_to_curve, array(tags, 1), tags, errors="mask")[1]) == listed(ok)
     with pytest.raises(ValueError, match="dst must not be empty"):
         dask_map(sm2.hash_to_curve, array(tags, 1), b"")
 
@@ -327,21 +360,94 @@ def test_series_with_a_bad_row(values, dtype):
     assert listed(points) == rows(sm2.public_keys(values, errors="mask")[0])
 
 
-def test_objects_that_dask_has_made_strings_of():
-    frame = pd.DataFrame({"n": [10**63, 2], "b": [b"ab", b"cd"], "s": ["0x1", None]}, dtype=object)
+@pytest.mark.filterwarnings("ignore:Dask currently has limited support")
+def test_ints_that_dask_has_made_strings_of_are_refused():
+    frame = pd.DataFrame({"n": [1000, 2000], "b": [b"ab", b"cd"], "s": "0x1000"}, dtype=object)
     with dask.config.set({"dataframe.convert-string": True}):
-        converted, alone = dd.from_pandas(frame, npartitions=2), series(frame.n)
-    for column in (converted.n, converted.b, converted[converted.s.notnull()].n, alone):
-        with pytest.raises(TypeError, match="convert-string"):
-            dask_map(sm2.fpmul, column)
-    assert listed(dask_map(sm2.fpmul, converted.s, errors="mask")[1]) == [True, False]
+        converted = dd.from_pandas(frame, npartitions=2)
+        mapped = dd.from_map(lambda row: frame[row : row + 1], range(2))
+    square = ecbatch.PrimeField(65521).sqr
+    for column in (
+        converted.n,
+        converted.persist().n,
+        converted.rename(columns={"n": "k"}).k,
+        converted.n.to_dask_array(),
+        mapped.n,
+    ):
+        with pytest.raises(ValueError, match=r"^a: .*convert-string") as caught:
+            dask_map(square, column, errors="mask")[0].compute()
+        assert "1000" not in str(caught.value) and "2000" not in str(caught.value)
+    assert listed(dask_map(square, converted.s)) == rows(square([0x1000] * 2))
     assert listed(dask_map(ecbatch.hash, "sm3", converted.b)) == rows(ecbatch.hash("sm3", frame.b))
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        object,
+        "string[python]",
+        "string[pyarrow]",
+        "category",
+        pd.ArrowDtype(pa.string()),
+        pd.ArrowDtype(pa.dictionary(pa.int32(), pa.string())),
+    ],
+    ids=str,
+)
+def test_decimal_text_is_refused_in_any_dtype_but_other_hex_is_read(dtype):
+    texts, square = ["0010", None, "10a0", "0x1000"], ecbatch.PrimeField(65521).sqr
+    found, _ = dask_map(square, series(texts, dtype, 1), errors="mask")
+    assert listed(found) == rows(square([0x10, None, 0x10A0, 0x1000], errors="mask")[0])
+    with pytest.raises(ValueError, match="decimal digits"):
+        dask_map(square, series([*texts, "1000"], dtype, 1), errors="mask")[0].compute()
+
+
+def test_decimal_text_is_refused_only_where_an_integer_could_be():
+    digits = "1" * 64
+    column = series([digits] * 2, "string", 1)
+    for call, operands, name in [
+        (sm2.public_keys, [column], "keys"),
+        (ecbatch.ed25519.fpmul, [column], "scalars"),
+        (secp256k1.recover, [KEYS[0], SIGNED[0], column], "v"),
+    ]:
+        with pytest.raises(ValueError, match=f"^{name}: .*decimal digits"):
+            dask_map(call, *operands).compute()
+    sign = ecbatch.ed25519.sign
+    assert listed(dask_map(sign, column, column)) == rows(sign(digits, [digits] * 2))
+
+
+def test_series_give_series_with_their_index_and_bytes_in_arrow():
+    labels = pd.Index(np.arange(ROWS) // 2, name="label")
+    keys, messages = (series(each, index=labels) for each in (rows(KEYS), MESSAGES))
+    for encoding in ("raw", "der"):
+        options = {"deterministic": True, "encoding": encoding}
+        signed, ok = dask_map(sm2.sign, keys, messages, errors="mask", **options)
+        assert (signed.dtype, ok.dtype) == (pd.ArrowDtype(pa.large_binary()), bool)
+        assert signed.divisions == keys.divisions
+        pd.testing.assert_index_equal(computed(signed).index, labels)
+        assert listed(signed) == rows(sm2.sign(KEYS, MESSAGES, **options))
+        assert listed(ok) == [True] * ROWS
+
+
+def test_arrays_and_columns_in_memory_beside_a_series():
+    messages = series(MESSAGES, partitions=4, index=range(5, 5 + ROWS))
+    valid = dask_map(sm2.verify, array(PUBLIC, 10), messages, SUSPECT)
+    table = messages.to_frame("message").assign(valid=valid).compute()
+    assert table.valid.to_dict() == dict(enumerate(VALID.tolist(), 5))
+    with pytest.raises(ValueError, match="number of rows of partition"):
+        dask_map(sm2.verify, array(PUBLIC, (9, 11, 10, 10)), messages, SUSPECT).compute()
 
 
 @pytest.fixture
 def folder(tmp_path):
     columns = {"key": rows(PUBLIC), "message": MESSAGES, "signature": rows(SUSPECT)}
-    table = pa.table(columns | {"n": range(ROWS), **{f"other{i}": VALID for i in range(9)}})
+    table = pa.table(
+        columns
+        | {
+            "n": range(ROWS),
+            "group": np.arange(ROWS) * 5 % 7,
+            **{f"other{i}": VALID for i in range(9)},
+        }
+    )
     for i, start in enumerate(range(0, ROWS, 8)):
         pq.write_table(table.slice(start, 8), tmp_path / f"{i}.parquet")
     with dask.config.set({"dataframe.convert-string": True}):
@@ -357,10 +463,68 @@ def test_a_folder_of_parquet_files(folder, options):
         (frame.repartition(npartitions=2), np.arange(ROWS)),
     ]:
         result = dask_map(sm2.verify, part.key, part.message, part.signature)
-        assert result.numblocks == (part.npartitions,)
-        order = part.n.compute().to_numpy(int)  # Arrow's file system does not sort the files.
+        assert result.npartitions == part.npartitions
+        table = part.assign(valid=result)[["n", "valid"]].compute()
+        order = table.n.to_numpy(int)  # Arrow's file system does not sort the files.
         assert sorted(order) == kept.tolist()
-        assert listed(result) == VALID[order].tolist()
+        assert table.valid.tolist() == VALID[order].tolist()
+
+
+def scrambled(partition):
+    """Its rows come in another order each time that it is computed."""
+    return partition.sample(frac=1, random_state=next(SEEDS))
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda frame: frame,
+        lambda frame: frame.sort_values("group"),
+        lambda frame: frame.merge(series(range(7), int).to_frame("group"), broadcast=False),
+        lambda frame: frame.shuffle("group"),
+        lambda frame: frame.set_index("group"),
+        lambda frame: frame.map_partitions(scrambled),
+    ],
+    ids=["as read", "sort_values", "merge", "shuffle", "set_index", "scrambled"],
+)
+def test_results_stay_beside_their_rows(folder, reorder):
+    """The index repeats: in each file, it is 0 to 7."""
+    frame = reorder(dd.read_parquet(folder))
+    valid = dask_map(sm2.verify, frame.key, frame.message, frame.signature)
+    signed = dask_map(sm2.sign, array(KEYS)[:1], frame.message, deterministic=True)
+    with dask.config.set(scheduler="threads", num_workers=4):
+        table = frame.assign(valid=valid, signed=signed)[["n", "valid", "signed"]].compute()
+        forged, genuine = frame[~valid].n.compute(), frame.loc[valid].n.compute()
+    table = table.sort_values("n")
+    assert table.valid.tolist() == VALID.tolist()
+    assert table.signed.tolist() == rows(sm2.sign(KEYS[0], MESSAGES, deterministic=True))
+    assert sorted(forged) == np.flatnonzero(~VALID).tolist()
+    assert sorted(genuine) == np.flatnonzero(VALID).tolist()
+
+
+def test_what_dask_would_join_on_a_repeating_index_is_refused(folder):
+    frame = dd.read_parquet(folder)
+    with pytest.raises(ValueError, match="different frames"):
+        dask_map(sm2.verify, frame.key, frame.message, frame.persist().signature)
+    with pytest.raises(ValueError, match="make the array a column"):
+        dask_map(sm2.verify, frame.key, frame.message, array(SUSPECT, 8))
+    lone = dd.read_parquet(folder / "0.parquet")
+    for signatures in (lone.persist().signature, array(SUSPECT[:8], 8)):
+        valid = dask_map(sm2.verify, lone.key, lone.message, signatures)
+        assert lone.assign(valid=valid).compute().valid.tolist() == VALID[:8].tolist()
+
+
+def test_results_outlast_a_shuffle_and_a_file(folder):
+    frame = dd.read_parquet(folder, dtype_backend="pyarrow")
+    signed = frame.assign(
+        signed=dask_map(sm2.sign, KEYS[0], frame.message, deterministic=True),
+        der=dask_map(sm2.sign, KEYS[0], frame.message, deterministic=True, encoding="der"),
+    )
+    signed.shuffle("group").to_parquet(folder / "signed")
+    table = dd.read_parquet(folder / "signed").compute().sort_values("n")
+    expected = sm2.sign(KEYS[0], MESSAGES, deterministic=True)
+    assert table.signed.tolist() == rows(expected)
+    assert table.der.tolist() == sm2.signatures_to_der(expected)
 
 
 def test_a_file_is_read_once_and_only_the_columns_used(folder, monkeypatch):
@@ -383,8 +547,7 @@ def test_two_maps_over_one_shuffle_agree(folder):
     frame = dd.read_parquet(folder).shuffle("n", shuffle_method="disk")
     signatures = dask_map(p256.sign, KEYS[0], frame.message)
     valid = dask_map(p256.verify, p256.public_keys(KEYS[0]), frame.message, signatures)
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        assert valid.compute(scheduler="threads", pool=pool).tolist() == [True] * ROWS
+    assert valid.compute(scheduler="threads", num_workers=4).tolist() == [True] * ROWS
 
 
 def test_misaligned_partitions_are_an_error():
@@ -419,6 +582,13 @@ def test_an_error_names_rows_of_the_column_or_else_the_partition():
         dask_map(sm2.public_keys, unknown(array(keys))).compute()
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (copy.rows, copy.partition) == ([2, 7], 4)
+    with pytest.raises(InvalidRowError, match=r"^row 5 of partition 1: the private") as in_series:
+        dask_map(sm2.public_keys, series(rows(keys), partitions=2)).compute()
+    with pytest.raises(InvalidRowError) as direct:
+        sm2.public_keys(keys)
+    fault = operator.attrgetter("operand", "cause", "reason")
+    assert fault(copy) == fault(in_series.value) == fault(direct.value)
+    assert all(fault(copy))
 
 
 def test_an_exchange_with_a_mask_and_never_one_secret_for_all():
@@ -429,7 +599,11 @@ def test_an_exchange_with_a_mask_and_never_one_secret_for_all():
         sm9.exchange_finish, *first, secrets, spoiled, errors="mask", initiator=True
     )
     assert listed(ok) == [True] * 4 + [False]
-    assert listed(parts) == [*example.expected[:4], b"\xff" * 80]
+    assert listed(parts)[:4] == example.expected[:4]
+    columns = [series(each, partitions=2) for each in (secrets, [*points[:-1], None])]
+    arrays = [array(each, (3, 2)) if isinstance(each, list) else each for each in first]
+    parts, ok = dask_map(sm9.exchange_finish, *arrays, *columns, errors="mask", initiator=True)
+    assert (listed(parts)[:4], listed(ok)) == (example.expected[:4], [True] * 4 + [False])
 
     first = [first[0], *(column[0] for column in first[1:])]
     for secret in (secrets[0], secrets[:1], array(secrets[:1], 1)):
@@ -463,6 +637,13 @@ def test_names_are_new_and_show_no_secret():
         before = tokenize(task)
         task.in_memory.clear(), task.work.arguments.clear()
         assert tokenize(task) == before
+
+
+def test_series_too_are_named_anew_and_show_no_secret():
+    key, messages = KEYS[0].tobytes().hex(), series(MESSAGES)
+    first, second = (dask_map(sm2.sign, key, messages) for _ in range(2))
+    assert (first != second).all().compute()
+    assert key[:8] not in repr(first) + first.expr.tree_repr() + repr(dict(first.dask))
 
 
 def test_a_task_carries_only_its_own_rows():
@@ -506,14 +687,3 @@ def test_without_dask_the_error_names_the_extra():
         "except ImportError as error:\n    print(error)"
     )
     assert "ecbatch[dask]" in done.stdout
-
-
-def test_a_result_selects_the_rows_of_a_persisted_frame_whose_index_repeats(tmp_path):
-    points = ecbatch.to_hex(sm2.fpmul(list(range(1, 6))))
-    for day in range(4):
-        table = pd.DataFrame({"point": points, "n": range(5 * day, 5 * day + 5)})
-        table.loc[day, "point"] = "01" * 64
-        table.to_parquet(tmp_path / f"{day}.parquet")
-    frame = dd.read_parquet(tmp_path, dtype_backend="pyarrow").persist()
-    valid = ecbatch.dask.map(sm2.is_valid_point, frame.point)
-    assert frame.loc[~valid].n.compute().tolist() == [0, 6, 12, 18]

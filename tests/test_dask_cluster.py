@@ -1,5 +1,6 @@
 """`ecbatch.dask.map` on two worker processes, which listen on the loopback interface."""
 
+import hashlib
 import logging
 import os
 import signal
@@ -11,6 +12,7 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -111,8 +113,20 @@ def test_parquet_files_are_encrypted_and_decrypted(client, tmp_path):
         pq.write_table(table, tmp_path / f"{i}.parquet")
     frame = dd.read_parquet(tmp_path)
     ciphertexts = dask_map(sm2.encrypt, sm2.public_keys(key), frame[frame.n > 4].message)
-    found = dask_map(sm2.decrypt, key, ciphertexts).compute()
+    found = dask_map(sm2.decrypt, da.from_array(key, name=False), ciphertexts).compute()
     assert found.tolist() == [message for i, message in enumerate(messages) if i % 10 > 4]
+
+    shuffled = frame.shuffle("n")
+    digests = dask_map(ecbatch.hash, "sha256", shuffled.message)
+    table = shuffled.assign(digest=digests).compute()
+    found = dict(zip(table.message, table.digest, strict=True))
+    assert found == {message: hashlib.sha256(message).digest() for message in messages}
+
+
+def test_an_array_beside_a_series(client):
+    numbers = dd.from_pandas(pd.Series(range(6)), npartitions=2)
+    sums = dask_map(sm2.field.add, numbers, da.arange(6, chunks=3)).compute()
+    assert ecbatch.to_ints(sums) == [0, 2, 4, 6, 8, 10]
 
 
 def test_errors_and_warnings_reach_the_client_without_the_key(client):
@@ -133,6 +147,11 @@ def test_errors_and_warnings_reach_the_client_without_the_key(client):
         until(lambda: sum(each.category is FormatWarning for each in seen) == 2)
 
 
-def test_a_worker_counts_the_others_on_its_machine(client):
+def test_a_worker_counts_the_others_on_its_machine_once_a_map(client):
+    def count():
+        asked = _dask_task._threads_on_host.cache_info().misses
+        counts = [_dask_task._tasks_at_once(name) for name in ("first", "first", "second")]
+        return counts, _dask_task._threads_on_host.cache_info().misses - asked
+
     client.wait_for_workers(2, PATIENCE)
-    assert client.submit(_dask_task._tasks_at_once).result(PATIENCE) == 2
+    assert client.submit(count).result(PATIENCE) == ([2] * 3, 2)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _automatic, _devices, _native
-from ._calls import row_call
+from ._calls import as_part, row_call
 from ._errors import InvalidRowError
 from ._execution import rows_apart
 from ._requests import Route, Row, Value
@@ -19,7 +19,7 @@ Answer = bytes | bool | tuple[bytes, ...] | BaseException
 # Calls are faster when these are single values. No other operand ever becomes one: identical
 # requests must still be a row each, and get nonces of their own.
 _KEYS = ("keys", "public_keys", "x_only_keys")
-_SHARED = (*_KEYS, "user_id", "context")
+_SHARED = (*_KEYS, "user_id", "context", "dst")
 # On the CPU, a key with so many rows, and such a share of them, is worth a call of its own.
 _ROWS_WORTH_A_CALL = 16
 _SHARE_WORTH_A_CALL = 1 / 8
@@ -94,7 +94,7 @@ class _Batch:
         arguments = dict(self._settings)
         for name, column in zip(self._columns, zip(*rows, strict=True), strict=True):
             is_shared = self._can_share and name in _SHARED and len(set(_hashed(column))) == 1
-            arguments[name] = column[:1] if is_shared else column
+            arguments[name] = as_part(name, column[:1] if is_shared else column)
         with rows_apart() as causes:
             if self._known.gives_verdicts:
                 return _listed(self._call(**arguments))

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from ._operands import Part
+
+# The operands that are small integers. Unlike any other, a 1-D array of uint8 is a column of them.
+INTEGER_OPERANDS = ("v", "length")
 _ONE_A_CALL = ("master", "master_public", "base")
 _WITHOUT_ROWS = {
     "generate_keys": "it takes no rows",
@@ -54,6 +58,15 @@ def row_call(call: object, user: str) -> RowCall:
     raise TypeError(
         f"{user} takes a batch call of ecbatch itself, such as sm2.verify, and then its arguments"
     )
+
+
+def as_part(operand: str, values: object) -> object:
+    """Some rows of a column, for a call that is to treat them as it would the whole column.
+
+    A call takes one row for a single value. An empty single `dst` fails the whole call, where in a
+    column it is only a bad row.
+    """
+    return Part(values) if operand == "dst" else values
 
 
 def refuse_nonces(given: Mapping[str, Any], user: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ._dask_operands import NEVER_BROADCAST, Operand, rows_of
-from ._dask_task import Source, together
+from ._dask_task import Source
 
 
 class Layout:
@@ -16,23 +16,22 @@ class Layout:
             raise TypeError("no operand is a Dask array or series; make the call directly")
         self.constants: dict[str, Any] = {}
         self.sources: list[Source] = []
-        self.collections: list[Any] = []
-        self._keys: list[list[Any]] = []  # for each source, one a partition
+        self.series = [operand for operand in operands if operand.is_series]
+        self.arrays: list[Any] = []  # for each source after the series
+        self._keys: list[list[Any]] = []  # for each of those, one a partition
         self._in_memory: dict[str, Any] = {}
 
         columns = [operand for operand in operands if operand.rows != 1]
-        series = [column for column in columns if column.is_series]
-        bundles = _bundles(series) if series else []
-        self.chunks = _common_chunks(columns, len(bundles))
-        if series:
-            names = tuple(column.name for column in series)
-            self._depend(Source("series", names), bundles[0], [each.key for each in bundles])
+        self.chunks = _common_chunks(columns)
+        self.is_only_series = all(column.is_series for column in columns)
+        if self.series:
+            self.sources.append(Source("series", tuple(each.name for each in self.series)))
         for operand in operands:
             if not operand.is_series:
                 self._add(operand)
 
     def partitions(self) -> Iterator[tuple[int | None, dict[str, Any], list[Any]]]:
-        """For each, its first row if known, its rows of the columns in memory, and its keys."""
+        """For each, its first row if known, its rows that are in memory, and its arrays' keys."""
         start: Any = math.nan if math.isnan(sum(self.chunks)) else 0
         for index, rows in enumerate(self.chunks):
             stop = start + rows
@@ -60,13 +59,13 @@ class Layout:
         else:
             self._in_memory[name] = value
 
-    def _depend(self, source: Source, collection: Any, keys: list[Any]) -> None:
+    def _depend(self, source: Source, array: Any, keys: list[Any]) -> None:
         self.sources.append(source)
-        self.collections.append(collection)
+        self.arrays.append(array)
         self._keys.append(keys)
 
 
-def _common_chunks(columns: Sequence[Operand], series_partitions: int) -> tuple[float, ...]:
+def _common_chunks(columns: Sequence[Operand]) -> tuple[float, ...]:
     """Those of the first array to which the others can be cut. An unknown length is NaN."""
     known = [column for column in columns if not math.isnan(column.rows)]
     if len({column.rows for column in known}) > 1:
@@ -77,7 +76,7 @@ def _common_chunks(columns: Sequence[Operand], series_partitions: int) -> tuple[
         return choices[0] if choices else (known[0].rows if known else 1,)
 
     partitions = {
-        column.name: column.value.numblocks[0] if column.is_array else series_partitions
+        column.name: column.value.numblocks[0] if column.is_array else column.value.npartitions
         for column in columns
         if column.is_array or column.is_series
     }
@@ -87,9 +86,8 @@ def _common_chunks(columns: Sequence[Operand], series_partitions: int) -> tuple[
         raise _unequal_partitions(partitions)
     if known and not fitting:
         raise ValueError(
-            f"{known[0].name} is in memory, and cannot be cut to partitions of unknown lengths: use"
-            " compute_chunk_sizes() on an array, or to_dask_array(lengths=True) on a series of a"
-            " persisted frame"
+            f"{known[0].name} is in memory, and cannot be cut to partitions of unknown lengths:"
+            " call compute_chunk_sizes() on the array, or make it a column of the series' frame"
         )
     return fitting[0] if fitting else (math.nan,) * fixed.pop()
 
@@ -99,36 +97,3 @@ def _unequal_partitions(partitions: dict[str, int]) -> ValueError:
     return ValueError(
         f"the operands differ in their number of partitions, whose lengths are unknown: {counts}"
     )
-
-
-def _bundles(columns: Sequence[Operand]) -> list[Any]:
-    """A Delayed for each partition, with that of every series.
-
-    Dask optimizes each collection apart. That would read a file once for each column, and could
-    merge the partitions of each differently.
-    """
-    import dask.dataframe as dd
-
-    series = [column.value for column in columns]
-    if len({each.npartitions for each in series}) > 1:
-        raise _unequal_partitions({column.name: column.value.npartitions for column in columns})
-    if len({each.divisions for each in series if each.known_divisions}) > 1:
-        raise ValueError("the series differ in their divisions; take them from one DataFrame")
-    joint = dd.map_partitions(  # type: ignore[no-untyped-call]
-        together,
-        *series,
-        meta=(None, object),
-        enforce_metadata=False,
-        transform_divisions=False,
-        align_dataframes=False,
-    )
-    # Simplifying drops the columns that are not used. It would also give this map a shuffle of its
-    # own, whose rows could come in another order than those of a second map over the same frame.
-    if all(map(_keeps_order, joint.expr.walk())):
-        simpler = joint.simplify()
-        joint = simpler if simpler.npartitions == joint.npartitions else joint
-    return list(joint.to_delayed(optimize_graph=False))
-
-
-def _keeps_order(expression: object) -> bool:
-    return any(base.__name__ == "Blockwise" for base in type(expression).__mro__)

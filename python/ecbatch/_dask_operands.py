@@ -1,7 +1,6 @@
 """Telling what each operand of `ecbatch.dask.map` is, without computing it."""
 
 import math
-import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +9,12 @@ import numpy as np
 from dask.base import is_dask_collection
 
 from . import _series
+from ._calls import INTEGER_OPERANDS
 from ._device_array import find_on_gpu
 from ._interchange import host_array
 from ._rows import ByteRows
 
 NEVER_BROADCAST = "ephemeral_secrets"
-_TEXTS = ("messages", "identities", "own_ids", "peer_ids", "user_id", "context", "dst")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,7 +39,6 @@ def classify(name: str, value: Any, is_one_a_call: bool) -> Operand:
     elif _is_series(value):
         if value.dtype.kind in "bcfmM":
             raise TypeError(f"{name}: a column of {value.dtype} is not bytes, strings or integers")
-        _refuse_converted(name, value)
         operand = Operand(name, value, math.nan, value._meta)
     else:
         refuse_collection(name, value)
@@ -67,7 +65,7 @@ def rows_of(column: Any, start: int, stop: int) -> Any:
         return _series.Integers(rows_of(column.values, start, stop), nulls)
     if isinstance(column, list):
         return [_frozen(item) for item in column[start:stop]]
-    if isinstance(column, ByteRows) or _is_polars(column):
+    if _slices_itself(column):
         return column[start:stop]
     import pyarrow
 
@@ -76,39 +74,17 @@ def rows_of(column: Any, start: int, stop: int) -> Any:
 
 
 def _is_series(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("dask.dataframe"), "Series", ()))
+    return _series.is_one_of(value, "dask.dataframe", "Series")
 
 
-def _refuse_converted(name: str, series: Any) -> None:
-    """`from_pandas` makes strings of objects. The digits of an int would then be read as hex."""
-    pandas = sys.modules["pandas"]
-    if not isinstance(series.dtype, pandas.StringDtype):
-        return
-    harmless = ("string", "empty", "bytes") if name in _TEXTS else ("string", "empty")
-    for step in series.expr.walk():
-        if not getattr(step, "pyarrow_strings_enabled", False):
-            continue
-        source = getattr(step.operand("frame"), "_data", None)
-        if isinstance(source, pandas.DataFrame):
-            source = source.get(series.name)
-        if (
-            isinstance(source, pandas.Series)
-            and source.name == series.name
-            and source.dtype == object
-            and pandas.api.types.infer_dtype(source) not in harmless
-        ):
-            raise TypeError(
-                f"{name}: Dask has turned this column's objects into strings. Call from_pandas"
-                " under dask.config.set({'dataframe.convert-string': False})"
-            )
-
-
-def _is_polars(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("polars"), "Series", ()))
+def _slices_itself(column: object) -> bool:
+    """Whether the pickle of a slice has only its own rows."""
+    return isinstance(column, ByteRows) or _series.is_one_of(column, "polars", "Series")
 
 
 def _has_no_row_axis(name: str, array: Any) -> bool:
-    return bool(array.ndim == 0 or (array.ndim == 1 and array.dtype == np.uint8 and name != "v"))
+    is_bytes = array.ndim == 1 and array.dtype == np.uint8 and name not in INTEGER_OPERANDS
+    return bool(array.ndim == 0 or is_bytes)
 
 
 def _frozen(item: object) -> object:
@@ -128,7 +104,8 @@ def _of_array(name: str, array: Any, is_one_a_call: bool) -> Operand:
 
 
 def _in_memory(name: str, value: Any) -> Operand:
-    if isinstance(value, bytes | bytearray | str | int | np.generic) or hasattr(value, "as_py"):
+    is_plain = isinstance(value, bytes | bytearray | str | int | np.generic)
+    if is_plain or _series.is_arrow_scalar(value):
         return _single(name, _frozen(value))
     column = _sliceable(name, value)
     if isinstance(column, np.ndarray) and _has_no_row_axis(name, column):
@@ -147,12 +124,12 @@ def _sliceable(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(value)
     held = _series.contents(value, name)
-    if isinstance(held, list | ByteRows | _series.Integers) or _is_polars(held):
+    if isinstance(held, list | _series.Integers) or _slices_itself(held):
         return held
-    is_array, is_stream = hasattr(held, "__arrow_c_array__"), hasattr(held, "__arrow_c_stream__")
-    if (is_array or is_stream) and not hasattr(held, "__cuda_array_interface__"):
+    if _series.is_arrow(held):
         import pyarrow
 
+        is_array = hasattr(held, "__arrow_c_array__")
         return pyarrow.chunked_array([pyarrow.array(held)] if is_array else held)
     if (view := find_on_gpu(held)) is not None:
         return view.download()

@@ -1,7 +1,7 @@
 """Reading every form of operand into a column, without a copy where the layout allows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,20 @@ _EXPECTED = "an array, a list or a single value"
 _NUMBERS = Reading.INTEGER, Reading.LITTLE_ENDIAN
 
 
+@dataclass(frozen=True, repr=False)
+class Part:
+    """Some rows of a longer column. Even if that is one row, it has a status of its own."""
+
+    values: object
+
+
 def read(value: object, kind: Kind, threads: int | None = None) -> Operand:
     """`threads` is the most that may decode a large column; by default, one a usable core."""
+    if isinstance(value, Part):
+        part = read(value.values, kind, threads)
+        if len(part) == 1 and part.causes is None:
+            return replace(part.on_host(), causes=np.zeros(1, np.uint8))
+        return part
     column: Operand | None = _from_values(value, kind, threads)
     if column is None:
         view = find_on_gpu(value)
@@ -71,7 +83,7 @@ def _from_values(value: Any, kind: Kind, threads: int | None) -> Column | None:
         return _from_items(value, kind)
     if isinstance(value, bytes):
         return _from_array(np.frombuffer(value, np.uint8), kind, threads)
-    if isinstance(value, str | int | np.generic) or _is_arrow_scalar(value):
+    if isinstance(value, str | int | np.generic) or _series.is_arrow_scalar(value):
         return _from_items([value], kind)
     held = _series.contents(value, kind.name)
     if isinstance(held, _series.Integers):
@@ -81,16 +93,10 @@ def _from_values(value: Any, kind: Kind, threads: int | None) -> Column | None:
     return _from_items(held, kind) if isinstance(held, list) else _from_arrow(held, kind, threads)
 
 
-def _is_arrow_scalar(value: object) -> bool:
-    return hasattr(type(value), "as_py")
-
-
 def _from_arrow(value: Any, kind: Kind, threads: int | None) -> Column | None:
-    is_array, is_stream = hasattr(value, "__arrow_c_array__"), hasattr(value, "__arrow_c_stream__")
-    # A column on a GPU may offer a copy on the host as well.
-    if not (is_array or is_stream) or hasattr(value, "__cuda_array_interface__"):
+    if not _series.is_arrow(value):
         return None
-    if is_array:
+    if hasattr(value, "__arrow_c_array__"):
         schema, array = value.__arrow_c_array__()
         return _packed(_native.import_arrow_array, [schema, array], kind, _most_threads(threads))
     stream = value.__arrow_c_stream__()

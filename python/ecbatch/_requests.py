@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native, _series
-from ._calls import RowCall, refuse_nonces, row_call
+from ._calls import INTEGER_OPERANDS, RowCall, refuse_nonces, row_call
 from ._columns import Kind
 from ._operands import read, read_integers
 from ._rows import ByteRows
@@ -80,14 +80,14 @@ def _form(call: Callable[..., Any], positional: int, *keywords: str) -> _Form:
         return operator.itemgetter(slice(found[0], found[0] + 1) if found else slice(0))
 
     operands = tuple(name for name in places if name in known.operands)
-    # An empty dst is a mistake of another kind in a column than on its own.
-    columns = tuple(name for name in operands if name not in (*known.singles, "dst"))
+    columns = tuple(name for name in operands if name not in known.singles)
     settings = tuple(name for name in places if name not in columns)
     return _Form(
         known,
         Shape(getattr(call, "__func__", call), getattr(call, "__self__", None), columns, settings),
         tuple(sorted(places, key=places.__getitem__)),
-        not places.keys().isdisjoint(("unsafe_nonces", "n", "progress", "v")),
+        not places.keys().isdisjoint(("unsafe_nonces", "n", "progress"))
+        or any(name in INTEGER_OPERANDS for name in operands),
         *map(picker, (operands, columns, settings)),
     )
 
@@ -104,16 +104,16 @@ def _copies(known: RowCall, given: dict[str, Any]) -> dict[str, Any]:
         if name not in known.operands:
             copies[name] = value
         elif not known.is_absent(name, value):
-            copies[name] = _recovery_id(value) if name == "v" else _single(name, value)
+            copies[name] = (_integer if name in INTEGER_OPERANDS else _single)(name, value)
     return copies
 
 
-def _recovery_id(value: Any) -> Value:
-    """Unlike any other operand, it is a column if it is a 1-D array of uint8."""
+def _integer(name: str, value: Any) -> Value:
+    """From a single small integer, or a batch of one. An unreadable one becomes a bad row."""
     if type(value) in (int, str):
-        return _single("v", value)
-    column = read_integers(value, "v", 1)
-    _require_one("v", len(column))
+        return _single(name, value)
+    column = read_integers(value, name, 1)
+    _require_one(name, len(column))
     return column.data.tobytes() if column.causes is None else b""
 
 
@@ -129,7 +129,7 @@ def _single(name: str, value: Any) -> Value:
         return str.__str__(value)
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         return int(operator.index(value))
-    if hasattr(type(value), "as_py"):
+    if _series.is_arrow_scalar(value):
         return _single(name, value.as_py())
     if _series.is_null(value):
         return None

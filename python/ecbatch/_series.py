@@ -1,4 +1,4 @@
-"""What the series of pandas and Polars hold. Whoever has one has imported its library."""
+"""What the values of pandas, Polars and Arrow hold. Whoever has one has imported its library."""
 
 import sys
 from dataclasses import dataclass
@@ -18,17 +18,17 @@ class Integers:
 
 def contents(value: Any, name: str) -> Any:
     """Integers, an array of objects, a list or an Arrow array. Anything else stays as it is."""
-    if _is_one_of(value, "pandas", "DataFrame") or _is_one_of(value, "polars", "DataFrame"):
+    if is_one_of(value, "pandas", "DataFrame") or is_one_of(value, "polars", "DataFrame"):
         raise TypeError(f"{name}: expected a column, not a DataFrame; pass one of its columns")
     # As Arrow, Polars gives the addresses of its objects.
-    if _is_one_of(value, "polars", "Series") and value.dtype == sys.modules["polars"].Object:
+    if is_one_of(value, "polars", "Series") and value.dtype == sys.modules["polars"].Object:
         return value.to_list()
     # pandas gives Arrow only through pyarrow, which copies objects and refuses large ints.
-    if _is_one_of(value, "pandas", "MultiIndex"):
+    if is_one_of(value, "pandas", "MultiIndex"):
         raise TypeError(f"{name}: expected a column, not a MultiIndex; pass one of its levels")
-    if _is_one_of(value, "pandas", "Series", "Index"):
+    if is_one_of(value, "pandas", "Series", "Index"):
         return _of_pandas(value.array, name)
-    if _is_one_of(value, "pandas.api.extensions", "ExtensionArray"):
+    if is_one_of(value, "pandas.api.extensions", "ExtensionArray"):
         return _of_pandas(value, name)
     return value
 
@@ -36,22 +36,33 @@ def contents(value: Any, name: str) -> Any:
 def is_null(value: object) -> bool:
     """Whether it is what pandas puts in an empty cell."""
     is_nan = isinstance(value, float) and value != value
-    return is_nan or _is_one_of(value, "pandas.api.typing", "NAType", "NaTType")
+    return is_nan or is_one_of(value, "pandas.api.typing", "NAType", "NaTType")
 
 
-def _is_one_of(value: object, module: str, *classes: str) -> bool:
+def is_arrow(value: object) -> bool:
+    """Whether it is a column to read as Arrow. One on a GPU is not, though it may offer a copy."""
+    offers = hasattr(value, "__arrow_c_array__") or hasattr(value, "__arrow_c_stream__")
+    return offers and not hasattr(value, "__cuda_array_interface__")
+
+
+def is_arrow_scalar(value: object) -> bool:
+    return hasattr(type(value), "as_py")
+
+
+def is_one_of(value: object, module: str, *classes: str) -> bool:
+    """`isinstance`, for the classes of a module that need not be imported."""
     found = sys.modules.get(module)
     return found is not None and any(isinstance(value, getattr(found, c, ())) for c in classes)
 
 
 def _of_pandas(array: Any, name: str) -> Any:
-    if _is_one_of(array, "pandas.arrays", "ArrowExtensionArray", "ArrowStringArray"):
+    if is_one_of(array, "pandas.arrays", "ArrowExtensionArray", "ArrowStringArray"):
         chunks = array.__arrow_array__()
         return chunks if hasattr(chunks, "__arrow_c_stream__") else chunks.to_pylist()
-    if _is_one_of(array, "pandas", "Categorical"):
+    if is_one_of(array, "pandas", "Categorical"):
         # pandas would make floats of integers to fit a null among them. Its code is -1.
         return np.append(array.categories.to_numpy(object), np.array([None]))[array.codes]
-    if _is_one_of(array, "pandas.arrays", "IntegerArray"):
+    if is_one_of(array, "pandas.arrays", "IntegerArray"):
         return Integers(array.to_numpy(array.dtype.numpy_dtype, na_value=0), array.isna())
     values = np.asarray(array)
     if values.dtype.kind in "iu":

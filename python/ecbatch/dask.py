@@ -1,8 +1,11 @@
 """Batch calls over Dask arrays and series, for more than one GPU or machine."""
 
+import functools as _functools
 import operator as _operator
 import typing as _typing
 import uuid as _uuid
+
+import numpy as _np
 
 try:
     import dask.array as _da
@@ -21,12 +24,13 @@ _MAKING_SECRETS = ("generate_keys", "encapsulate", "exchange_start")
 
 
 def map(call: _typing.Callable[..., object], /, *columns: object, **options: object) -> _typing.Any:
-    """`call(*columns, **options)` on each partition, lazily, as a Dask array with those chunks.
+    """`call(*columns, **options)` on each partition, lazily.
 
     An operand is a Dask array or series, a single value, or a column in memory if the lengths of
-    the chunks are known. ByteRows become an array of `bytes` objects, and a tuple a tuple of
-    arrays. `device` is that of each worker. By default, the tasks that a machine runs at once
-    share its cores; `threads` is for each of them.
+    the chunks are known. With a series among them, the result is a series with that index, and
+    bytes have an Arrow dtype. Otherwise it is an array with their chunks, and ByteRows become an
+    array of `bytes` objects. A tuple becomes a tuple of those. `device` is that of each worker. By
+    default, the tasks that a machine runs at once share its cores; `threads` is for each of them.
 
     Private keys travel to the scheduler and the workers. A task may run twice, so calls that make
     a secret are refused, and a signature or ciphertext may differ each time that it is computed.
@@ -40,18 +44,24 @@ def map(call: _typing.Callable[..., object], /, *columns: object, **options: obj
     for option, value in given.items():
         _dask_operands.refuse_collection(option, value)
     layout = _dask_layout.Layout(operands)
-    empty = _on_no_rows(call, described, operands, given)
+    on_no_rows = _functools.partial(_on_no_rows, call, described, operands, given)
+    empty = on_no_rows()
+    integers = [each.name for each in operands if _may_be_decimal(each, on_no_rows)]
 
     # A name that came from the operands would be a hash of keys, and would make two maps of a
     # randomized call one.
     name = f"ecbatch-{described.name}-{_uuid.uuid4().hex}"
-    work = _dask_task.Work(call, given | layout.constants, layout.sources, layout.chunks)
-    layer: dict[_typing.Any, object] = {}
-    for index, (start, in_memory, keys) in enumerate(layout.partitions()):
-        task = _dask_task.Task(work, name, index, start, layout.chunks[index], in_memory)
-        layer[_key(name, index, empty)] = task, *keys
-    graph = _HighLevelGraph.from_collections(name, layer, layout.collections)
-    return _arrays(graph, name, layout.chunks, empty)
+    arguments = given | layout.constants
+    work = _dask_task.Work(name, call, arguments, layout.sources, layout.chunks, integers)
+    if layout.series:
+        return _as_series(work, layout, empty)
+    form = _dask_task.as_blocks(empty)
+    layer: dict[_typing.Any, object] = {
+        _key(name, index, form): (_dask_task.Task(work, index, start, in_memory), *keys)
+        for index, (start, in_memory, keys) in enumerate(layout.partitions())
+    }
+    graph = _HighLevelGraph.from_collections(name, layer, layout.arrays)
+    return _arrays(graph, name, layout.chunks, form)
 
 
 def _bound(
@@ -73,6 +83,8 @@ def _on_no_rows(
     described: _calls.RowCall,
     operands: list[_dask_operands.Operand],
     options: dict[str, _typing.Any],
+    /,
+    **samples: object,
 ) -> _typing.Any:
     """Raises what needs no data, and gives the form of the result. It does not start CUDA."""
     device, errors = options.get("device"), options.get("errors", "raise")
@@ -83,12 +95,33 @@ def _on_no_rows(
             f"{_NAME} computes nothing itself, so it has no progress to show: use"
             " dask.diagnostics.ProgressBar or distributed.progress"
         )
-    trial = options | {operand.name: operand.sample for operand in operands} | {"device": "cpu"}
+    samples = {operand.name: operand.sample for operand in operands} | samples
+    trial = options | samples | {"device": "cpu"}
     if described.gives_verdicts:
-        return _dask_task.as_blocks(call(**trial))
+        return call(**trial)
     # The sample of a master key that is yet to be computed is not a valid one.
-    result, ok = _dask_task.as_blocks(call(**trial | {"errors": "mask"}))
-    return (result, ok) if errors == "mask" else result
+    masked: _typing.Any = call(**trial | {"errors": "mask"})
+    return masked if errors == "mask" else masked[0]
+
+
+def _may_be_decimal(
+    operand: _dask_operands.Operand, on_no_rows: _typing.Callable[..., object]
+) -> bool:
+    """Whether it is a Dask column that could hold text, where the call would take integers."""
+    is_column = operand.is_series or (operand.is_array and operand.rows not in (0, 1))
+    if not is_column or operand.value.dtype.kind not in "OU":
+        return False
+    try:
+        on_no_rows(**{operand.name: _np.empty(0, _np.int64)})
+    except TypeError:
+        return False
+    return True
+
+
+def _as_series(work: _dask_task.Work, layout: _dask_layout.Layout, empty: object) -> _typing.Any:
+    from . import _dask_series  # which needs pandas, as arrays do not
+
+    return _dask_series.results(work, layout, empty)
 
 
 def _key(name: str, index: int, form: _typing.Any) -> tuple[_typing.Any, ...]:
