@@ -5,6 +5,9 @@ import functools
 import hashlib
 import itertools
 import json
+import os
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +18,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 import ecbatch
-from ecbatch import p256, sm2
+from ecbatch import p256, secp256k1, sm2
 from peers import gmssl_signer, openssl
 from support import DEFAULT_USER_ID, affordable, assert_rows, oracle, pack, peer_digest
 
@@ -83,6 +86,83 @@ def test_a_ledger_in_the_layout_of_fisco_bcos(device):
     transaction_hashes = ecbatch.hash("sm3", table.message, device=device)
     valid = sm2.verify(signatures[:, 64:], transaction_hashes, signatures[:, :64], device=device)
     assert_rows(valid, all_but_the_last(table))
+
+
+@pytest.fixture(scope="module")
+def recipe():
+    """What the manual's example for FISCO-BCOS defines."""
+    page = (Path(__file__).parent.parent / "docs/conventions.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"## Auditing a ledger.*?```python\n(.*?)```", page, re.DOTALL)[1], names)
+    return names
+
+
+def test_the_recipe_on_transactions_of_fisco_bcos_2(recipe):
+    """They are from the tests of its Java SDK, which give them a wrong blockLimit."""
+    vectors = os.environ.get("ECBATCH_VECTORS")
+    path = Path(vectors or ".").resolve().parent / "samples/sm2/fisco2_transactions.json"
+    if not (vectors and path.exists()):
+        pytest.skip("there is no folder of samples beside $ECBATCH_VECTORS")
+    rest = {"chainId": "0x1", "groupId": "0x1", "extraData": "0x"}
+    found = json.loads(path.read_text(encoding="utf-8"))
+    ledger = [each | rest | {"blockLimit": hex(500 + i)} for i, each in enumerate(found)]
+    ledger.append(ledger[1] | {"value": "0x1"})
+    unsigned = list(map(recipe["unsigned_2x"], ledger))
+    assert [peer_digest("sm3", each).hex() for each in unsigned[:2]] == [
+        "3800b521f5a11529deca7e6cac480507a8b7db513bf0cf02cd26b8eac1187e87",
+        "e23bc609d7e832e86b48da4e3634bee5a5ac3ffaffad23fb71ef0f31f7f1b728",
+    ]
+    valid, senders = recipe["audit"](unsigned, [each["signature"] for each in ledger])
+    assert valid.tolist() == [True, True, False]
+    assert senders == [each["from"][2:] for each in ledger]
+
+
+def test_the_recipe_encodes_the_fields_of_fisco_bcos_2(recipe):
+    numbers = {"nonce": "0x7f", "gasPrice": "0x80", "gas": "0x400", "blockLimit": "0x1f4"}
+    rest = {"value": "0x0", "chainId": "0x1", "groupId": "0x2", "extraData": "0x00"}
+    for to, data, expected in [
+        ("00" * 20, "", "cf 7f 8180 820400 8201f4 80 80 80 01 02 00"),
+        (
+            "00" * 19 + "01",
+            "ab" * 56,
+            f"f85c 7f 8180 820400 8201f4 94{'00' * 19}01 80 b838{'ab' * 56} 01 02 00",
+        ),
+    ]:
+        transaction = numbers | rest | {"to": f"0x{to}", "input": f"0x{data}"}
+        assert recipe["unsigned_2x"](transaction) == bytes.fromhex(expected)
+
+
+def test_the_recipe_on_a_transaction_of_fisco_bcos_3(recipe):
+    """From ResponseTest.java of FISCO-BCOS/java-sdk (cd6fe37a, Apache-2.0).
+
+    Its chain uses Keccak-256 and secp256k1, on the same bytes as one that uses SM3 and SM2.
+    """
+    nonce = b"93211541293974952730087763682517272771230763513029093659263835585118451786019"
+    transaction = {
+        "version": 0,
+        "chainID": "chain0",
+        "groupID": "group0",
+        "blockLimit": 521,
+        "nonce": nonce.hex(),  # as a node reports it from 3.3 on
+        "to": "0xc8ead4b26b2c6ac14c9fd90d9684c9bc2cc40085",
+        "input": "0xd91921ed" + pack(0x16B).hex(),
+        "abi": "",
+    }
+    signature = (
+        "d718e60c0b5a4afd69de84ef1084e2753c729875b3c514189f986047d354b405"
+        "0c20d151efeadd0cff4b4a90517bb3200247cbe2c7dd930cf02e90c9f5939bd500"
+    )
+    unsigned = recipe["unsigned_3x"](transaction)
+    digest = peer_digest("keccak256", unsigned)
+    assert digest.hex() == "08bf58cb6974d6011b4c38dfba6042a5581d09bcdad608b35c01faab60e65f60"
+    sender = secp256k1.ethereum_addresses(secp256k1.recover(digest, signature))
+    assert ecbatch.to_hex(sender) == ["45ed2b4ee8546a2808f6ea30a41b4e04074b3f17"]
+
+    fees = {"value": "0x1", "gasPrice": "0x2", "maxFeePerGas": "0x4", "maxPriorityFeePerGas": "0x5"}
+    later = transaction | fees | {"gasLimit": 3, "extension": [6, 7]}
+    body = unsigned[4:] + b"0x10x2" + bytes(7) + b"\x030x40x5"
+    assert recipe["unsigned_3x"](later | {"version": 1}) == b"\0\0\0\1" + body
+    assert recipe["unsigned_3x"](later | {"version": 2}) == b"\0\0\0\2" + body + b"\6\7"
 
 
 def test_a_ledger_of_mixed_origin_is_explained(device):
