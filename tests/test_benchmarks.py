@@ -211,7 +211,7 @@ def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monke
         monkeypatch.setattr(module, "median_seconds", noting_the_form)
     sections = bench("--curve x25519 x448 ed25519 ed448 --rows 8 --only cfrg numpy")["sections"]
     assert_the_cfrg_section(sections["cfrg"], 8)
-    assert seen == [row["form"] for row in sections["cfrg"]]
+    assert seen == [row["form"].replace("mixed", "doubles") for row in sections["cfrg"]]
     resident = {(row["curve"], row["call"]): row.get("seconds") for row in sections["cfrg"]}
     shares = [row for row in sections["numpy"] if "transfer_share" in row]
     assert [row["call"] for row in shares] == ["ecdh", "sign one key", "sign", "verify"]
