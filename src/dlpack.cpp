@@ -66,6 +66,7 @@ py::capsule produce(const Tensor& tensor, const py::object& owner) {
   const auto& [address, device, type, shape, strides, flags] = tensor;
   const auto& [code, bits, lanes] = type;
   if (strides.size() != shape.size()) throw py::value_error("each axis needs a stride");
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below.
   auto exported = std::make_unique<Export<Managed>>(Export<Managed>{{}, shape, strides, owner});
   Managed& managed = exported->managed;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python holds addresses as integers.

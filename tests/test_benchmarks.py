@@ -201,17 +201,23 @@ def assert_the_cfrg_section(records, rows):
 
 
 def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monkeypatch):
-    seen, median_seconds = [], _bench.median_seconds
+    seen, mixed, median_seconds = [], [], _bench.median_seconds
 
     def noting_the_form(*arguments):
         seen.append(_running.FIELD_FORM)
         return median_seconds(*arguments)
 
+    def noting_a_mixed_chain(function, rounds, is_mixed):
+        mixed.append(is_mixed)
+        return probe_settings(function, rounds, is_mixed)
+
     for module in cfrg, chains:
         monkeypatch.setattr(module, "median_seconds", noting_the_form)
+    monkeypatch.setattr(chains, "probe_settings", noting_a_mixed_chain)
     sections = bench("--curve x25519 x448 ed25519 ed448 --rows 8 --only cfrg numpy")["sections"]
     assert_the_cfrg_section(sections["cfrg"], 8)
     assert seen == [row["form"].replace("mixed", "doubles") for row in sections["cfrg"]]
+    assert mixed == [row["form"] == "mixed" for row in sections["cfrg"] if "mod p" in row["call"]]
     resident = {(row["curve"], row["call"]): row.get("seconds") for row in sections["cfrg"]}
     shares = [row for row in sections["numpy"] if "transfer_share" in row]
     assert [row["call"] for row in shares] == ["ecdh", "sign one key", "sign", "verify"]
