@@ -91,6 +91,12 @@ def test_a_second_header_is_not_signed(contents, line):
     assert "--header-line" in message
 
 
+def test_a_second_header_is_found_by_the_name_that_a_flag_gives():
+    save("a.csv", "id,Libellé (€)\n1,a\nid,LIBELLÉ_(€)\n")
+    flags = "--message-column", "libellé (€)"
+    assert "line 3 could be a header" in refusal("sign", "a.csv", *SIGN, "b.csv", *flags)
+
+
 def test_a_cell_that_only_contains_the_name_is_no_header():
     messages = ["message, 1", "a,message,b", "messages"]
     contents = as_csv([["1", each] for each in messages], ["id", "message"])

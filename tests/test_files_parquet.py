@@ -1,5 +1,6 @@
 """Parquet: the signed copy changes no column, and memory does not depend on how values repeat."""
 
+import io
 import json
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -17,12 +18,13 @@ from files import (
     pa,
     piece_size,  # noqa: F401
     pq,
+    refusal,
     run,
 )
 
 # The import above skips these tests without pyarrow.
 # isort: split
-from ecbatch._files import formats, parquet_sizes, source, thrift
+from ecbatch._files import formats, parquet, parquet_sizes, source, thrift
 from ecbatch._files.contents import opened
 from ecbatch._files.header import Layout, Wanted
 from ecbatch._files.stages import Stages
@@ -93,6 +95,9 @@ def test_int96_timestamps_are_kept(unit, instants):
     assert signed_copy(coerce_int96_timestamp_unit=unit)["valid_to"].chunk(0).equals(column)
 
 
+@pytest.mark.skipif(
+    not hasattr(pq.ParquetWriter, "add_key_value_metadata"), reason="this pyarrow cannot write one"
+)
 def test_the_footer_is_kept_and_its_schemas_have_the_new_column():
     spark = b"org.apache.spark.sql.parquet.row.metadata"
     message = {"name": "message", "type": "string", "nullable": True, "metadata": {}}
@@ -119,7 +124,23 @@ def test_another_reader_takes_the_copy(monkeypatch):
 def test_thrift_writes_the_footer_that_it_read():
     pq.write_table(pa.table({f"c{i}": [-i, 2**40] for i in range(20)}), "a.parquet")
     footer = Path("a.parquet").read_bytes()[-8 - pq.read_metadata("a.parquet").serialized_size : -8]
-    assert thrift.encoded(thrift.decoded(footer)) == footer
+    assert thrift.encoded(thrift.decoded(io.BytesIO(footer))) == footer
+
+
+def pieces():
+    """Those of a.parquet, as `verify` reads them."""
+    wanted = Wanted({"message": None}, adds_signature=False)
+    with opened(Path("a.parquet")) as contents, Stages() as stages:
+        file = formats.source_of(formats.Format.PARQUET, contents, wanted, Layout())
+        return list(file.pieces(stages))
+
+
+def test_long_row_groups_are_read_in_order(monkeypatch):
+    monkeypatch.setattr("ecbatch._devices.usable_cores", lambda: 4)
+    monkeypatch.setattr(source, "PIECE_ROWS", 5)
+    monkeypatch.setattr(parquet, "_MOST_ROWS_AHEAD", 9)
+    pq.write_table(pa.table({"message": ["a"] * 30}), "a.parquet", row_group_size=10)
+    assert [piece.first for piece in pieces()] == [0, 5, 10, 15, 20, 25]
 
 
 LONG = "x" * 10_000
@@ -133,19 +154,24 @@ LONG = "x" * 10_000
         (pa.binary(len(LONG)), {}),
         (pa.dictionary(pa.int32(), pa.string()), {}),
         (pa.string(), {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}),
-        (pa.string(), {"use_dictionary": False, "compression": "zstd"}),
+        (pa.string(), {"use_dictionary": False, "compression": "zstd", "data_page_version": "1.0"}),
+        (pa.string(), {"use_dictionary": False, "data_page_version": "2.0"}),
     ],
     ids=str,
 )
 def test_repeated_values_make_no_large_piece(monkeypatch, type, options):
     monkeypatch.setattr(source, "PIECE_BYTES", 100_000)
     monkeypatch.setattr(parquet_sizes, "_MOST_BYTES", 100_000)
-    monkeypatch.setattr(parquet_sizes, "_PAGE_BYTES", 20_000)
     messages = [None] * 3000 + [LONG] * 200
-    pq.write_table(pa.table({"message": pa.array(messages, type)}), "a.parquet", **options)
-    wanted = Wanted({"message": None, "signature": None}, adds_signature=True)
-    with opened(Path("a.parquet")) as contents, Stages() as stages:
-        file = formats.source_of(formats.Format.PARQUET, contents, wanted, Layout())
-        columns = [piece.table["message"] for piece in file.pieces(stages)]
+    table = pa.table({"message": pa.array(messages, type)})
+    pq.write_table(table, "a.parquet", write_batch_size=2, data_page_size=15_000, **options)
+    columns = [piece.table["message"] for piece in pieces()]
     assert sum(map(len, columns)) == len(messages)
     assert max(column.nbytes for column in columns) < 250_000
+
+
+def test_a_damaged_page_header_is_refused(monkeypatch):
+    monkeypatch.setattr(parquet_sizes, "_MOST_BYTES", 1)
+    pq.write_table(pa.table({"message": ["a"]}), "a.parquet")
+    Path("a.parquet").write_bytes(b"PAR1\0" + Path("a.parquet").read_bytes()[5:])
+    assert "the page at byte 4 is damaged" in refusal("sign", "a.parquet", *SIGN, "b.parquet")

@@ -72,6 +72,29 @@ def test_one_public_key_overrides_the_column():
     assert causes("a.csv", contents, "--public-key", "public.pem") == ["", MISMATCH]
 
 
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [
+        (
+            "a.csv",
+            '\ufeffLedger,,\r\nid, message, note, signature\r\n1, "two\nlines", é, '
+            "fBArQbfa45gRA0CWu"
+            "JWWG4VTTtz8EynwhwBm1QzY1bvrxsbz35+VtPBX53W0Oqtk95s2KiMQW/F7ANUUbHf1aw==\r\n",
+        ),
+        (
+            "a.jsonl",
+            '{"message": "\\u00e9", "signature": "6WpzCQC4lDi0ltJ/MGSbD+XGOWixeoiD2o76NwratTn+aubRw'
+            'yBckyuRGioa0+L7NoHks73nYxF38ratf1C0CQ=="}\n',
+        ),
+    ],
+    ids=["csv", "jsonl"],
+)
+def test_what_the_first_release_signed_verifies(name, contents):
+    save(name, contents)
+    result = run("verify", name, "--public-key", "public.pem", "--signature-encoding", "base64")
+    assert result[:2] == (0, "1 valid, 0 invalid\n")
+
+
 def test_digests_are_verified_as_they_are():
     rows = signed_rows(hash="sha384")
     rows = [[k, hashlib.sha384(m.encode()).hexdigest(), s] for k, m, s in rows]

@@ -51,9 +51,8 @@ def check(data: bytes) -> bool:
             continue
         # Before Python 3.11, the csv module refuses a NUL.
         file = io.StringIO(record.decode().replace("\0", "0"), newline="")
-        style = csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL
         try:
-            [expected] = csv.reader(file, quoting=style, strict=True)
+            [expected] = csv.reader(file, quotechar=None if quoting == "none" else '"', strict=True)
         except csv.Error:
             expected = []
         assert (cells and [cell.replace("\0", "0") for cell in cells]) == (

@@ -34,6 +34,12 @@ def bytes_of(rows: pa.Array) -> pa.Buffer:
     return rows.buffers()[2][int(offsets[0]) : int(offsets[-1])]
 
 
+def as_one_row(rows: pa.Array) -> pa.Array:
+    """Large binary rows, end to end."""
+    data = bytes_of(rows)
+    return rows_at(data, np.array([0, len(data)]))
+
+
 def joined(*parts: pa.Array | bytes) -> pa.Array:
     """Row by row, as large binary."""
     typed = [

@@ -22,10 +22,10 @@ _COMPRESSIONS = [
 
 @dataclass(frozen=True)
 class Contents:
-    stream: io.BufferedReader
+    stream: "io.BufferedReader[Any]"
     name: Path  # without the suffix of a compression
     is_compressed: bool
-    stored: io.BufferedReader  # the file itself
+    stored: "io.BufferedReader[Any]"  # the file itself
     status: os.stat_result
 
     @property

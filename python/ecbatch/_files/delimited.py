@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import arrays, header_line
-from .header import DIGEST, MESSAGE, SIGNATURE, Layout, Wanted, spellings
+from .header import DIGEST, MESSAGE, PADDING, SIGNATURE, Layout, Wanted, spellings
 from .header_line import SEPARATORS, Header
 from .records import Grammar, first_lines
 from .source import CAUSE, Piece, Write
@@ -86,11 +86,16 @@ class Delimited:
     def _check_for_headers(self, lines: pa.Array, rows: pa.Array, first_line: int) -> None:
         """Raises at a row that has the name of the signed column. To `verify`, it is invalid."""
         name = self._header.cells[self._positions[DIGEST if DIGEST in self.roles else MESSAGE]]
+        letters = spellings(name)
+        # A search is quicker than a match of each row, and seldom finds anything.
+        if not pc.match_substring_regex(arrays.as_one_row(rows), letters)[0].as_py():
+            return
+        cell = f'{PADDING}(?:{letters}|"{PADDING}{letters}")'
         grammars = [self._grammar]
         if self._grammar.width == 1:
             # What was taken for the header may be the title of a table with any separator.
             grammars = [Grammar(each, 1, self._layout.quoting) for each in SEPARATORS]
-        found = np.any([each.has_cell(rows, spellings(name)) for each in grammars], axis=0)
+        found = np.any([each.has_cell(rows, cell) for each in grammars], axis=0)
         if found.any():
             line, header = first_line + first_lines(lines, rows)[found.argmax()], self._header.start
             raise ValueError(

@@ -14,6 +14,9 @@ SIGNATURE = "signature"
 USER_ID = "user_id"
 CONTEXT = "context"
 
+# An RE2 pattern for the UTF-8 of what does not matter in a name.
+PADDING = r"(?:[ _'-]|\xc2\xa0|\xef\xbb\xbf)*"
+
 _MOST_SHOWN = 20
 _IGNORED = re.compile(r"[\s_'\ufeff-]")
 
@@ -34,15 +37,15 @@ def no_digests(curve: str) -> str:
 
 
 def spellings(name: str) -> str:
-    """An RE2 pattern for the UTF-8 of a cell that has this name, in quotes or not."""
-    ignored = r"(?:[ _'-]|\xc2\xa0|\xef\xbb\xbf)*"
-    forms = ({each, each.upper(), each.lower()} for each in _IGNORED.sub("", name))
-    letters = (
-        "|".join("".join(rf"\x{byte:02x}" for byte in form.encode()) for form in sorted(cases))
-        for cases in forms
-    )
-    bare = ignored + "".join(f"(?:{letter}){ignored}" for letter in letters)
-    return f'(?:{bare}|{ignored}"{bare}")'
+    """An RE2 pattern for the UTF-8 of this name, from its first letter on."""
+    return "".join(_in_any_case(letter) + PADDING for letter in _IGNORED.sub("", name))
+
+
+def _in_any_case(letter: str) -> str:
+    if letter.isascii():
+        return rf"(?i:\x{ord(letter):02x})"  # RE2 scans quickly for a first letter in this form.
+    forms = sorted(form.encode() for form in {letter, letter.upper(), letter.lower()})
+    return "(?:" + "|".join("".join(rf"\x{byte:02x}" for byte in form) for form in forms) + ")"
 
 
 def _folded(name: str) -> str:

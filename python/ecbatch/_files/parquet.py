@@ -17,6 +17,8 @@ from .stages import Stages
 
 _READ_BYTES = 1 << 20
 _GROUP_BYTES = 1 << 26
+# The verdicts of a row group wait in memory for those of the groups before it.
+_MOST_ROWS_AHEAD = 1 << 21
 # Fewer are decoded sooner than a thread is woken.
 _ROWS_FOR_THREADS = 1 << 10
 
@@ -55,7 +57,9 @@ class Parquet:
     def pieces(self, stages: Stages) -> Iterator[Piece]:
         # One thread decodes a column of a row group. Groups are read side by side, or if they are
         # few, their columns.
-        at_once = 1 if self._wanted.adds_signature else stages.threads
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        is_long = any(group.num_rows > _MOST_ROWS_AHEAD for group in groups)
+        at_once = 1 if self._wanted.adds_signature or is_long else stages.threads
         by_columns = min(at_once, self._metadata.num_row_groups) < stages.threads / 2
         return stages.in_turns(self._runs(by_columns), at_once)
 
@@ -74,7 +78,8 @@ class Parquet:
             group = self._metadata.row_group(number)
             groups += [number] if group.num_rows else []
             rows, size = rows + group.num_rows, size + group.total_byte_size
-            if size >= source.PIECE_BYTES or number == self._metadata.num_row_groups - 1:
+            is_full = size >= source.PIECE_BYTES or rows >= source.PIECE_ROWS
+            if is_full or number == self._metadata.num_row_groups - 1:
                 yield self._run(groups, first, rows, by_columns)
                 groups, first, rows, size = [], first + rows, 0, 0
 

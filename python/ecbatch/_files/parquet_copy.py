@@ -6,6 +6,7 @@ Field IDs and enumerations are those of parquet.thrift in Apache's parquet-forma
 """
 
 import base64
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +44,7 @@ def adding(field: pa.Field, file: pa.NativeFile, out: BinaryIO) -> Iterator[Writ
     """Takes the new column's values, in order. pyarrow must have accepted the file's footer."""
     footer_size = int.from_bytes(file.read_at(4, file.size() - 8), "little")
     end = file.size() - 8 - footer_size
-    footer = thrift.decoded(file.read_at(footer_size, end))
+    footer = thrift.decoded(io.BytesIO(file.read_at(footer_size, end)))
     if _ENCRYPTION in footer:
         raise ValueError("a Parquet file with encrypted columns cannot be signed")
     _declare(field, footer)

@@ -73,7 +73,7 @@ class Grammar:
         is_row = ~arrays.matching(texts, self._blank)
         others = arrays.chosen(texts, is_row & ~is_sound)
         if len(others) and not arrays.matching(others, self._record).all():
-            texts, rest = self._across_lines(arrays.bytes_of(lines))
+            texts, rest = self._across_lines(lines)
             is_sound = arrays.matching(texts, self._sound)
             is_row = ~arrays.matching(texts, self._blank)
         return Records(texts, is_row, is_sound & is_row, rest)
@@ -151,10 +151,10 @@ class Grammar:
     def _names(self) -> list[str]:
         return [str(position) for position in range(self.width)]
 
-    def _across_lines(self, data: pa.Buffer) -> tuple[pa.Array, bytes]:
+    def _across_lines(self, lines: pa.Array) -> tuple[pa.Array, bytes]:
         """The whole records, and what follows them."""
         # pyarrow cannot list the matches of a pattern, but it can put a mark after each.
-        whole = arrays.rows_at(data, np.array([0, len(data)]))
+        whole = arrays.as_one_row(lines)
         marked = pc.replace_substring_regex(whole, f"{self._record}|(?s:.+)", rb"\0" + _NOT_UTF8)
         texts = pc.split_pattern(marked, _NOT_UTF8).flatten()[:-1]
         if arrays.matching(texts[-1:], self._record)[0]:
@@ -170,7 +170,7 @@ class Grammar:
         is_like_row[starts[:-1]] = False
 
         def by_record(values: NDArray[np.generic]) -> NDArray[np.int64]:
-            return np.diff(np.concatenate([[0], np.cumsum(values)])[starts])
+            return np.asarray(np.diff(np.concatenate([[0], np.cumsum(values)])[starts]))
 
         # If no separator is inside quotes, such a line has only the last cells of its own row.
         may_hide = (by_record(separators) >= self.width) | (self.width == 1)
@@ -180,4 +180,4 @@ class Grammar:
 def first_lines(lines: pa.Array, records: pa.Array) -> NDArray[np.intp]:
     """The index of the line on which each record starts, and of the line after the last."""
     of_lines, of_records = arrays.offsets_of(lines), arrays.offsets_of(records)
-    return np.searchsorted(of_lines - of_lines[0], of_records - of_records[0])
+    return np.asarray(np.searchsorted(of_lines - of_lines[0], of_records - of_records[0]))

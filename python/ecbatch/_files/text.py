@@ -116,9 +116,8 @@ class TextFile:
             rows, line, rest, held = rows + len(table), line + count, after, _Block((after,), 0.0)
 
     def _lines(self, block: _Block, first_line: int) -> pa.Array:
-        data = block.joined()
-        lines = lines_of(data)
-        if not arrays.is_utf8(arrays.rows_at(data, np.array([0, len(data)]))):
+        lines = lines_of(block.joined())
+        if not arrays.is_utf8(arrays.as_one_row(lines)):
             line = first_line + int(arrays.matching(lines, arrays.UTF8).argmin())
             raise ValueError(
                 f"line {line} is not valid {self.encoding.removesuffix('-sig').upper()}: name the"

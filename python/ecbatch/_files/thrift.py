@@ -1,6 +1,6 @@
-"""Thrift's compact protocol, in which Parquet's footer is written.
+"""Thrift's compact protocol, in which Parquet's footer and page headers are written.
 
-pyarrow reads a footer, but cannot write one with a column added. The format is that of
+pyarrow shows no page's header, and cannot add a column to a footer. The format is that of
 doc/specs/thrift-compact-protocol.md in Apache Thrift.
 """
 
@@ -23,8 +23,8 @@ class Typed(NamedTuple):
 Struct = dict[int, Typed]  # by field ID
 
 
-def decoded(data: bytes) -> Struct:
-    struct: Struct = _read(io.BytesIO(data), STRUCT)
+def decoded(stream: io.BytesIO) -> Struct:
+    struct: Struct = _read(stream, STRUCT)
     return struct
 
 
