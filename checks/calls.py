@@ -138,7 +138,7 @@ EDWARDS_CALLS = [
     *_both_forms("fpmul", "secrets"),
     # A scalar is read in another way than a key.
     Call("fpmul", "as_bytes", on_gpu=False),
-    Call("fpmul", "as_hex", on_gpu=False),
+    Call("fpmul", "as_bare_hex", on_gpu=False),
     *_both_forms("upmul", "secrets other_multiples"),
 ]
 # Given nonces take both paths, since checks.timing can fix those. Drawing them is the same on both.
@@ -170,8 +170,8 @@ SM9_CALLS = [
         on_gpu=False,
         tables="with",
     ),
-    Call("decrypt", "g2_points identities ciphertexts"),
-    *_both_paths("decrypt", "one_g2_point identities ciphertexts_to_one"),
+    Call("decrypt", "g2_points identities ciphertexts length=message_length"),
+    *_both_paths("decrypt", "one_g2_point identities ciphertexts_to_one length=message_length"),
     *_both_paths("exchange_start", f"encrypt_public peer_ids {_NONCES}"),
     Call("exchange_start", "encrypt_public identity n=count", tables="with"),
     *_both_paths("exchange_finish", f"encrypt_public g2_points {_EXCHANGE}", initiator=True),

@@ -10,6 +10,8 @@ import ecbatch
 
 from .operands import Rows
 
+_SHARING_SECRETS = ("ecdh", "encapsulate", "decapsulate", "exchange_finish")  # Bad rows are random.
+
 
 class Edges:
     """Big-endian integers whose limbs are mostly extreme, or near those of p, n and n / 2."""
@@ -59,7 +61,10 @@ def on_both(device: str, counts: Counter[str], call: Any, *operands: Any, **opti
         else:
             results.append(call(*operands, errors="mask", device=name, **options))
     (found, found_ok), (expected, ok) = results
-    counts["wrong"] += int((_differing(found, expected) | (found_ok != ok)).sum())
+    differing = _differing(found, expected)
+    if call.__name__ in _SHARING_SECRETS:
+        differing &= ok
+    counts["wrong"] += int((differing | (found_ok != ok)).sum())
     counts["good rows"] += int(ok.sum())
     counts["bad rows"] += int((~ok).sum())
     return expected

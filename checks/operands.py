@@ -45,6 +45,10 @@ class Operands:
         return ["0x" * (row % 2) + value.hex() for row, value in enumerate(self.as_bytes)]
 
     @cached_property
+    def as_bare_hex(self) -> list[str]:
+        return [value.hex() for value in self.as_bytes]
+
+    @cached_property
     def as_base64(self) -> list[str]:
         return [base64.b64encode(value).decode() for value in self.as_bytes]
 
@@ -105,7 +109,7 @@ class Sm9Operands(Operands):
 
     PUBLIC = Operands.PUBLIC | {
         *("sign_public", "encrypt_public", "identities", "identity", "peer_ids", "g2_base"),
-        "ciphertexts_to_one",
+        *("ciphertexts_to_one", "message_length"),
     }
 
     @cached_property
@@ -154,6 +158,10 @@ class Sm9Operands(Operands):
     def ciphertexts_to_one(self) -> Any:
         # As a key a row, so that making them leaves no table.
         return self._encrypted(self.one_g2_point.repeat(self.count, axis=0))
+
+    @cached_property
+    def message_length(self) -> int:
+        return int(self.messages.shape[1])
 
     def _encrypted(self, keys: Rows) -> Rows:
         """From the receiver's side, as no master key is known for these keys."""

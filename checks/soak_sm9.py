@@ -61,7 +61,9 @@ class _Trips:
         garbled = Counter[str]()
 
         def opens(keys: Rows, identities: Rows, sent: Rows, messages: Rows, device: str) -> Any:
-            found, ok = sm9.decrypt(keys, identities, sent, errors="mask", device=device)
+            found, ok = sm9.decrypt(
+                keys, identities, sent, length=_MESSAGE_BYTES, errors="mask", device=device
+            )
             plain, _ = ecbatch.to_array(found, _MESSAGE_BYTES, errors="mask")
             garbled["wrong"] += int((ok & (plain != messages).any(axis=1)).sum())
             return ok
@@ -177,7 +179,7 @@ def compare_once(curve: Any, rows: int, device: str, counts: Counter[str]) -> No
     both(sm9.decapsulate, keys, identities, sent, length=1)
     both(sm9.decapsulate, keys[:1], identities, sent)
     ciphertexts = both(sm9.encrypt, public, identities, messages[:, -1:], **nonces())
-    both(sm9.decrypt, keys, identities, ciphertexts)
+    both(sm9.decrypt, keys, identities, ciphertexts, length=1)
     received = edges.mostly(both(sm9.exchange_start, public, identities, **nonces())[1], g1_points)
     operands = public, keys, identities, messages, edges.integers(), received
     both(sm9.exchange_finish, *operands, initiator=bool(master % 2))

@@ -13,12 +13,13 @@ from ecbatch._devices import Device
 from ecbatch._known_answers import known_answers
 from sm9_algebra import G1, G2, GT
 from sm9_schemes import CENTRE, Centre, ciphertext_der, scalars, signature_der
-from support import assert_same_rows, pack, rows
+from support import assert_same_rows, pack, rows, without_random_filler
 
 # Prime, so that repeating the rows never lines up with a tile, warp or block.
 ROWS = 5
 IDENTITIES = [b"Alice", b"bob@example.org", b"", "张三".encode(), bytes(range(70))]
 SINGLE_KINDS = {"master secret", "g1 master", "g2 master"}
+_SECRET_BYTES = {"encapsulate": 32, "decapsulate": 32, "exchange_finish": 80}
 
 each_group = pytest.mark.parametrize("group", [G1, G2], ids=lambda group: group.name)
 
@@ -85,7 +86,10 @@ class Example:
             verdicts = listed(self.run(operands, **options))
             return verdicts, verdicts
         result, ok = self.run(operands, errors="mask", **options)
-        return listed(result), listed(ok)
+        found, ok = listed(result), listed(ok)
+        if self.method in _SECRET_BYTES and not all(ok):
+            found = without_random_filler(found, ok, _SECRET_BYTES[self.method])
+        return found, ok
 
     @property
     def filler(self):
@@ -182,6 +186,7 @@ def example_of(call, centre=CENTRE, owner=None):
         ciphertexts = map(centre.encrypt, ids, messages, ks)
         ciphertexts = map(ciphertext_der, ciphertexts) if der else ciphertexts
         if method == "decrypt":
+            options["unsafe_any_length"] = True
             return example(messages, (None,), keys, identities, (f"{der}ciphertexts", ciphertexts))
         plaintexts = "plaintexts", messages
         return example(ciphertexts, (None,), master, identities, plaintexts, ("nonces", nonces))

@@ -126,6 +126,16 @@ def assert_same_rows(found, expected, labels=None):
     assert not wrong, f"{len(wrong)} of {len(found)} rows differ; (row, found, expected): {shown}"
 
 
+def without_random_filler(found, ok, width=None):
+    """Checks that the first `width` bytes of each bad row are random, and puts 0xFF there."""
+    secrets = [row[:width] for row, good in zip(found, ok, strict=True) if not good]
+    assert len({*secrets, b"\xff" * len(secrets[0])}) == len(secrets) + 1
+    filler = b"\xff" * len(secrets[0])
+    return [
+        row if good else filler + row[len(filler) :] for row, good in zip(found, ok, strict=True)
+    ]
+
+
 def affordable(device, items, count=4):
     """All the items, or for the slow reference device a few that are spread over them."""
     items = list(items)

@@ -23,6 +23,7 @@ from support import (
     VALUE_CALLS,
     VERDICT_CALLS,
     assert_rows,
+    assert_same_rows,
     bad_points,
     byte_form,
     examples,
@@ -30,8 +31,10 @@ from support import (
     malformed_der,
     oracle,
     pack,
+    rows,
     to_der,
     unpack,
+    without_random_filler,
 )
 
 
@@ -109,6 +112,10 @@ def filler(call, good_result):
     return b"" if call in GIVING_BYTE_ROWS else b"\xff" * len(good_result)
 
 
+def masked_rows(call, result, ok):
+    return without_random_filler(rows(result), ok) if call == "ecdh" else rows(result)
+
+
 @functools.cache
 def mixed_batch(name, call):
     """Every bad value of every operand, in a row that is otherwise good, around two good rows."""
@@ -149,7 +156,7 @@ def test_mask(curve, device, call):
     result, ok = example_of(curve.name, call).run(curve, columns, errors="mask", device=device)
     assert ok.dtype == bool
     assert_rows(ok, [label == "good" for label in labels], labels)
-    assert_rows(result, expected, labels)
+    assert_same_rows(masked_rows(call, result, ok), expected, labels)
 
 
 @pytest.mark.parametrize("call", VALUE_CALLS)
@@ -188,11 +195,12 @@ def test_bad_rows_leave_a_shared_inversion_alone(curve, native_device, call):
         columns[target][row] = poison.get(example.kinds[target])
         expected[row] = filler(call, expected[row])
     if gives_verdicts(call):
-        result = example.run(curve, columns, device=native_device)
+        found = rows(example.run(curve, columns, device=native_device))
     else:
         result, ok = example.run(curve, columns, errors="mask", device=native_device)
         assert np.flatnonzero(~ok).tolist() == bad
-    assert_rows(result, expected)
+        found = masked_rows(call, result, ok)
+    assert_same_rows(found, expected)
 
 
 @pytest.mark.parametrize("call", VALUE_CALLS)
@@ -203,7 +211,7 @@ def test_bad_single_value_makes_every_row_bad(device, call):
     for columns[0] in (b"short", "not hex", [None]):
         result, ok = example.run(ecbatch.sm2, columns, errors="mask", device=device)
         assert_rows(ok, [False] * count)
-        assert_rows(result, [filler(call, expected[0])] * count)
+        assert masked_rows(call, result, ok) == [filler(call, expected[0])] * count
 
 
 def test_bad_single_key_or_point_makes_every_row_bad(curve, device):

@@ -78,7 +78,7 @@ def ssh_keygen(tmp_path):
 
 
 @pytest.mark.parametrize("name", PEERS)
-@pytest.mark.parametrize("pattern", [b"\0", b"\xff", b"\0\xa7\xd3"])
+@pytest.mark.parametrize("pattern", [b"\0", b"\xff\xfe", b"\0\xa7\xd3"])
 def test_both_ways_with_cryptography(name, pattern):
     pair = Pair(name, pattern)
     for encoding in Encoding.PEM, Encoding.DER:

@@ -1,5 +1,6 @@
 """Choosing a device, and how a call behaves among threads, signals and processes."""
 
+import math
 import signal
 import threading
 import time
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import DeviceError, _automatic, _devices, _native, _self_test, sm2
+from ecbatch import DeviceError, _automatic, _cgroups, _devices, _native, _self_test, sm2
 from support import CALLS, assert_rows, examples, oracle, run_python
 
 
@@ -137,6 +138,67 @@ def test_auto_returns_to_a_gpu_that_has_since_taken_a_call(backends, monkeypatch
     for device in ("auto", "cuda", "auto"):
         multiply(10**6, device=device)
     assert backends == ["cpu", "cuda", "cuda"]
+
+
+def test_auto_tries_again_a_gpu_that_was_full_ever_more_seldom(backends, monkeypatch):
+    tries = []
+
+    def open_gpu(_):
+        tries.append(len(backends))
+        if len(tries) <= 3:
+            raise DeviceError("out of memory")
+
+    monkeypatch.setattr(_native, "open_gpu", open_gpu)
+    monkeypatch.setattr(_devices, "gpu_is_present", lambda: True)
+    with pytest.warns(RuntimeWarning, match="out of memory") as caught:
+        for _ in range(100):
+            multiply(10_000)
+    first, second, third = np.diff(tries)
+    assert 1 < first < second < third
+    assert (backends.index("cuda"), set(backends[tries[-1] :])) == (tries[-1], {"cuda"})
+    assert len(caught) == 1
+
+
+def test_auto_counts_the_time_that_a_slow_cpu_really_took(backends, monkeypatch):
+    clock = SimpleNamespace(perf_counter=lambda: 0.1 * len(backends))
+    monkeypatch.setattr("ecbatch._execution.time", clock)
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    for _ in range(6):
+        multiply(100)  # which is estimated at 3 ms
+    assert backends == ["cpu"] * 5 + ["cuda"]
+
+
+@pytest.mark.parametrize("threads", [None, 128])
+@pytest.mark.parametrize(("quota", "device"), [(2, "cuda"), (math.inf, "cpu")])
+def test_auto_allows_for_a_quota_on_a_large_host(backends, monkeypatch, threads, quota, device):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(128))
+    monkeypatch.setattr(_devices, "cpu_quota", lambda: quota)
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    sm2.upmul(np.ones(500_000, np.int64), oracle("sm2").point(1), threads=threads)
+    assert backends == [device]
+
+
+V1 = "5:memory:/job\n4:cpu,cpuacct:/docker/abc\n0::/\n"
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "quota"),
+    [
+        ("0::/\n", {"cpu.max": "200000 100000\n"}, 2),
+        ("0::/\n", {"cpu.max": "max 100000\n"}, math.inf),
+        ("0::/a:1/b\n", {"a:1/cpu.max": "50000 100000\n", "a:1/b/cpu.max": "400000 100000\n"}, 0.5),
+        ("0::/a\n", {"other/cpu.max": "50000 100000\n"}, math.inf),
+        (V1, {"cpu/cpu.cfs_quota_us": "150000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1.5),
+        (V1, {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, math.inf),
+        (None, {}, math.inf),
+    ],
+)
+def test_reading_the_quota(tmp_path, groups, files, quota):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | ({"proc/self/cgroup": groups} if groups else {})).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert _cgroups.cpu_quota(str(tmp_path)) == quota
 
 
 def test_a_gpu_that_was_asked_for_has_no_stand_in(backends, monkeypatch):

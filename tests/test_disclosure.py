@@ -119,8 +119,10 @@ def test_a_bad_row_of_sm9_on_each_device(device):
         lambda: sm9.sign_keys(too_large, SECRET, **on),
         lambda: sm9.sign(SECRET * 4, SECRET * 2, SECRET, **on),
         lambda: sm9.encrypt(master, b"Bob", SECRET, unsafe_nonces=[too_large], **on),
-        lambda: sm9.decrypt(SECRET * 4, identities, ciphertexts, **on),
-        lambda: sm9.decrypt(keys, identities, ciphertexts[0] + SECRET, **on),
+        lambda: sm9.decrypt(SECRET * 4, identities, ciphertexts, unsafe_any_length=True, **on),
+        lambda: sm9.decrypt(
+            keys, identities, ciphertexts[0] + SECRET, unsafe_any_length=True, **on
+        ),
         lambda: sm9.gt.pow(SECRET * 12, SECRET, **on),
     ):
         with pytest.raises(InvalidRowError):

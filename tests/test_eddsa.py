@@ -61,7 +61,11 @@ def test_sign_input_vectors(device, vectors):
 @each_edwards
 def test_a_key_a_row_against_openssl(curve, device_and_form):
     name, run = curve.name, {"device": device_and_form}
-    keys = [bytes(WIDTHS[name]), b"\xff" * WIDTHS[name], *random_rows(name, "openssl", 10)]
+    keys = [
+        bytes(WIDTHS[name]),
+        b"\xfe".ljust(WIDTHS[name], b"\xff"),
+        *random_rows(name, "openssl", 10),
+    ]
     keys = affordable(device_and_form, keys)
     messages = [key[: 5 * i] for i, key in enumerate(keys)]
     public_keys = [peer_public_key(name, key) for key in keys]

@@ -131,7 +131,7 @@ def test_short_hex_is_a_number_and_whole_hex_is_bytes(curve, form):
         "0x" + "102".rjust(digits - 1, "0"): 0x102,
         "0x1" + "0" * (digits - 2): 16 ** (digits - 2),
         whole: 0x102,
-        "0x" + whole: 0x102,
+        "0x" + whole: "AMBIGUOUS",
         "0102": "LENGTH",
         "0x" + whole + "00": "LENGTH",
         "0x" + whole + "0": "NOT_HEX",
@@ -147,3 +147,17 @@ def test_every_form_reaches_the_device(curve, device):
     as_bytes = little(curve.name, 258)
     for scalars in ([258, "0x102", as_bytes, as_bytes.hex()], np.array([258] * 2), 258):
         assert set(rows(curve.fpmul(scalars, device=device))) == {point(curve.name, 258)}
+
+
+@each_edwards
+@pytest.mark.parametrize("form", [list, np.array])
+def test_hex_of_a_number_is_that_number_or_a_bad_row(curve, form):
+    digits = 2 * WIDTHS[curve.name]
+    short, full = 16 ** (digits - 1) - 3, 16 ** (digits - 1) + 3
+    texts = [hex(short), hex(full), f"0X{5:0{digits}x}", little(curve.name, full).hex()]
+    found, ok = curve.fpmul(form(texts), errors="mask", device="cpu")
+    assert ok.tolist() == [True, False, False, True]
+    assert_rows(found[ok], [point(curve.name, short), point(curve.name, full)])
+    with pytest.raises(InvalidRowError, match=r"as an int.*without 0x") as caught:
+        curve.upmul(hex(full), point(curve.name, 1), device="cpu")
+    assert caught.value.cause == "ambiguous"

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import gc
 import hashlib
+import inspect
 import mmap
 import random
 from pathlib import Path
@@ -235,7 +236,7 @@ with using_tables("with"):
     call(sm9.sign, sign_public, "signing_key", b"message", unsafe_nonces="nonce")
     call(sm9.encapsulate, encrypt_public, [user] * 2, unsafe_nonces="nonce")
     sent = call(sm9.encrypt, encrypt_public, user, "plaintext", unsafe_nonces="nonce")
-    call(sm9.decrypt, "key", user, sent)
+    call(sm9.decrypt, "key", user, sent, length=32)
     call(sm9.exchange_start, encrypt_public, [user] * 2, unsafe_nonces="nonce")
     finish(2)
     report("after")
@@ -302,21 +303,36 @@ def test_nor_on_sm9_but_for_the_tables_of_one_key_while_they_are_cached(host_dev
 
 
 def left_at_the_deepest(call):
-    """How many bytes are not zero in the deepest 8 KiB of stack that the call has written."""
+    """How many bytes are not zero in the deepest 8 KiB of stack that our native code has written.
+
+    Each function of the native module runs on one painted stack. NumPy and Python run on another:
+    how deep their frames go is not ours to bound.
+    """
     libc, paint, size = ctypes.CDLL(None), b"\xaa", 1 << 20
-    stack, results = mmap.mmap(-1, size), []
+    stack = mmap.mmap(-1, size)
     stack.write(paint * size)
-    start = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: results.append(call()))
     attributes, thread = ctypes.create_string_buffer(128), ctypes.c_ulong()
     memory = (ctypes.c_char * size).from_buffer(stack)
     assert libc.pthread_attr_init(attributes) == 0
     assert libc.pthread_attr_setstack(attributes, memory, ctypes.c_size_t(size)) == 0
-    assert libc.pthread_create(ctypes.byref(thread), attributes, start, None) == 0
-    assert libc.pthread_join(thread, None) == 0
-    assert results
-    return len(stack[:].lstrip(paint)[: 8 << 10].replace(b"\0", b""))
+
+    def on_the_stack(function, *arguments, **options):
+        results = []
+        start = THREAD_START(lambda _: results.append(function(*arguments, **options)))
+        assert libc.pthread_create(ctypes.byref(thread), attributes, start, None) == 0
+        assert libc.pthread_join(thread, None) == 0
+        return results.pop()
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, function in inspect.getmembers(_native, inspect.isroutine):
+            patch.setattr(_native, name, functools.partial(on_the_stack, function))
+        call()
+    written = stack[:].lstrip(paint)
+    assert written
+    return len(written[: 8 << 10].replace(b"\0", b""))
 
 
+THREAD_START = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 RETURN_ADDRESSES = 64  # bytes that the wipes themselves may leave
 
 
@@ -335,15 +351,18 @@ def test_no_call_goes_deeper_in_the_stack_than_its_wipe(subject, host_device):
 
 
 @pytest.mark.skipif(SANITIZED, reason="its frames are larger")
-def test_frames_below_the_wipe_are_found():
+def test_frames_below_the_wipe_are_found(monkeypatch):
     nested = []
     for _ in range(500):
         nested = [nested]
 
-    def too_deep():
-        return repr(nested), p256.public_keys(1, device="cpu")
+    def too_deep(*arguments, **options):
+        repr(nested)
+        return run(*arguments, **options)
 
-    assert left_at_the_deepest(too_deep) > RETURN_ADDRESSES
+    run = _native.run
+    monkeypatch.setattr(_native, "run", too_deep)
+    assert left_at_the_deepest(lambda: p256.public_keys(1, device="cpu")) > RETURN_ADDRESSES
 
 
 def held(kind):

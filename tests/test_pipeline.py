@@ -61,6 +61,38 @@ except ecbatch.DeviceError as error:
     print(ecbatch.info()["devices"], "memory" in str(error) or "busy" in str(error))
 """
 
+FILLING = """
+import sys
+from ecbatch import DeviceError, _native
+taken = []
+for power in range(36, 20, -1):
+    try:
+        while True:
+            taken.append(_native.allocate(0, 2**power))
+    except DeviceError:
+        pass
+print(flush=True)
+sys.stdin.read()
+"""
+
+# A process that starts while the card is full, and goes on after it has room again.
+PATIENT = """
+import subprocess, sys, warnings, numpy as np, ecbatch
+from ecbatch import _native, sm2
+
+pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+other = subprocess.Popen([sys.executable, "-c", sys.argv[1]], **pipes)
+other.stdout.readline()
+backends, run = [], _native.run
+_native.run = lambda backend, *a, **k: backends.append(backend) or run(backend, *a, **k)
+scalars = np.arange(1, 120_000)
+with warnings.catch_warnings(record=True) as caught:
+    expected = sm2.fpmul(scalars, device="auto", threads=1)
+print(backends[-1], len(caught))
+other.communicate()
+print(np.array_equal(sm2.fpmul(scalars, device="auto", threads=1), expected), backends[-1])
+"""
+
 INTERRUPTED = """
 import signal, threading, time, numpy as np, ecbatch
 
@@ -125,6 +157,12 @@ def test_a_busy_card(gpu):
         "True True",
         "True True",
     ], done.stderr
+
+
+@pytest.mark.whole_gpu
+def test_auto_takes_up_a_card_that_was_full_at_first(gpu):
+    done = run_python(PATIENT, FILLING)
+    assert done.stdout.splitlines() == ["cpu 1", "True cuda"], done.stderr
 
 
 @pytest.mark.whole_gpu

@@ -19,7 +19,7 @@ from cfrg import (
 )
 from ecbatch import InvalidRowError, x25519
 from ecbatch.reference import rfc7748
-from support import affordable, assert_rows, rows
+from support import affordable, assert_rows, rows, without_random_filler
 
 # RFC 7748, section 5.2
 AFTER_A_MILLION = {
@@ -45,7 +45,7 @@ def iterated(curve, count, device):
 def edge_keys(name):
     """What clamping leaves least and most of, and runs of equal and of alternating bits."""
     top = 256 ** WIDTHS[name] - 1
-    values = [0, 1, 7, 8, top, top >> 1, top >> 2, top ^ top >> 1, top // 3, top // 3 * 2]
+    values = [0, 1, 7, 8, top - 1, top >> 1, top >> 2, top ^ top >> 1, top // 3, top // 3 * 2]
     return [little(name, value) for value in values]
 
 
@@ -118,7 +118,8 @@ def test_a_public_key_of_small_order_is_a_bad_row(curve, device_and_form):
     assert not any(peer_ecdh(name, key, u) for u in us)
     secrets, ok = curve.ecdh(key, [good, *us, good], errors="mask", **run)
     shared = peer_ecdh(name, key, good)
-    assert_rows(secrets, [shared, *[b"\xff" * len(key)] * len(us), shared])
+    found = without_random_filler(rows(secrets), ok)
+    assert found == [shared, *[b"\xff" * len(key)] * len(us), shared]
     assert ok.tolist() == [True, *[False] * len(us), True]
     with pytest.raises(InvalidRowError, match="the public key has a point of small order") as error:
         curve.ecdh([key, good], us[1], **run)

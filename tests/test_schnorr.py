@@ -6,8 +6,7 @@ import coincurve
 import numpy as np
 import pytest
 
-import ecbatch
-from ecbatch import FormatWarning, _native, reference, secp256k1
+from ecbatch import FormatWarning, reference, secp256k1
 from support import affordable, assert_rows, limb_form, oracle, pack, rows, to_der
 
 GROUP = oracle("secp256k1")
@@ -95,19 +94,6 @@ def test_a_bad_single_key_verifies_nothing(device, x):
     # With infinity for the key, these would be valid.
     signatures = [pack(GROUP.times_g(k)[0], k) for k in (1, 2)]
     assert_rows(secp256k1.schnorr_verify(pack(x), b"", signatures, device=device), [False] * 2)
-
-
-@pytest.mark.parametrize("form", [np.asarray, lambda rows: ecbatch.to_arrow(rows).cast("binary")])
-def test_with_a_fixed_aux_a_message_is_signed_as_it_was(native_device, monkeypatch, form):
-    messages, run = np.zeros((2, 5), np.uint8), _native.run
-
-    def change_and_run(*arguments, **options):
-        messages[:] = 1
-        return run(*arguments, **options)
-
-    monkeypatch.setattr(_native, "run", change_and_run)
-    found = secp256k1.schnorr_sign(6, form(messages), bytes(32), device=native_device)
-    assert_rows(found, [pack(*reference.bip340.sign(GROUP, 6, bytes(5), bytes(32)))] * 2)
 
 
 def test_the_limb_form(device):

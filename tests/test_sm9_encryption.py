@@ -37,7 +37,10 @@ def assert_both_ways(identities, messages, device, form=None, centre=CENTRE, hid
     assert_rows(found, expected, labels)
     keys = [centre.encrypt_key(identity, hid) for identity in identities]
     assert_rows(sm9.encrypt_keys(centre.secret, identities, hid=hid, device=device), keys)
-    assert_rows(sm9.decrypt(keys, identities, expected, **options), messages, labels)
+    lengths = list(map(len, messages))
+    assert_rows(
+        sm9.decrypt(keys, identities, expected, length=lengths, **options), messages, labels
+    )
 
 
 @each_format
@@ -126,7 +129,7 @@ def test_a_ciphertext_that_starts_like_something_else(fast_device, start):
         row, on = laid_out(centre.encrypt(BOB, b"hi", nonce), **form), {"device": fast_device}
         found = sm9.encrypt(centre.encrypt_public, BOB, b"hi", unsafe_nonces=nonce, **form, **on)
         assert_rows(found, [row])
-        assert_rows(sm9.decrypt(centre.encrypt_key(BOB), BOB, row, **form, **on), [b"hi"])
+        assert_rows(sm9.decrypt(centre.encrypt_key(BOB), BOB, row, length=2, **form, **on), [b"hi"])
 
 
 @functools.cache
@@ -146,10 +149,11 @@ def test_an_encapsulated_key_of_zeros_is_refused_both_ways(device):
     (zero, point), good = (CENTRE.encapsulate(each, NONCE, 1) for each in identities)
     assert zero == b"\0" != good[0]
     found, ok = sm9.encapsulate(MASTER, identities, length=1, unsafe_nonces=nonces, **on)
-    assert (listed(found), ok.tolist()) == ([b"\xff" * 65, b"".join(good)], [False, True])
+    assert (listed(found)[1], ok.tolist()) == (b"".join(good), [False, True])
+    assert rows(found[1])[0] == b"\xff" * 64
     keys = list(map(CENTRE.encrypt_key, identities))
     found, ok = sm9.decapsulate(keys, identities, [point, good[1]], length=1, **on)
-    assert (rows(found), ok.tolist()) == ([b"\xff", good[0]], [False, True])
+    assert (rows(found)[1], ok.tolist()) == (good[0], [False, True])
 
     with pytest.raises(InvalidRowError, match="nonce is unusable"):
         sm9.encapsulate(MASTER, identity, length=1, unsafe_nonces=NONCE, device=device)
@@ -163,7 +167,9 @@ def test_a_key_stream_of_zeros_is_refused_both_ways(device):
     assert ciphertexts[0].endswith(b"a")
     found, ok = sm9.encrypt(MASTER, identity, messages, unsafe_nonces=[NONCE] * 2, **on)
     assert (found, ok.tolist()) == ([b"", ciphertexts[1]], [False, True])
-    found, ok = sm9.decrypt(CENTRE.encrypt_key(identity), identity, ciphertexts, **on)
+    found, ok = sm9.decrypt(
+        CENTRE.encrypt_key(identity), identity, ciphertexts, length=[1, 2], **on
+    )
     assert (found, ok.tolist()) == ([b"", b"ab"], [False, True])
 
 
@@ -194,7 +200,7 @@ def test_a_drawn_nonce_that_gives_zeros_is_drawn_again(fast_device, monkeypatch,
     if method == "encapsulate":
         assert_rows(sm9.decapsulate(KEY, BOB, points, length=1, **on), rows(secrets))
     else:
-        assert_rows(sm9.decrypt(KEY, BOB, ciphertexts, **on), rows(messages))
+        assert_rows(sm9.decrypt(KEY, BOB, ciphertexts, length=1, **on), rows(messages))
 
 
 def test_drawn_nonces_differ_and_the_recipient_agrees(device, monkeypatch):
@@ -204,7 +210,9 @@ def test_drawn_nonces_differ_and_the_recipient_agrees(device, monkeypatch):
     secrets, points = (np.vstack(parts) for parts in zip(*made, strict=True))
     assert_rows(sm9.decapsulate(KEY, BOB, points, device="cpu"), rows(secrets))
     ciphertexts = [c for _ in range(2) for c in sm9.encrypt(MASTER, [BOB] * count, "账本", **on)]
-    assert_rows(sm9.decrypt(KEY, BOB, ciphertexts, device="cpu"), ["账本".encode()] * 2 * count)
+    assert_rows(
+        sm9.decrypt(KEY, BOB, ciphertexts, length=6, device="cpu"), ["账本".encode()] * 2 * count
+    )
     assert len({row[:32] for row in [*rows(points), *ciphertexts]}) == 4 * count
 
 
@@ -214,7 +222,7 @@ def test_a_wrong_key_or_identity_gives_another_secret_and_no_plaintext(device):
     keys, identities = zip(*few(device, others), strict=True)
     assert secret not in rows(sm9.decapsulate(keys, identities, point, device=device))
     ciphertext = CENTRE.encrypt(BOB, b"secret", NONCE)
-    found, ok = sm9.decrypt(keys, identities, ciphertext, errors="mask", device=device)
+    found, ok = sm9.decrypt(keys, identities, ciphertext, length=6, errors="mask", device=device)
     assert (found, ok.any()) == ([b""] * len(keys), False)
 
 
@@ -224,7 +232,7 @@ def test_no_changed_byte_is_accepted(fast_device, form):
     changed = np.tile(np.frombuffer(good, np.uint8), (len(good) + 1, 1))
     places = np.arange(len(good))
     changed[places, places] ^= (1 << places % 8).astype(np.uint8)
-    found, ok = sm9.decrypt(KEY, BOB, changed, errors="mask", device=fast_device, **form)
+    found, ok = sm9.decrypt(KEY, BOB, changed, length=6, errors="mask", device=fast_device, **form)
     assert np.flatnonzero(ok).tolist() == [len(good)]
     assert_rows(found, [b""] * len(good) + [b"secret"])
 
@@ -233,14 +241,18 @@ def test_no_changed_byte_is_accepted(fast_device, form):
 def test_no_cut_ciphertext_is_accepted(fast_device, form):
     good = laid_out(CENTRE.encrypt(BOB, b"secret", NONCE), **form)
     cut = [good[:length] for length in range(len(good) + 1)]
-    found, _ = sm9.decrypt(KEY, BOB, cut, errors="mask", device=fast_device, **form)
+    found, _ = sm9.decrypt(
+        KEY, BOB, cut, unsafe_any_length=True, errors="mask", device=fast_device, **form
+    )
     assert_rows(found, [b""] * len(good) + [b"secret"])
 
 
 def test_no_format_is_guessed(device):
     ciphertexts = [laid_out(CENTRE.encrypt(BOB, b"secret", NONCE), **form) for form in FORMATS]
     for row, form in enumerate(FORMATS):
-        _, ok = sm9.decrypt(KEY, BOB, ciphertexts, errors="mask", device=device, **form)
+        _, ok = sm9.decrypt(
+            KEY, BOB, ciphertexts, unsafe_any_length=True, errors="mask", device=device, **form
+        )
         assert np.flatnonzero(ok).tolist() == [row]
 
 
@@ -253,7 +265,8 @@ def test_nothing_of_a_bad_row_stays_anywhere(native_device, monkeypatch, way, en
         "encrypt": (MASTER, [BOB, None], [b"good", b"unvouched"]),
         "decrypt": (KEY, BOB, [good, bad[:64] + pack(0) + bad[96:]]),
     }[way]
-    assert_target_is_wiped(monkeypatch, ending, getattr(sm9, way), operands, native_device)
+    call = sm9.encrypt if way == "encrypt" else functools.partial(sm9.decrypt, length=[4, 9])
+    assert_target_is_wiped(monkeypatch, ending, call, operands, native_device)
 
 
 def test_a_message_past_the_key_stream_is_refused_at_once(device):

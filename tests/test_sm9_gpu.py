@@ -162,9 +162,13 @@ def test_many_distinct_ciphertexts(gpu, key_rows):
     identities, master = identities[:key_rows], CENTRE.encrypt_public
     keys = sm9.encrypt_keys(CENTRE.secret, identities, device=gpu)
     ciphertexts = checked(sm9.encrypt, master, identities, messages, unsafe_nonces=nonces)
-    assert np.array_equal(checked(sm9.decrypt, keys, identities, ciphertexts), messages)
+    assert np.array_equal(
+        checked(sm9.decrypt, keys, identities, ciphertexts, length=messages.shape[1]), messages
+    )
     ciphertexts[::3, 100] ^= 1
-    found, ok = sm9.decrypt(keys, identities, ciphertexts, errors="mask", device=gpu)
+    found, ok = sm9.decrypt(
+        keys, identities, ciphertexts, length=messages.shape[1], errors="mask", device=gpu
+    )
     assert np.array_equal(ok, np.arange(LARGE) % 3 != 0)
     assert found.tolist() == [
         row.tobytes() * int(good) for row, good in zip(messages, ok, strict=True)

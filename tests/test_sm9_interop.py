@@ -93,7 +93,7 @@ def test_encapsulation(device):
 def test_encryption(device):
     _, master, _, key = peer_keys(BOB)
     theirs, on = made_by_peer("encrypt", MESSAGE, BOB), {"prefix": True, "device": device}
-    assert_rows(sm9.decrypt(key, BOB, theirs, **on), [MESSAGE])
+    assert_rows(sm9.decrypt(key, BOB, theirs, length=len(MESSAGE), **on), [MESSAGE])
     (ours,) = sm9.encrypt(master, BOB, MESSAGE, unsafe_nonces=NONCE, **on)
     assert read_by_peer(BOB, "decrypt", ours) == MESSAGE
 
@@ -145,4 +145,7 @@ def test_the_der_of_a_ciphertext(device):
     nonces, on = [NONCE] * len(messages), {"encoding": "der", "device": device}
     ours = sm9.encrypt(CENTRE.encrypt_public, BOB, messages, unsafe_nonces=nonces, **on)
     assert_rows(ours, theirs)
-    assert_rows(sm9.decrypt(CENTRE.encrypt_key(BOB), BOB, theirs, **on), messages)
+    assert_rows(
+        sm9.decrypt(CENTRE.encrypt_key(BOB), BOB, theirs, length=list(map(len, messages)), **on),
+        messages,
+    )

@@ -113,7 +113,9 @@ def test_encryption(by_mode, device):
     ):
         found = sm9.encrypt(case.master_pub, case.id, case.msg, unsafe_nonces=case.r, **form, **on)
         assert_rows(found, [row])
-        assert_rows(sm9.decrypt(case.user_key, case.id, row, **form, **on), [case.msg])
+        assert_rows(
+            sm9.decrypt(case.user_key, case.id, row, length=len(case.msg), **form, **on), [case.msg]
+        )
     assert_rows(
         sm9.decapsulate(case.user_key, case.id, case.c1, length=len(case.k), **on), [case.k]
     )
@@ -122,7 +124,7 @@ def test_encryption(by_mode, device):
 def test_the_block_cipher_mode_is_refused_but_can_be_built_on_encapsulation(by_mode, device):
     case, on = by_mode["sm4_ecb"], {"device": device}
     with pytest.raises(InvalidRowError, match="does not match"):
-        sm9.decrypt(case.user_key, case.id, case.ciphertext, **on)
+        sm9.decrypt(case.user_key, case.id, case.ciphertext, unsafe_any_length=True, **on)
 
     made = sm9.encapsulate(case.master_pub, case.id, length=48, unsafe_nonces=case.r, **on)
     assert listed(made) == [case.k + case.c1]

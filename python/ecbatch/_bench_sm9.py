@@ -137,14 +137,16 @@ class Sm9Workload:
 
     def _decrypts(self, results: Rows, identities: Rows, messages: Rows, device: str) -> Verdicts:
         keys = sm9.encrypt_keys(self.encrypt_master, identities, device=self.device)
-        found, _ = sm9.decrypt(keys, identities, results, errors="mask", device=device)
+        found, _ = sm9.decrypt(
+            keys, identities, results, length=MESSAGE_BYTES, errors="mask", device=device
+        )
         return np.array([a == b.tobytes() for a, b in zip(found, messages, strict=True)])
 
     @cached_property
     def decrypt(self) -> Repeatable:
         ciphertexts = on_host(self._made(sm9.encrypt, *self.encrypt.operands))
         operands = self.decrypting_keys, self.identities, ciphertexts
-        return self._repeatable("decrypt", *operands, known=self.messages)
+        return self._repeatable("decrypt", *operands, known=self.messages, length=MESSAGE_BYTES)
 
     # Key exchange
 

@@ -1,6 +1,7 @@
 """Checking a key file's keys on a curve of RFC 7748 or RFC 8032, where they are plain bytes."""
 
 from ._cfrg import CfrgCurve
+from ._errors import InvalidRowError
 from ._stored_key import StoredKey
 from .reference import rfc8032
 
@@ -12,9 +13,16 @@ def as_stored(curve: CfrgCurve) -> str:
 
 def private_key(curve: CfrgCurve, stored: StoredKey) -> bytes:
     key = _of_right_length(curve, "private key", stored.private)
-    if stored.public is not None and stored.public != bytes(curve.public_keys(key, device="cpu")):
+    if stored.public not in (None, public_key_of(curve, key)):
         raise ValueError("the public key in the file is not that of its private key")
     return key
+
+
+def public_key_of(curve: CfrgCurve, key: bytes) -> bytes:
+    try:
+        return bytes(curve.public_keys(key, device="cpu"))
+    except InvalidRowError as error:
+        raise ValueError(error.reason) from None
 
 
 def public_key(curve: CfrgCurve, key: bytes) -> bytes:

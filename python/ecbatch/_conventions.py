@@ -10,6 +10,7 @@ import numpy as np
 from ._conversions import from_ints, to_ints
 from ._ecdsa import EcdsaCurve
 from ._edwards import EdwardsCurve
+from ._errors import holding_warnings
 from ._hash import hash
 from ._job import HASHES
 from ._rows import ByteRows
@@ -37,7 +38,10 @@ class Convention:
         named = {"user_id": self.user_ids, "context": self.contexts}
         options = {name: selected(each, rows) for name, each in named.items() if each is not None}
         prepared = self.prepare(selected(signed, rows))
-        return self.verify(selected(keys, rows), prepared, selected(signatures, rows), **options)
+        with holding_warnings():  # That a guess fails for every row is no mistake of the caller.
+            return self.verify(
+                selected(keys, rows), prepared, selected(signatures, rows), **options
+            )
 
 
 def of_ecdsa(

@@ -57,6 +57,8 @@ def dump_private(curve: _AnyCurve, key: object, password: object) -> bytes:
     secret, encoded_password = _single(key, curve._kinds.key), _password(password)
     if encoded_password == b"":
         raise ValueError("the password is empty: pass None for a key that is not encrypted")
+    if isinstance(curve, CfrgCurve):
+        _cfrg_keys.public_key_of(curve, secret)  # which checks it
     point = b"" if isinstance(curve, CfrgCurve) else _public_point(curve, secret)
     return _pkix.write_private(_as_stored(curve), secret, point, encoded_password)
 

@@ -77,8 +77,10 @@ def _as_integer(value: object, width: int) -> Row:
 
 def _as_scalar(value: object, width: int) -> Row:
     """Of an Edwards curve, by docs/25519-and-448.md."""
-    is_short = isinstance(value, str) and value[:2] in ("0x", "0X") and len(value) - 2 < 2 * width
-    if is_short or isinstance(value, int | np.int64):
+    digits = len(value) - 2 if isinstance(value, str) and value[:2] in ("0x", "0X") else None
+    if digits == 2 * width:
+        return None
+    if (digits is not None and digits < 2 * width) or isinstance(value, int | np.int64):
         row = _as_integer(value, width)
         return row and row[::-1]
     return _as_hex(value)
