@@ -15,7 +15,6 @@ if(has_model)
   get_units(model_units model 8)
   list(APPEND model_units csrc/testing/model.cpp)
   target_sources(_native PRIVATE ${model_units})
-  # For the model, a short build counts for more than speed.
-  set_source_files_properties(${model_units} PROPERTIES COMPILE_OPTIONS -O1
-                                                        COMPILE_DEFINITIONS ECBATCH_FOR_TESTS)
+  # Without forced inlining, it builds in half the time. At -O1 it would run half as fast.
+  set_source_files_properties(${model_units} PROPERTIES COMPILE_DEFINITIONS ECBATCH_FOR_TESTS)
 endif()
