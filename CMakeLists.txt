@@ -60,6 +60,9 @@ add_suite(hash ALWAYS HEADER core/op/hash/suite.hpp TYPES "HashSuite<Runner>"
 add_suite(probe PROBES_HEADER testing/probe_suite.hpp PROBES "ProbeSuite<Runner>")
 check_chosen_suites()
 
+if(ECBATCH_CUDA_BUILD)
+  set_property(GLOBAL APPEND PROPERTY cuda_units ${PROJECT_SOURCE_DIR}/csrc/cuda/runner.cu)
+endif()
 get_units(cpu_units cpu 1)
 get_units(cuda_units cuda 2)
 target_sources(_native PRIVATE ${cpu_units})
@@ -71,9 +74,10 @@ target_sources(_native PRIVATE ${bindings} csrc/cpu/cpu.cpp csrc/cpu/features.cp
 set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
 set_target_properties(_native PROPERTIES UNITY_BUILD_MODE GROUP)
 if(ECBATCH_CUDA_BUILD)
-  target_sources(_native PRIVATE csrc/cuda/array_pool.cpp csrc/cuda/arrays.cpp csrc/cuda/device.cpp
-                                 csrc/cuda/pipeline.cpp csrc/cuda/resources.cpp csrc/cuda/runner.cu
-                                 csrc/cuda/staging.cpp csrc/cuda/chunk_in_flight.cpp)
+  target_sources(_native PRIVATE csrc/cuda/array_pool.cpp csrc/cuda/arrays.cpp
+                                 csrc/cuda/chunk_in_flight.cpp csrc/cuda/device.cpp
+                                 csrc/cuda/pipeline.cpp csrc/cuda/resources.cpp
+                                 csrc/cuda/staging.cpp)
   target_include_directories(_native SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   target_compile_options(_native PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ECBATCH_CUDA_OPTIONS}>")
   # Another library in the process may bring its own CUDA runtime.

@@ -20,9 +20,11 @@ endfunction()
 
 # Adds a unit for each runner. The model's are all of one kind.
 function(add_units prefix stem header types instance)
-  add_unit(${prefix}cpu ${stem}_cpu.cpp cpu/runner.hpp cpu::Runner ${header} "${types}" "${instance}")
+  add_unit(${prefix}cpu ${stem}_cpu.cpp cpu/runner.hpp cpu::Runner ${header} "${types}"
+           "${instance}")
   if(ECBATCH_CUDA_BUILD)
-    add_unit(${prefix}cuda ${stem}.cu cuda/kernels.cuh cuda::Runner ${header} "${types}" "${instance}")
+    add_unit(${prefix}cuda ${stem}.cu cuda/kernels.cuh cuda::Runner ${header} "${types}"
+             "${instance}")
   endif()
   if(has_model)
     add_unit(model ${stem}_model.cpp testing/model.hpp cpu::ModelRunner ${header} "${types}"
