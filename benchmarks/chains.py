@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch._bench import expect, median_seconds, random_rows
+from ecbatch._bench import median_seconds, random_rows
+from ecbatch._checking import expect
 from ecbatch._columns import Kind
 from ecbatch._domain import Domain
 from ecbatch._execution import Execution

@@ -25,7 +25,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import ecbatch
-from ecbatch._bench import WrongResult
+from ecbatch._checking import WrongResult
 from ecbatch._command import main as command
 from ecbatch._files import arrays, cells
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ecbatch._bench import WrongResult, workload
+from ecbatch._bench import workload
+from ecbatch._checking import WrongResult
 from ecbatch._curves import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 
 Record = dict[str, Any]

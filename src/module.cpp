@@ -169,7 +169,7 @@ PYBIND11_MODULE(_native, module) {
     try {
       if (thrown) std::rethrow_exception(thrown);
     } catch (const DeviceError& error) {
-      py::set_error(py::module_::import("ecbatch._errors").attr("DeviceError"), error.what());
+      py::set_error(py::module_::import("ecbatch").attr("DeviceError"), error.what());
     }
   });
 

@@ -6,7 +6,6 @@ import pickle
 import sys
 import warnings
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pyarrow
@@ -20,6 +19,8 @@ from ecbatch import (
     Batcher,
     InvalidRowError,
     _answers,
+    _automatic,
+    _devices,
     ed25519,
     p256,
     secp256k1,
@@ -27,7 +28,7 @@ from ecbatch import (
     sm9,
 )
 from ecbatch._calls import row_call
-from ecbatch._curves import _NAMED
+from ecbatch._names import _curves as _NAMED
 from sm9_schemes import CENTRE
 from support import limb_form, pack, rows
 
@@ -384,8 +385,8 @@ def test_a_key_that_all_share_is_passed_once(gate, fast_device):
 
 @pytest.mark.parametrize("device", ["cpu", "auto", "auto, with a GPU"])
 def test_common_keys_get_calls_of_their_own_on_the_cpu_alone(gate, monkeypatch, device):
-    choice = SimpleNamespace(has_gpu="GPU" in device)
-    monkeypatch.setattr(_answers, "_automatic", SimpleNamespace(choice=choice))
+    monkeypatch.setattr(_devices, "started", {_devices.GPU} if "GPU" in device else set())
+    monkeypatch.setattr(_automatic.choice, "choose", lambda _: (_devices.CPU, None))
     keys = [pack(i % 4 if i % 4 < 2 else i) for i in range(80)]
     messages = [b"%d" % i for i in range(80)]
     requests = list(zip(keys, messages, strict=True))

@@ -9,7 +9,7 @@ import pytest
 
 import ecbatch
 from ecbatch import _comparison, _native, _self_test
-from ecbatch._bench import WrongResult
+from ecbatch._checking import WrongResult
 from ecbatch._command import main
 
 TIMED = ["sign_digest", "verify_digest", "fpmul", "upmul"]

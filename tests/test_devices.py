@@ -21,6 +21,7 @@ def backends(monkeypatch):
     asked = []
     monkeypatch.delenv("ECBATCH_DEVICE", raising=False)
     monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
+    monkeypatch.setattr(_devices, "started", set())
     monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)
     monkeypatch.setattr(_native, "run", lambda backend, *_, **__: asked.append(backend))
     return asked
@@ -66,7 +67,7 @@ def test_auto_starts_cuda_for_many_middling_calls(backends, monkeypatch):
 def start_timed_gpu(monkeypatch, clock):
     monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _automatic.choice.note_started()
+    _devices.started.add(_devices.GPU)
 
 
 @pytest.mark.parametrize(("cpu_ms", "gpu_ms"), [(0.5, 2.0), (2.0, 0.5)])
@@ -111,7 +112,7 @@ def fail_on_the_gpu(backends, monkeypatch, times):
             raise DeviceError("out of memory")
 
     monkeypatch.setattr(_native, "run", run)
-    _automatic.choice.note_started()
+    _devices.started.add(_devices.GPU)
 
 
 def test_auto_leaves_a_gpu_that_is_lost(backends, monkeypatch):
@@ -211,7 +212,7 @@ def test_a_gpu_that_was_asked_for_has_no_stand_in(backends, monkeypatch):
 @pytest.mark.parametrize("before", [0, 8191, 8192, 20_000])
 def test_auto_keeps_one_long_message_on_the_cpu(backends, monkeypatch, before):
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _automatic.choice.note_started()
+    _devices.started.add(_devices.GPU)
     ecbatch.hash("sm3", [b"short"] * before + [bytes(50 * 2**20)])
     assert backends == ["cpu"]
 

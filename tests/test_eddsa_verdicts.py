@@ -145,8 +145,8 @@ def test_a_warning_gives_no_advice_about_der(curve, device):
 
 
 def diagnosed(curve, *operands, **options):
-    codes, texts = curve._diagnose(*operands, digests=False, device="cpu", **options)
-    return [texts[code] for code in codes]
+    codes, findings = curve._diagnose(*operands, digests=False, device="cpu", **options)
+    return [findings[code].sentence() for code in codes]
 
 
 @each_edwards

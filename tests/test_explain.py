@@ -285,7 +285,8 @@ def test_digests(curve, device):
     if curve is not sm2:
         longer = signed(name, hash_name="sha512")
         rows += [longer.but("sha512", message=peer_digest("sha512", MESSAGE))]
-    codes, texts = curve._diagnose(*columns(rows), digests=True, device=device)
+    codes, findings = curve._diagnose(*columns(rows), digests=True, device=device)
+    texts = [finding.sentence() for finding in findings]
     assert_explained({i: texts[code] for i, code in enumerate(codes) if code}, rows)
     assert len(set(texts)) == len(texts)
 

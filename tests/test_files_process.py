@@ -31,7 +31,7 @@ from files import (
 # The import above skips these tests without pyarrow.
 # isort: split
 from benchmarks import files
-from ecbatch._bench import WrongResult
+from ecbatch._checking import WrongResult
 from ecbatch._command import main
 from ecbatch._files import source
 

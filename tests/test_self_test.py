@@ -192,6 +192,7 @@ def test_auto_and_info_pass_over_a_gpu_that_failed(untested, monkeypatch):
     monkeypatch.setattr(_native, "gpu_count", lambda: 1)
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
     monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
+    monkeypatch.setattr("ecbatch._devices.started", set())
     assert "cuda" in ecbatch.info()["devices"]
     with pytest.warns(RuntimeWarning, match="cuda:0 is refused: its self-test"):
         points = sm2.fpmul(np.full(5000, 3), device="auto", threads=1)

@@ -19,7 +19,6 @@ from ._curves import (
     brainpoolP256r1,
     brainpoolP384r1,
     brainpoolP512r1,
-    curve,
     ed448,
     ed25519,
     p192,
@@ -39,6 +38,7 @@ from ._errors import DeviceError, FormatWarning, InvalidRowError
 from ._field import PrimeField
 from ._hash import hash
 from ._info import info
+from ._names import curve
 from ._rows import ByteRows
 
 if _typing.TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _automatic, _devices, _native
+from . import _devices, _native
 from ._calls import as_part, row_call
 from ._errors import InvalidRowError
 from ._execution import rows_apart
@@ -74,7 +74,7 @@ class _Batch:
     def _may_use_gpu(self) -> bool:
         """There a second call costs more than one key saves on the rows of a batch."""
         device = _devices.parse(self._settings.get("device"))
-        return _automatic.choice.has_gpu if device is None else device.backend == "cuda"
+        return _devices.GPU in _devices.started if device is None else device.backend == "cuda"
 
     def _together(self, rows: Sequence[Row]) -> list[Answer]:
         """One request can fail a whole call, by the type of a value or by its size."""

@@ -62,8 +62,7 @@ class Choice:
     """Goes by estimates, which it corrects by the times of earlier calls of the same kind."""
 
     def __init__(self) -> None:
-        self.has_gpu = False  # whether one has been started, and is still usable
-        # While there is none: what a GPU would have saved, and how much of that calls for a start.
+        # Without a GPU: what one would have saved, and how much of that calls for a start.
         self._forgone_seconds = 0.0
         self._patience_seconds = GPU_START_SECONDS
         self._cpu_ratios: tuple[float, ...] = ()  # the latest times, as multiples of the estimates
@@ -71,9 +70,6 @@ class Choice:
         # Each pair is the CPU's and the GPU's.
         self._prospects: dict[object, tuple[_Prospect, _Prospect]] = {}
         self._records: dict[object, tuple[_Record, _Record]] = {}
-
-    def note_started(self) -> None:
-        self.has_gpu = True
 
     def note_failure(self, error: DeviceError) -> None:
         """Of a call that was given to the GPU, and now goes to the CPU."""
@@ -89,7 +85,7 @@ class Choice:
         if on_cpu * _DOUBT < estimate.least_gpu_seconds():
             return CPU, None
         on_gpu = estimate.gpu_seconds()
-        if not self.has_gpu:
+        if GPU not in _devices.started:
             # CUDA is started once doing without it has cost as much as starting it does.
             saving = on_cpu * self._cpu_slowness() - on_gpu
             is_due = saving > 0 and self._forgone_seconds + saving >= self._patience_seconds
@@ -127,10 +123,11 @@ class Choice:
         return records
 
     def _start(self) -> Device:
+        had_gpu = GPU in _devices.started
         try:
             _self_test.open_gpu(GPU.ordinal)
         except DeviceError as error:
-            had_gpu, self.has_gpu = self.has_gpu, False
+            _devices.started.discard(GPU)
             self._forgone_seconds = 0.0
             self._patience_seconds = min(2 * self._patience_seconds, _MOST_PATIENCE_SECONDS)
             if self._first_refusal.acquire(blocking=False) and (
@@ -138,7 +135,7 @@ class Choice:
             ):
                 warn(f"ecbatch cannot use the GPU, and runs on the CPU: {error}", RuntimeWarning)
             return CPU
-        self.has_gpu = True
+        _devices.started.add(GPU)
         return GPU
 
 

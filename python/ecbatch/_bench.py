@@ -5,7 +5,6 @@ import statistics
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._checking import expect
 from ._conversions import to_array
 from ._curves import EDWARDS_CURVES, MONTGOMERY_CURVES
 from ._job import HASHES
@@ -21,8 +21,6 @@ from ._rows import ByteRows
 REPEATS = 5
 MESSAGE_BYTES = 32
 _SAMPLE_ROWS = 4096
-_COMPARING_THREADS = 8
-_THREADED_BYTES = 1 << 24  # below this, one thread has compared before the others have started
 
 # p, a, b, gx, gy and n, for a Curve whose order is longer than its p (SEC 2 version 1.0, 2.4.2).
 SECP160R1 = (
@@ -36,10 +34,6 @@ SECP160R1 = (
 
 Operand = NDArray[Any] | bytes  # a value a row, or one value
 Place = Callable[[Operand], object]  # gives an operand where the timed call is to find it
-
-
-class WrongResult(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -67,26 +61,6 @@ def on_host(result: Any) -> Any:
 
 def _take(operand: Operand, rows: slice | list[int]) -> Operand:
     return operand if isinstance(operand, bytes) else operand[rows]
-
-
-def _equal(first: NDArray[Any], second: NDArray[Any]) -> bool:
-    if (first.shape, first.dtype) != (second.shape, second.dtype):
-        return False
-    if first.nbytes < _THREADED_BYTES or first.nbytes % 8:
-        return np.array_equal(first, second)
-    if first.flags.f_contiguous:
-        first, second = first.T, second.T
-    parts = (
-        np.array_split(array.ravel().view(np.uint64), _COMPARING_THREADS)
-        for array in (first, second)
-    )
-    with ThreadPoolExecutor(_COMPARING_THREADS) as pool:
-        return all(pool.map(np.array_equal, *parts))
-
-
-def expect(what: str, found: NDArray[Any], expected: NDArray[Any]) -> None:
-    if not _equal(found, expected):
-        raise WrongResult(f"{what} gave a wrong result")
 
 
 def median_seconds(

@@ -12,17 +12,18 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from . import _devices
-from ._curves import MAIN_CURVES, curve, sm9
+from ._curves import MAIN_CURVES, sm9
 from ._errors import DeviceError
 from ._files import console, flags
 from ._info import info
+from ._names import curve
 
 _DEFAULT_ROWS = {"cuda": 1 << 22, "cpu": 1 << 12, "reference": 4}
 _DEFAULT_SM9_ROWS = {"cuda": 1 << 20, "cpu": 1 << 9, "reference": 2}
 
 
 def _info(_: argparse.Namespace) -> int:
-    from ._bench import WrongResult
+    from ._checking import WrongResult
     from ._comparison import compare_with_reference
 
     facts = info()
@@ -44,7 +45,7 @@ def _info(_: argparse.Namespace) -> int:
 
 
 def _bench(arguments: argparse.Namespace) -> int:
-    from ._bench import WrongResult
+    from ._checking import WrongResult
 
     try:
         _print_rates(arguments)

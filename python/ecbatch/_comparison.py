@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._bench import expect
+from ._checking import expect
 from ._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES, sm9
 from ._hash import hash
 from ._job import HASHES

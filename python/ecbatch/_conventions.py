@@ -8,26 +8,28 @@ from typing import Any
 import numpy as np
 
 from ._conversions import from_ints, to_ints
-from ._ecdsa import EcdsaCurve
-from ._edwards import EdwardsCurve
 from ._errors import holding_warnings
+from ._findings import Clause, Condition
 from ._hash import hash
 from ._job import HASHES
+from ._kinds import DEFAULT_USER_ID
 from ._rows import ByteRows
-from ._signatures import DEFAULT_USER_ID
-from ._sm2 import Sm2Curve
 from ._spellings import Mask, Spelling, as_hex, lengths, selected
+from ._verifier import Verifier, WeierstrassVerifier
+
+_DIGEST_AS_MESSAGE = Condition("the digest is taken as the message", "verify")
 
 
 @dataclass(frozen=True, repr=False)
 class Convention:
-    condition: str  # empty if it is what the caller said
+    condition: Clause  # empty if it is what the caller said
     verify: Callable[..., Mask]
     prepare: Callable[[ByteRows], object] = lambda signed: signed
     length: int | None = None  # that the signed value must have
     is_guess: bool = False  # whether any row fits, so that only a verification can tell
     user_ids: ByteRows | None = None
     contexts: ByteRows | None = None
+    further: Clause = ""  # a second condition
     fits: Mask = field(default_factory=lambda: np.ones(1, bool))
 
     def fitting(self, signed: ByteRows) -> Mask:
@@ -45,14 +47,14 @@ class Convention:
 
 
 def of_ecdsa(
-    curve: EcdsaCurve, name: str, digests: bool, run: dict[str, Any]
+    curve: WeierstrassVerifier, name: str, digests: bool, run: dict[str, Any]
 ) -> Iterator[Convention]:
     """`name` is the hash that the caller gave."""
 
     def on_messages(name: str) -> Callable[..., Mask]:
         return partial(curve.verify, hash=name, **run)
 
-    def on_digests(condition: str, name: str) -> Convention:
+    def on_digests(condition: Clause, name: str) -> Convention:
         return Convention(
             condition, partial(curve.verify_digest, hash=name, **run), length=HASHES[name]
         )
@@ -62,17 +64,20 @@ def of_ecdsa(
     if digests:
         for other in by_length.values():
             yield on_digests("" if other == name else f"the hash is {other}", other)
-        yield Convention("the digest is taken as the message (verify)", on_messages(name))
+        yield Convention(_DIGEST_AS_MESSAGE, on_messages(name))
         return
 
     yield Convention("", on_messages(name))
     for other in by_length.values():
-        option = "" if other == name else f", hash='{other}'"
-        yield on_digests(f"the message is taken as the digest (verify_digest{option})", other)
+        option = None if other == name else ("hash", other)
+        text = "the message is taken as the digest"
+        yield on_digests(Condition(text, "verify_digest", option), other)
     for other in HASHES:
         if other != name:
             yield Convention(
-                f"the hash is {other} (hash='{other}')", on_messages(other), is_guess=True
+                Condition(f"the hash is {other}", option=("hash", other)),
+                on_messages(other),
+                is_guess=True,
             )
     hashed: Callable[[ByteRows], object] = partial(hash, name, **run)
     yield Convention("the message is hashed twice", on_messages(name), hashed, is_guess=True)
@@ -85,16 +90,20 @@ def of_ecdsa(
 
 
 def of_sm2(
-    curve: Sm2Curve, user_ids: list[Spelling], digests: bool, run: dict[str, Any]
+    curve: WeierstrassVerifier, user_ids: list[Spelling], digests: bool, run: dict[str, Any]
 ) -> Iterator[Convention]:
     """`user_ids` are the caller's, and then what they decode to."""
     on_messages, on_digests = partial(curve.verify, **run), partial(curve.verify_digest, **run)
     hashed, given = partial(hash, "sm3", **run), user_ids[0].values
     if digests:
         yield Convention("", on_digests, length=HASHES["sm3"])
-        yield Convention("the digest is taken as the message (verify)", on_messages)
+        yield Convention(_DIGEST_AS_MESSAGE, on_messages)
         yield Convention(
-            "the digest is taken as the message, with an empty user ID (verify, user_id=b'')",
+            Condition(
+                "the digest is taken as the message, with an empty user ID",
+                "verify",
+                ("user_id", b""),
+            ),
             partial(on_messages, user_id=b""),
         )
         return
@@ -105,21 +114,22 @@ def of_sm2(
         yield Convention(
             ids.conditions[0], on_messages, is_guess=True, user_ids=ids.values, fits=ids.fits
         )
-    for condition, usual in {
-        f"the user ID is the default (user_id={DEFAULT_USER_ID!r})": DEFAULT_USER_ID,
-        "the user ID is empty (user_id=b'')": b"",
-    }.items():
+    for word, usual in {"the default": DEFAULT_USER_ID, "empty": b""}.items():
+        condition = Condition(f"the user ID is {word}", option=("user_id", usual))
         differs = np.array([user_id != usual for user_id in given])
         yield Convention(condition, partial(on_messages, user_id=usual), fits=differs)
     yield Convention(
-        "the message is taken as the digest e (verify_digest, or gmssl's sign)",
+        Condition("the message is taken as the digest e", "verify_digest", aside="or gmssl's sign"),
         on_digests,
         # gmssl's `sign` takes data of any length for the integer e.
         lambda messages: from_ints([e % curve.n for e in to_ints(messages)], HASHES["sm3"]),
         is_guess=True,
     )
     yield Convention(
-        "the digest is SM3(M), without Z (verify_digest)", on_digests, hashed, is_guess=True
+        Condition("the digest is SM3(M), without Z", "verify_digest"),
+        on_digests,
+        hashed,
+        is_guess=True,
     )
     yield Convention(
         "the message is replaced by its SM3 digest, as in FISCO-BCOS",
@@ -131,13 +141,15 @@ def of_sm2(
 
 
 def of_eddsa(
-    curve: EdwardsCurve, contexts: list[Spelling] | None, prehash: bool, run: dict[str, Any]
+    curve: Verifier, contexts: list[Spelling] | None, prehash: bool, run: dict[str, Any]
 ) -> Iterator[Convention]:
     """`contexts` are the caller's, and then what they decode to."""
     given = None if contexts is None else contexts[0].values
     as_said = partial(curve.verify, prehash=prehash, **run)
     switched = partial(curve.verify, prehash=not prehash, **run)
-    switch = f"the message is {'not ' * prehash}prehashed (prehash={not prehash})"
+    switch = Condition(
+        f"the message is {'not ' * prehash}prehashed", option=("prehash", not prehash)
+    )
     yield Convention("", as_said, contexts=given)
     yield Convention(switch, switched, is_guess=True, contexts=given)
     if contexts is not None:
@@ -145,14 +157,16 @@ def of_eddsa(
             yield Convention(
                 decoded.conditions[0], as_said, contexts=decoded.values, fits=decoded.fits
             )
-        empty, has_one = "the context is empty (context=b'')", lengths(contexts[0].values) > 0
+        empty = Condition("the context is empty", option=("context", b""))
+        has_one = lengths(contexts[0].values) > 0
         yield Convention(empty, as_said, fits=has_one)
-        yield Convention(f"{empty} and {switch}", switched, is_guess=True, fits=has_one)
+        yield Convention(empty, switched, is_guess=True, further=switch, fits=has_one)
     for name in ("sha256", "sha512"):
         yield Convention(
-            f"the message is replaced by its {name} digest" + f" and {switch}" * prehash,
+            f"the message is replaced by its {name} digest",
             switched if prehash else as_said,
             partial(hash, name, **run),
             is_guess=True,
             contexts=given,
+            further=switch if prehash else "",
         )

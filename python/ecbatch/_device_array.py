@@ -5,8 +5,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _automatic, _interchange
-from ._devices import GPU, parse_gpu
+from . import _devices, _interchange
 from ._gpu_view import GpuView
 
 
@@ -104,7 +103,7 @@ def find_on_gpu(value: object) -> GpuView | None:
 
 def to_device(array: object, device: str = "cuda") -> DeviceArray:
     """The array on that GPU, in column-major order if it was. One that is there is not copied."""
-    ordinal = parse_gpu(device)
+    ordinal = _devices.parse_gpu(device)
     if (view := find_on_gpu(array)) is not None:
         if view.ordinal == ordinal:
             return device_array(view)
@@ -118,8 +117,7 @@ def to_device(array: object, device: str = "cuda") -> DeviceArray:
             " one from rows of bytes or hex"
         )
     uploaded = GpuView.upload(host, ordinal)
-    if ordinal == GPU.ordinal:
-        _automatic.choice.note_started()
+    _devices.started.add(_devices.Device("cuda", ordinal))
     return device_array(uploaded)
 
 

@@ -20,6 +20,7 @@ class Device(NamedTuple):
 
 CPU = Device("cpu")
 GPU = Device("cuda")
+started: set[Device] = set()  # the GPUs on which CUDA has started, and that have not failed since
 _GPU_NAME = re.compile(r"cuda(?::([0-9]{1,6}))?")
 
 

@@ -1,14 +1,15 @@
 """The calls of ECDSA."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import reference
 from ._execution import Execution
-from ._hash import MESSAGE
+from ._findings import Finding
 from ._job import Options
+from ._kinds import MESSAGE
 from ._signatures import SigningCurve, by_row, digest_kind, is_der
 from ._weierstrass import WeierstrassCurve
 
@@ -16,6 +17,7 @@ from ._weierstrass import WeierstrassCurve
 class EcdsaCurve(SigningCurve):
     __doc__ = WeierstrassCurve.__doc__
     __slots__ = ("_low_s",)
+    scheme: Final = "ecdsa"
 
     def __init__(self, parameters: reference.Curve, *, low_s: bool = False) -> None:
         super().__init__(parameters)
@@ -165,7 +167,7 @@ class EcdsaCurve(SigningCurve):
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> tuple[NDArray[np.uint16], list[str]]:
+    ) -> tuple[NDArray[np.uint16], list[Finding]]:
         """`explain` as a code a row, which is 0 for a valid one, and the text of each code."""
         from ._explanation import diagnose
 

@@ -1,6 +1,6 @@
 """The calls of Ed25519 and Ed448."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from ._cfrg import CfrgCurve
 from ._columns import Kind, Operand, copy_if_single, unshared
 from ._execution import Execution
-from ._hash import MESSAGE
+from ._findings import Finding
 from ._job import Job, Options
+from ._kinds import MESSAGE
 from ._native import Reading
 from .reference import rfc8032
 
@@ -26,6 +27,7 @@ class EdwardsCurve(CfrgCurve):
     """
 
     __slots__ = ()
+    scheme: Final = "eddsa"
 
     def __init__(self, parameters: rfc8032.Curve) -> None:
         super().__init__(parameters, parameters._width)
@@ -133,7 +135,7 @@ class EdwardsCurve(CfrgCurve):
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> tuple[NDArray[np.uint16], list[str]]:
+    ) -> tuple[NDArray[np.uint16], list[Finding]]:
         """A code a row, which is 0 for a valid one, and the text of each code."""
         from ._explanation import diagnose
 

@@ -37,6 +37,13 @@ class InvalidRowError(ValueError):
         self.operand, self.cause, self.reason = operand, cause, reason
 
 
+class PasswordNeeded(ValueError):
+    """A key file is encrypted, and no password was given."""
+
+    def __init__(self, message: str = "the key is encrypted: pass its password") -> None:
+        super().__init__(message)
+
+
 class DeviceError(RuntimeError):
     """The device that was asked for cannot run the call."""
 

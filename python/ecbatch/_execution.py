@@ -169,7 +169,7 @@ class Execution:
             device, estimate, home, self._masks or not estimate.job.width, progress
         )
         if device == GPU:
-            _automatic.choice.note_started()
+            _devices.started.add(GPU)
         return outcome
 
 

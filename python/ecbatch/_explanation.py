@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +13,17 @@ from numpy.typing import NDArray
 from . import _conventions, _spellings
 from ._columns import Column, Kind
 from ._conventions import Convention
-from ._curves import CURVES
-from ._ecdsa import EcdsaCurve
-from ._edwards import EdwardsCurve
 from ._execution import Execution
+from ._findings import Condition, Finding, conditions_of
 from ._job import Job, Options
-from ._kinds import width_of
+from ._kinds import DEFAULT_USER_ID, width_of
+from ._names import weierstrass_curves
 from ._native import Reading
 from ._operands import read
 from ._rows import ByteRows, byte_rows
-from ._signatures import DEFAULT_USER_ID, SigningCurve
-from ._sm2 import Sm2Curve
 from ._spellings import Mask, Spelling, rows_of, selected
 from ._status import CAUSE_MASK, Cause, describe
+from ._verifier import Verifier, WeierstrassVerifier
 
 # Failing rows are searched in parts, which bounds the memory. The first is small: it shows what to
 # try first, so that a batch with one cause costs about one more verification a row.
@@ -33,36 +31,36 @@ _FIRST_ROWS = 64
 _PART_BYTES = 1 << 25
 _BYTES_BESIDE_THE_MESSAGE = 256
 
-_HIGH_S = "a high s is allowed (low_s=False)"
+_HIGH_S = Condition("a high s is allowed", option=("low_s", False))
 
-Conditions = tuple[str, ...]
+Conditions = tuple[Condition, ...]
 
 
 def diagnose(
-    curve: SigningCurve | EdwardsCurve,
+    curve: Verifier,
     job: Job,
     given: tuple[object, ...],
     device: str | None,
     threads: int | None,
     progress: bool,
-) -> tuple[NDArray[np.uint16], list[str]]:
-    """A code for each row of a verification, and each code's text. Zero stands for a valid row.
+) -> tuple[NDArray[np.uint16], list[Finding]]:
+    """A code for each row of a verification, and each code's finding. Zero stands for a valid row.
 
     `given` has the job's operands as the caller passed them.
     """
     status = Execution(device, threads, progress).statuses(job)
-    codes, numbers = np.zeros(job.rows, np.uint16), {"": 0}
+    codes, numbers = np.zeros(job.rows, np.uint16), {Finding(): 0}
     if status is None:
         return codes, list(numbers)
 
     for value in np.flatnonzero(np.bincount(status)[1:]) + 1:
-        text = describe(_portable(int(value)), job.operand_names)
-        codes[status == value] = numbers.setdefault(text, len(numbers))
+        finding = Finding(describe(_portable(int(value)), job.operand_names))
+        codes[status == value] = numbers.setdefault(finding, len(numbers))
     run = {"device": device, "threads": threads}
-    if isinstance(curve, EdwardsCurve):
+    if curve.scheme == "eddsa":
         search, widths = _Search(partial(_edwards_trials, curve, job.options, run)), (0, 0, 0, 0)
     else:
-        search = _Search(_WeierstrassTrials(curve, job, run))
+        search = _Search(_WeierstrassTrials(cast(WeierstrassVerifier, curve), job, run))
         widths = curve._kinds.p_width, 0, curve._kinds.n_width, 0
     sources = [
         _Source(column.on_host().as_bytes(), value, width)
@@ -75,7 +73,7 @@ def diagnose(
     for rows in _parts(np.flatnonzero(is_searched), sources[1].column, progress):
         spellings = [source.decodings(rows) for source in sources]
         for conditions, passes in search.run(len(rows), *spellings):
-            codes[rows[passes]] = numbers.setdefault(_sentence(conditions), len(numbers))
+            codes[rows[passes]] = numbers.setdefault(Finding("", conditions), len(numbers))
     return codes, list(numbers)
 
 
@@ -83,10 +81,6 @@ def _portable(status: int) -> int:
     """Native code refuses a high s unverified. If that is all that is wrong, the search says so."""
     is_high = status & CAUSE_MASK == Cause.HIGH_S
     return status & ~CAUSE_MASK | Cause.MISMATCH if is_high else status
-
-
-def _sentence(conditions: Conditions) -> str:
-    return "would pass if " + " and ".join(conditions)
 
 
 def _parts(rows: NDArray[np.intp], signed: Column, progress: bool) -> Iterator[NDArray[np.intp]]:
@@ -151,7 +145,7 @@ class _Trial:
 
     @property
     def conditions(self) -> Conditions:
-        last = (self.convention.condition,) if self.convention.condition else ()
+        last = conditions_of(self.convention.condition, self.convention.further)
         return *self.key.conditions, *self.signature.conditions, *self.signed.conditions, *last
 
     @property
@@ -187,7 +181,7 @@ class _Search:
 
 
 def _edwards_trials(
-    curve: EdwardsCurve,
+    curve: Verifier,
     options: Options,
     run: dict[str, Any],
     keys: list[Spelling],
@@ -206,7 +200,7 @@ def _edwards_trials(
 
 
 class _WeierstrassTrials:
-    def __init__(self, curve: SigningCurve, job: Job, run: dict[str, Any]) -> None:
+    def __init__(self, curve: WeierstrassVerifier, job: Job, run: dict[str, Any]) -> None:
         self._curve = curve
         self._options: Options = job.options
         self._digests = job.operation == "verify_digest"
@@ -239,26 +233,26 @@ class _WeierstrassTrials:
             yield replace(pair, fits=pair.fits & ~is_high)
             yield pair.then(_HIGH_S, pair.values, is_high)
 
-    def _on(self, curve: SigningCurve, point: Spelling) -> Spelling:
+    def _on(self, curve: WeierstrassVerifier, point: Spelling) -> Spelling:
         values, is_valid = curve.encode_points(point.values, errors="mask", **self._run)
         condition = "" if curve is self._curve else f"the curve is {curve.name}"
         return point.then(condition, rows_of(values), is_valid)
 
     def _conventions(
-        self, curve: SigningCurve, user_ids: list[Spelling] | None
+        self, curve: WeierstrassVerifier, user_ids: list[Spelling] | None
     ) -> Iterator[Convention]:
-        if isinstance(curve, Sm2Curve):
+        if curve.scheme == "sm2":
             default = [Spelling((), rows_of([DEFAULT_USER_ID]), np.ones(1, bool))]
             yield from _conventions.of_sm2(curve, user_ids or default, self._digests, self._run)
-        elif isinstance(curve, EcdsaCurve):
-            name = self._options.hash if isinstance(self._curve, EcdsaCurve) else curve._hash
+        else:
+            name = self._options.hash if self._curve.scheme == "ecdsa" else curve._hash
             yield from _conventions.of_ecdsa(curve, name, self._digests, self._run)
 
 
-def _of_equal_widths(curve: SigningCurve) -> list[SigningCurve]:
+def _of_equal_widths(curve: WeierstrassVerifier) -> list[WeierstrassVerifier]:
     """The curve, and those that its keys and signatures can be mistaken for."""
     widths = {curve._kinds.p_width, curve._kinds.n_width}
-    others = (other for other in CURVES if other is not curve)
+    others = (other for other in weierstrass_curves() if other is not curve)
     return [curve, *(other for other in others if {other._kinds.p_width} == widths)]
 
 

@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from ._columns import Kind
 from ._domain import HASHING
 from ._execution import Execution
 from ._job import Job, Options, digest_width
-from ._native import Reading
-
-# SHA-256 and SM3 count its bits in a 64-bit word.
-MESSAGE = Kind("message", Reading.TEXT, longest=2**61 - 1)
+from ._kinds import MESSAGE
 
 
 def hash(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _automatic, _devices, _native, _self_test
+from . import _devices, _native, _self_test
 from ._errors import DeviceError
 
 
@@ -27,7 +27,7 @@ def info() -> dict[str, Any]:
         except DeviceError as error:
             problems.append(f"cuda:{ordinal}: {error}")
     if "cuda:0" in gpus:
-        _automatic.choice.note_started()
+        _devices.started.add(_devices.GPU)
     return {
         "version": version("ecbatch"),
         "compiler": _native.COMPILER,

@@ -4,27 +4,25 @@ import codecs
 import importlib.util
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import TypeGuard
 
-from . import _cfrg_keys, _jwk, _native, _openssh
-from ._cfrg import CfrgCurve
+from . import _cfrg_keys, _jwk, _native, _openssh, reference
 from ._columns import Kind
-from ._curves import CURVES
-from ._custom_curve import Curve
+from ._key_curve import KeyCurve, WeierstrassKeyCurve
+from ._names import weierstrass_curves
 from ._operands import read
+from ._parameters import CUSTOM
 from ._status import Cause, describe
 from ._stored_key import Parameters, StoredKey, UnknownCurve
-from ._weierstrass import WeierstrassCurve
 
 _LIBRARIES = ("Cryptodome", "pyasn1", "pyasn1_modules")
 
-_AnyCurve = WeierstrassCurve | CfrgCurve
 
-
-def load_private(curve: _AnyCurve, data: object, password: object) -> bytes:
+def load_private(curve: KeyCurve, data: object, password: object) -> bytes:
     stored = _read(data, _password(password), private=True)
     if not stored.is_private:
         raise ValueError("this is a public key, not a private one: load_public_key reads it")
-    if isinstance(curve, CfrgCurve):
+    if not _is_weierstrass(curve):
         _check_curve(curve, stored)
         return _cfrg_keys.private_key(curve, stored)
     # BouncyCastle and others can leave the curve out. A public key that matches then proves it.
@@ -38,39 +36,50 @@ def load_private(curve: _AnyCurve, data: object, password: object) -> bytes:
     return key
 
 
-def load_public(curve: _AnyCurve, data: object) -> bytes:
+def load_public(curve: KeyCurve, data: object) -> bytes:
     stored = _read(data, None, private=False)
     if stored.is_private or stored.public is None:
         if stored.curve is not None:
             _check_curve(curve, stored)
         raise ValueError("this is a private key, not a public one: load_private_key reads it")
     _check_curve(curve, stored)
-    if isinstance(curve, CfrgCurve):
+    if not _is_weierstrass(curve):
         return _cfrg_keys.public_key(curve, stored.public)
     return _stored_point(curve, stored.public)[1:]
 
 
-def dump_private(curve: _AnyCurve, key: object, password: object) -> bytes:
+def dump_private(curve: KeyCurve, key: object, password: object) -> bytes:
     _require_libraries()
     from . import _pkix
 
     secret, encoded_password = _single(key, curve._kinds.key), _password(password)
     if encoded_password == b"":
         raise ValueError("the password is empty: pass None for a key that is not encrypted")
-    if isinstance(curve, CfrgCurve):
+    if _is_weierstrass(curve):
+        point = _public_point(curve, secret)
+    else:
         _cfrg_keys.public_key_of(curve, secret)  # which checks it
-    point = b"" if isinstance(curve, CfrgCurve) else _public_point(curve, secret)
+        point = b""
     return _pkix.write_private(_as_stored(curve), secret, point, encoded_password)
 
 
-def dump_public(curve: _AnyCurve, key: object) -> bytes:
+def dump_public(curve: KeyCurve, key: object) -> bytes:
     _require_libraries()
     from . import _pkix
 
     given = _single(key, curve._kinds.public_key)
-    if isinstance(curve, CfrgCurve):
+    if not _is_weierstrass(curve):
         return _pkix.write_public(_as_stored(curve), _cfrg_keys.public_key(curve, given))
     return _pkix.write_public(_as_stored(curve), _checked_point(curve, given))
+
+
+def _is_weierstrass(curve: KeyCurve) -> TypeGuard[WeierstrassKeyCurve]:
+    return curve._domain.curve is not None
+
+
+def _parameters_of(curve: WeierstrassKeyCurve) -> reference.Curve:
+    assert curve._domain.curve is not None
+    return curve._domain.curve
 
 
 def _require_libraries() -> None:
@@ -118,30 +127,32 @@ def _password(password: object) -> bytes | None:
     raise ValueError(describe(Cause.NOT_UNICODE, ["password"]))
 
 
-def _as_stored(curve: _AnyCurve) -> str | Parameters:
+def _as_stored(curve: KeyCurve) -> str | Parameters:
     """By name if it has one, since many readers refuse anything else."""
-    if isinstance(curve, CfrgCurve):
+    if not _is_weierstrass(curve):
         return _cfrg_keys.as_stored(curve)
-    ours = curve._parameters
+    ours = _parameters_of(curve)
     given = Parameters(ours.p, ours.a, ours.b, ours.encode_point(ours.generator), ours.n)
     return _name_of(given) or given
 
 
 def _name_of(given: Parameters) -> str | None:
-    return next((known.name for known in CURVES if _has_parameters(known, given)), None)
+    return next(
+        (known.name for known in weierstrass_curves() if _has_parameters(known, given)), None
+    )
 
 
-def _check_curve(curve: _AnyCurve, key: StoredKey) -> None:
+def _check_curve(curve: KeyCurve, key: StoredKey) -> None:
     stored = key.curve
     if stored is None:
         raise ValueError("the key does not say which curve it is on")
     if isinstance(stored, Parameters):
-        if isinstance(curve, WeierstrassCurve) and _has_parameters(curve, stored):
+        if _is_weierstrass(curve) and _has_parameters(curve, stored):
             return
         stored = _name_of(stored) or "a curve with other parameters"
     elif isinstance(stored, UnknownCurve):
         stored = f"the curve {stored.oid}"
-        if isinstance(curve, Curve):
+        if _is_weierstrass(curve) and curve.name == CUSTOM:
             if _shows_its_curve(curve, key):
                 return
             command = f"openssl ec {'' if key.is_private else '-pubin '}-param_enc explicit"
@@ -150,20 +161,20 @@ def _check_curve(curve: _AnyCurve, key: StoredKey) -> None:
                 f" be this Curve: `{command}` writes out the parameters"
             )
     if stored != _as_stored(curve):
-        wanted = "this Curve" if isinstance(curve, Curve) else curve.name
+        wanted = "this Curve" if curve.name == CUSTOM else curve.name
         raise ValueError(f"the key is for {stored}, not {wanted}")
 
 
-def _shows_its_curve(curve: WeierstrassCurve, key: StoredKey) -> bool:
+def _shows_its_curve(curve: WeierstrassKeyCurve, key: StoredKey) -> bool:
     """Half of all x fit any curve. It takes y too, or a private key, which is checked later."""
     if key.public is None or not (key.is_private or len(key.public) > 2 * curve._kinds.p_width):
         return False
     return bool(curve.encode_points([key.public], errors="mask", device="cpu")[1][0])
 
 
-def _has_parameters(curve: WeierstrassCurve, given: Parameters) -> bool:
+def _has_parameters(curve: WeierstrassKeyCurve, given: Parameters) -> bool:
     # The generator counts: whoever may choose it can pass off any public key as their own.
-    ours = curve._parameters
+    ours = _parameters_of(curve)
     generators = (ours.encode_point(ours.generator, compressed) for compressed in (False, True))
     return any(given == (ours.p, ours.a, ours.b, generator, ours.n) for generator in generators)
 
@@ -180,7 +191,7 @@ def _single(key: object, kind: Kind) -> bytes:
     return value
 
 
-def _public_point(curve: WeierstrassCurve, key: bytes) -> bytes:
+def _public_point(curve: WeierstrassKeyCurve, key: bytes) -> bytes:
     """04||x||y of a private key, which must be in range."""
     points, ok = curve.public_keys([key], errors="mask", device="cpu")
     if not ok[0]:
@@ -188,14 +199,14 @@ def _public_point(curve: WeierstrassCurve, key: bytes) -> bytes:
     return b"\x04" + bytes(points[0])
 
 
-def _stored_point(curve: WeierstrassCurve, point: bytes) -> bytes:
+def _stored_point(curve: WeierstrassKeyCurve, point: bytes) -> bytes:
     # As an operand, two bytes would be read as x||y.
     if curve._kinds.p_width == 1 and len(point) == 2:
         raise ValueError("a compressed point cannot be read on a curve whose p has one byte")
     return _checked_point(curve, point)
 
 
-def _checked_point(curve: WeierstrassCurve, point: bytes) -> bytes:
+def _checked_point(curve: WeierstrassKeyCurve, point: bytes) -> bytes:
     """04||x||y of a public key in any form, which must be on the curve."""
     points, ok = curve.encode_points([point], errors="mask", device="cpu")
     if not ok[0]:

@@ -8,6 +8,7 @@ from ._domain import Domain
 from ._execution import Execution
 from ._job import Job, common_rows, count_of
 from ._kinds import CfrgKinds, Kinds
+from ._names import curve
 
 
 class Named(ABC):
@@ -23,8 +24,6 @@ class Named(ABC):
         return f"ecbatch.{self.name}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from ._curves import curve
-
         return curve, (self.name,)
 
 

@@ -3,6 +3,10 @@
 from ._columns import Kind
 from ._native import Reading
 
+# SHA-256 and SM3 count its bits in a 64-bit word.
+MESSAGE = Kind("message", Reading.TEXT, longest=2**61 - 1)
+DEFAULT_USER_ID = b"1234567812345678"  # of SM2, by GM/T 0009
+
 
 def width_of(modulus: int) -> int:
     return (modulus.bit_length() + 7) // 8

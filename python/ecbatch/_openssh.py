@@ -4,6 +4,7 @@ import base64
 import re
 from contextlib import suppress
 
+from ._errors import PasswordNeeded
 from ._stored_key import StoredKey
 
 _TYPE = r"(?:sk-)?(?:ssh|ecdsa)-[a-z0-9@.-]{1,40}"
@@ -43,7 +44,7 @@ def read_private(body: str, password: bytes | None) -> StoredKey:
         return _other(kind[1].decode(), private=True)
     is_encrypted = public is not None and not contents.startswith(_NOT_ENCRYPTED)
     if is_encrypted and password is None:
-        raise ValueError("the key is encrypted: pass its password")
+        raise PasswordNeeded
     if public is not None:
         # The library raises many types, and some of them quote the input.
         with suppress(Exception):

@@ -8,6 +8,7 @@ from typing import Any
 from . import reference
 
 MOST_BITS = 521
+CUSTOM = "custom"  # the name of every curve that a caller gives
 # A composite passes a round of Miller and Rabin with a chance below 1/4, whoever chose it.
 _ROUNDS = 64
 # Up to four nonces give r = 0, and up to four give s = 0. With this order some are always left.
@@ -35,7 +36,7 @@ def checked_curve(p: int, a: int, b: int, gx: int, gy: int, n: int) -> reference
     check_modulus(p)
     if p == 3:
         raise ValueError("p must be above 3 for a curve in short Weierstrass form")
-    curve = reference.Curve("custom", p, a % p, b % p, gx, gy, n)
+    curve = reference.Curve(CUSTOM, p, a % p, b % p, gx, gy, n)
     if (4 * curve.a**3 + 27 * curve.b**2) % p == 0:
         raise ValueError("the curve is singular: 4 a^3 + 27 b^2 is 0 mod p")
     if not (0 <= gx < p and 0 <= gy < p):

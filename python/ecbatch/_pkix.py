@@ -15,6 +15,7 @@ from pyasn1.type import namedtype, tag, univ  # type: ignore[import-untyped]
 from pyasn1_modules import rfc3279, rfc5280, rfc5958  # type: ignore[import-untyped]
 
 from . import _openssh
+from ._errors import PasswordNeeded
 from ._kinds import width_of
 from ._stored_key import Parameters, StoredCurve, StoredKey, UnknownCurve
 
@@ -91,7 +92,7 @@ def read_pem(text: str, password: bytes | None, *, private: bool) -> StoredKey:
         return _openssh.read_private(body[len(block[0]) :], password)
     is_encrypted = "Proc-Type:" in body
     if is_encrypted and password is None:
-        raise ValueError("the key is encrypted: pass its password")
+        raise PasswordNeeded
     decoded = _attempt(PEM.decode, body + end, password)
     key = None if decoded is None else _read_any(decoded[0], password, private)
     if key is None:
@@ -182,7 +183,7 @@ def _read_any(der: bytes, password: bytes | None, private: bool) -> StoredKey | 
     if not private:
         return StoredKey(None, is_private=True)
     if password is None:
-        raise ValueError("the key is encrypted: pass its password")
+        raise PasswordNeeded
     if (key := _attempt(_from_pkcs8, der, password)) is None:
         raise ValueError(_UNDECRYPTED)
     return key

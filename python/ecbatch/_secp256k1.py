@@ -5,8 +5,8 @@ from typing import Any
 from ._columns import Kind, copy_if_single
 from ._ecdsa import EcdsaCurve
 from ._execution import Execution
-from ._hash import MESSAGE
 from ._job import Options, common_rows
+from ._kinds import MESSAGE
 from ._native import Reading
 from ._signatures import digest_kind, read_nonces
 from ._weierstrass import WeierstrassCurve

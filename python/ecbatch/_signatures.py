@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from ._columns import Kind, Operand, copy_if_single
 from ._errors import shown
 from ._execution import Execution
-from ._hash import MESSAGE
+from ._findings import Finding
 from ._job import Job, Options, common_rows, digest_width
+from ._kinds import MESSAGE
 from ._native import Reading
 from ._weierstrass import WeierstrassCurve
-
-DEFAULT_USER_ID = b"1234567812345678"
 
 
 class SigningCurve(WeierstrassCurve):
@@ -75,7 +74,8 @@ class SigningCurve(WeierstrassCurve):
         )
 
 
-def by_row(codes: NDArray[np.uint16], texts: list[str]) -> dict[int, str]:
+def by_row(codes: NDArray[np.uint16], findings: list[Finding]) -> dict[int, str]:
+    texts = [finding.sentence() for finding in findings]
     rows = np.flatnonzero(codes)
     return dict(zip(rows.tolist(), np.array(texts, object)[codes[rows]].tolist(), strict=True))
 

@@ -1,6 +1,6 @@
 """The calls of SM2: signatures and encryption."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from . import _encryption
 from ._columns import Kind, copy_if_single
 from ._execution import Execution
-from ._hash import MESSAGE
+from ._findings import Finding
 from ._job import Job, Options, common_rows
+from ._kinds import DEFAULT_USER_ID, MESSAGE
 from ._native import Reading
-from ._signatures import DEFAULT_USER_ID, SigningCurve, by_row, digest_kind, is_der, read_nonces
+from ._signatures import SigningCurve, by_row, digest_kind, is_der, read_nonces
 from ._weierstrass import WeierstrassCurve
 
 _PLAINTEXT = Kind("message", Reading.TEXT, longest=_encryption.LONGEST_STREAM)
@@ -27,6 +28,7 @@ USER_ID = Kind("user ID", Reading.TEXT, longest=8191)  # Z counts its bits in tw
 class Sm2Curve(SigningCurve):
     __doc__ = WeierstrassCurve.__doc__
     __slots__ = ()
+    scheme: Final = "sm2"
 
     def sign(
         self,
@@ -204,7 +206,7 @@ class Sm2Curve(SigningCurve):
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> tuple[NDArray[np.uint16], list[str]]:
+    ) -> tuple[NDArray[np.uint16], list[Finding]]:
         """`explain` as a code a row, which is 0 for a valid one, and the text of each code."""
         from ._explanation import diagnose
 

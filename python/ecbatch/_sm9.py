@@ -7,9 +7,9 @@ from . import _sm9_operands as kinds
 from ._columns import Operand
 from ._errors import shown
 from ._execution import Execution
-from ._hash import MESSAGE
 from ._job import Job, Options, bounded, check_flag, common_rows, count_of
 from ._keyed import Named
+from ._kinds import MESSAGE
 from ._signatures import is_der, read_nonces
 from ._sm9_groups import PointGroup, TargetGroup
 from ._sm9_operands import G1_WIDTH, G2_WIDTH, WIDTH, job, private_keys, read_master

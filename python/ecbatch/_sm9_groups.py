@@ -6,6 +6,7 @@ from . import _sm9_operands as kinds
 from ._columns import Kind, Operand, copy_if_single
 from ._execution import Execution
 from ._job import Options
+from ._names import curve
 from ._sm9_operands import job
 
 
@@ -19,9 +20,7 @@ class _Group:
         return f"ecbatch.sm9.{self._name}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from ._curves import sm9
-
-        return getattr, (sm9, self._name)
+        return getattr, (curve("sm9"), self._name)
 
 
 class PointGroup(_Group):

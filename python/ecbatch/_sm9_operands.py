@@ -9,8 +9,8 @@ from ._columns import Column, Kind, Operand, copy_if_single
 from ._domain import SM9
 from ._encryption import LONGEST_STREAM
 from ._execution import Execution
-from ._hash import MESSAGE
 from ._job import Job, common_rows
+from ._kinds import MESSAGE
 from ._native import Reading
 
 WIDTH = 32  # of a scalar, a coordinate and a digest

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._conversions import from_base64, from_hex, to_hex
-from ._hash import MESSAGE
+from ._findings import Clause, Condition, conditions_of
+from ._kinds import MESSAGE
 from ._operands import read
 from ._rows import ByteRows, byte_rows, offsets_of
-from ._weierstrass import WeierstrassCurve
+from ._verifier import WeierstrassVerifier
 
 Mask = NDArray[np.bool_]
 _Places = NDArray[np.int64] | int
@@ -21,20 +22,21 @@ _Places = NDArray[np.int64] | int
 _PEM = re.compile(rb"-----BEGIN PUBLIC KEY-----([^-]*)-----END PUBLIC KEY-----\s*")
 _SEQUENCE, _INTEGER, _BIT_STRING = 0x30, 0x02, 0x03
 _LONG_LENGTH = 0x81  # which says that the length is in the next byte
+_AS_RAW = Condition("the signature is read as raw r||s", option=("encoding", "raw"))
+_AS_DER = Condition("the signature is read as DER", option=("encoding", "der"))
 
 
 @dataclass(frozen=True, repr=False)
 class Spelling:
     """The values that an operand has under some conditions. A single value stays one."""
 
-    conditions: tuple[str, ...]  # none if the operand is as the caller said
+    conditions: tuple[Condition, ...]  # none if the operand is as the caller said
     values: ByteRows
     fits: Mask  # the rows that can be read so
     is_guess: bool = False  # whether any row fits, so that only a verification can tell
 
-    def then(self, condition: str, values: ByteRows, fits: Mask | bool = True) -> "Spelling":
-        conditions = (*self.conditions, condition) if condition else self.conditions
-        return Spelling(conditions, values, self.fits & fits)
+    def then(self, condition: Clause, values: ByteRows, fits: Mask | bool = True) -> "Spelling":
+        return Spelling((*self.conditions, *conditions_of(condition)), values, self.fits & fits)
 
 
 def lengths(rows: ByteRows) -> NDArray[np.int64]:
@@ -63,11 +65,11 @@ def decodings(name: str, width: int, given: Spelling, unread: Spelling | None) -
 
     `width` is that of each integer, if the operand is a pair of them.
     """
-    digits = _decoded(given, f"the {name} is decoded from hex", from_hex)
+    digits = _decoded(given, _decoding(name, "hex"), from_hex)
     texts = [replace(given, fits=given.fits & ~digits.fits), *([unread] if unread else [])]
     found = [digits, *(_mended_hex(name, width, unread) if unread else ())]
     for text in texts:
-        found.append(_decoded(text, f"the {name} is decoded from base64", from_base64))
+        found.append(_decoded(text, _decoding(name, "base64"), from_base64))
         if name == "public key" and (_byte(text.values, 0) == ord("-")).any():
             matches = map(_PEM.fullmatch, text.values)
             bodies = rows_of([b"".join(match[1].split()) if match else b"" for match in matches])
@@ -76,13 +78,17 @@ def decodings(name: str, width: int, given: Spelling, unread: Spelling | None) -
     return [given, *(spelling for spelling in found if spelling.fits.any())]
 
 
-def _decoded(text: Spelling, condition: str, decode: Callable[..., Any]) -> Spelling:
+def _decoding(name: str, encoding: str) -> Condition:
+    return Condition(f"the {name} is decoded from {encoding}", decoding=(name, encoding))
+
+
+def _decoded(text: Spelling, condition: Clause, decode: Callable[..., Any]) -> Spelling:
     values, ok = decode(text.values, errors="mask")
     return text.then(condition, values, ok & (lengths(values) > 0))
 
 
 def _mended_hex(name: str, width: int, unread: Spelling) -> Iterator[Spelling]:
-    def mended(condition: str, cells: list[bytes]) -> Spelling:
+    def mended(condition: Clause, cells: list[bytes]) -> Spelling:
         return _decoded(replace(unread, values=rows_of(cells)), condition, from_hex)
 
     cells = unread.values.tolist()
@@ -156,12 +162,13 @@ def _out_of_key_info(given: Spelling, width: int) -> Iterator[Spelling]:
     fits = _byte(rows, 0) == _SEQUENCE
     for place, expected in enumerate(header):
         fits &= _byte(rows, start - len(header) + place) == expected
-    condition = "the public key is taken out of its SubjectPublicKeyInfo (load_public_key)"
+    text = "the public key is taken out of its SubjectPublicKeyInfo"
+    condition = Condition(text, "load_public_key")
     yield from _part(given, condition, fits, start, width)
 
 
 def _part(
-    given: Spelling, condition: str, fits: Mask, start: _Places, width: int
+    given: Spelling, condition: Clause, fits: Mask, start: _Places, width: int
 ) -> Iterator[Spelling]:
     """So many bytes from that place, if any row fits."""
     if fits.any():
@@ -169,12 +176,12 @@ def _part(
 
 
 def raw_signatures(
-    given: Spelling, curve: WeierstrassCurve, expects_der: bool, run: dict[str, Any]
+    given: Spelling, curve: WeierstrassVerifier, expects_der: bool, run: dict[str, Any]
 ) -> Iterator[Spelling]:
     """Each layout of a signature that some row has, as r||s."""
     width = curve._kinds.n_width
     rows, size, pair = given.values, lengths(given.values), partial(_pair, given, width)
-    as_raw = "the signature is read as raw r||s (encoding='raw')" if expects_der else ""
+    as_raw = _AS_RAW if expects_der else ""
     yield from pair(as_raw, size == 2 * width, 0, width)
     yield from pair(
         "the signature, r||s||x||y as in FISCO-BCOS, is cut to r||s", size == 4 * width, 0, width
@@ -196,7 +203,7 @@ def raw_signatures(
         return
     _, is_strict = curve.signatures_from_der(rows, errors="mask", **run)
     for condition, fits in {
-        "" if expects_der else "the signature is read as DER (encoding='der')": is_strict,
+        "" if expects_der else _AS_DER: is_strict,
         "the bytes after the signature's DER, such as Bitcoin's sighash type, are cut": end < size,
         "the signature's DER, whose integers are wrongly padded, is made strict": (
             (end == size) & ~is_strict
@@ -215,7 +222,7 @@ def _unpadded(given: Spelling, width: int, first: str, second: str) -> Iterator[
 def _pair(
     given: Spelling,
     width: int,
-    condition: str,
+    condition: Clause,
     fits: Mask,
     first: _Places,
     second: _Places,

@@ -7,10 +7,9 @@ from . import _domain, reference
 from ._columns import Kind, Operand, copy_if_single
 from ._execution import Execution
 from ._field import PrimeField
-from ._hash import MESSAGE
 from ._job import Job, Options, check_flag, default_hash
 from ._keyed import KeyedCurve
-from ._kinds import Kinds
+from ._kinds import MESSAGE, Kinds
 from ._native import Reading
 
 _TAG = Kind("dst", Reading.TEXT, longest=65535)  # as kLongestTag

@@ -4,16 +4,16 @@ import argparse
 import codecs
 import inspect
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import _devices
-from .._curves import EDWARDS_CURVES, MONTGOMERY_CURVES, curve, sm9
+from .._curves import EDWARDS_CURVES, MONTGOMERY_CURVES, sm9
 from .._errors import shown
+from .._findings import Condition
 from .._job import HASHES
-from .._signatures import DEFAULT_USER_ID
+from .._names import curve
 from ..reference.rfc8032 import _LONGEST_CONTEXT
 from .header import (
     CONTEXT,
@@ -38,16 +38,9 @@ _OPTION_FLAGS = {
     "context": "--context",
     "prehash": "--prehash",
 }
-_AS_FLAG = {
+_CALL_FLAGS = {
     "verify": "--message-column NAME --message-encoding hex",
     "verify_digest": "--digest-column NAME",
-    "low_s=False": "without --low-s",
-    "prehash=True": "--prehash",
-    "prehash=False": "without --prehash",
-    "context=b''": "without --context or --context-column",
-    **{f"encoding={name!r}": f"--signature-format {name}" for name in ("raw", "der")},
-    **{f"hash={name!r}": f"--hash {name}" for name in HASHES},
-    **{f"user_id={value!r}": f"--user-id {value.decode()!r}" for value in (b"", DEFAULT_USER_ID)},
 }
 
 
@@ -129,17 +122,22 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def in_terms_of_flags(cause: str) -> str:
-    """A cause from the library ends each condition with the Python that meets it, in brackets."""
+def in_flags(condition: Condition) -> str:
+    """The flags that meet a condition of `explain`, if there are any."""
+    if condition.decoding is not None:
+        operand, encoding = condition.decoding
+        return f"--{operand}-encoding {encoding}" if operand in (MESSAGE, SIGNATURE) else ""
+    option = _as_flag(*condition.option) if condition.option else ""
+    return f"{_CALL_FLAGS.get(condition.call, '')} {option}".strip()
 
-    def translated(brackets: re.Match[str]) -> str:
-        words = (_AS_FLAG[word] for word in brackets[1].split(", ") if word in _AS_FLAG)
-        return f" ({flags})" if (flags := " ".join(words)) else ""
 
-    cause = re.sub(r" \(([^()]*)\)", translated, cause)
-    return re.sub(
-        r"(message|signature) is decoded from (hex|base64)", r"\g<0> (--\1-encoding \2)", cause
-    )
+def _as_flag(name: str, value: object) -> str:
+    flag = _OPTION_FLAGS[name]
+    if isinstance(value, bool):
+        return flag if value else f"without {flag}"
+    if name == CONTEXT:
+        return f"without {flag} or {flag}-column"
+    return f"{flag} {value.decode()!r}" if isinstance(value, bytes) else f"{flag} {value}"
 
 
 def _layout(arguments: argparse.Namespace) -> Layout:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .._errors import PasswordNeeded
+
 # Far more than any key or certificate, in case the flag names the data instead.
 _MOST_BYTES = 1 << 20
 
@@ -28,10 +30,8 @@ def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
     try:
         try:
             return bytes(curve.load_private_key(data, password))
-        except ValueError as error:
-            if password is not None or "is encrypted" not in str(error):
-                raise
-        return bytes(curve.load_private_key(data, _typed_password(path)))
+        except PasswordNeeded:
+            return bytes(curve.load_private_key(data, _typed_password(path)))
     except ValueError as error:
         is_public = _loads(curve.load_public_key, data)
         cause = "this is a public key, not a private one" if is_public else error

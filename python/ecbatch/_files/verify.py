@@ -16,7 +16,7 @@ from .._errors import FormatWarning
 from . import arrays, console, keys, output
 from .arrays import Mask
 from .contents import opened
-from .flags import Request, in_terms_of_flags
+from .flags import Request, in_flags
 from .header import MESSAGE, PUBLIC_KEY, SIGNATURE
 from .pipeline import Batch, Input
 from .source import CAUSE, Write
@@ -92,10 +92,12 @@ class _Audit:
             return columns[CAUSE]
         failed = _taken(columns, np.flatnonzero(unexplained))
         operands, options = self._arguments(failed)
-        codes, texts = self._curve._diagnose(*operands, digests=self._file.has_digests, **options)
+        codes, findings = self._curve._diagnose(
+            *operands, digests=self._file.has_digests, **options
+        )
         if not codes.all():
             raise RuntimeError("a row was refused once and accepted once: the device is faulty")
-        found = arrays.looked_up(codes, list(map(in_terms_of_flags, texts)))
+        found = arrays.looked_up(codes, [finding.sentence(in_flags) for finding in findings])
         if self._file.source.strips_quotes and MESSAGE in failed:
             found = arrays.first_given(arrays.where(self._pass_in_quotes(failed), _QUOTES), found)
         return arrays.first_given(columns[CAUSE], arrays.spread(found, unexplained))
