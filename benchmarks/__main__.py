@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch._curves import MAIN_CURVES
+from ecbatch._curves.named import MAIN_CURVES
 
 from . import (
     cfrg,

@@ -5,8 +5,8 @@ from typing import Any
 
 from checks.forms import FORMS, computing_on
 from ecbatch import secp256k1
-from ecbatch._bench import REPEATS, Case, median_seconds
-from ecbatch._curves import MONTGOMERY_CURVES
+from ecbatch._cli.bench import REPEATS, Case, median_seconds
+from ecbatch._curves.named import MONTGOMERY_CURVES
 
 from . import chains
 from .placing import OnGpu

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch._bench import median_seconds, random_rows
-from ecbatch._checking import expect
-from ecbatch._columns import Kind
-from ecbatch._domain import Domain
-from ecbatch._execution import Execution
-from ecbatch._job import Job
-from ecbatch._kinds import width_of
+from ecbatch._base.domain import Domain
+from ecbatch._cli.bench import median_seconds, random_rows
+from ecbatch._cli.checking import expect
+from ecbatch._data.columns import Kind
+from ecbatch._data.kinds import width_of
+from ecbatch._data.operands import read
+from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._operands import read
+from ecbatch._ops.job import Job
 
 from .probes import probe_settings
 

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 import ecbatch
 from ecbatch import sm2
-from ecbatch._bench import median_seconds, random_rows
-from ecbatch._checking import expect
+from ecbatch._cli.bench import median_seconds, random_rows
+from ecbatch._cli.checking import expect
 
 from .run import Run, rate
 

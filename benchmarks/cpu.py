@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch._bench import REPEATS, Case, Workload, workload
-from ecbatch._curves import EDWARDS_CURVES, MONTGOMERY_CURVES
+from ecbatch._cli.bench import REPEATS, Case, Workload, workload
+from ecbatch._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES
 
 from . import openssl, peers
 from .run import Record, Run, per_second, rate, rows_for

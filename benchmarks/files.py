@@ -25,9 +25,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import ecbatch
-from ecbatch._checking import WrongResult
-from ecbatch._command import main as command
-from ecbatch._files import arrays, cells
+from ecbatch._cli.checking import WrongResult
+from ecbatch._cli.command import main as command
+from ecbatch._cli.files import arrays, cells
 
 # One row in so many has another row's signature, and one has none.
 _BAD_EVERY = 1000

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ecbatch._bench import REPEATS
-from ecbatch._checking import WrongResult
+from ecbatch._cli.bench import REPEATS
+from ecbatch._cli.checking import WrongResult
 
 from .run import Run
 

@@ -14,9 +14,9 @@ import numpy as np
 
 import ecbatch
 from ecbatch import _native
-from ecbatch._bench import Workload, random_rows
-from ecbatch._bench_sm9 import Sm9Workload
-from ecbatch._checking import expect
+from ecbatch._cli.bench import Workload, random_rows
+from ecbatch._cli.bench_sm9 import Sm9Workload
+from ecbatch._cli.checking import expect
 
 from .placing import OnGpu
 from .run import Record, rate

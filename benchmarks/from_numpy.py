@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecbatch._bench import Case, median_seconds, random_rows
-from ecbatch._checking import expect
+from ecbatch._cli.bench import Case, median_seconds, random_rows
+from ecbatch._cli.checking import expect
 
 from .placing import OnGpu
 from .run import Run, rate

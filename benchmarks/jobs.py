@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 import ecbatch
 from ecbatch import p256, secp256k1, sm2
-from ecbatch._bench import Workload, median_seconds, random_rows
-from ecbatch._checking import expect
+from ecbatch._cli.bench import Workload, median_seconds, random_rows
+from ecbatch._cli.checking import expect
 
 from .from_numpy import MESSAGE_BYTES
 from .run import Run, rate

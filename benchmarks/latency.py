@@ -19,9 +19,9 @@ import numpy as np
 
 import ecbatch
 from ecbatch import _native, sm2, sm9
-from ecbatch._bench import Repeatable, Workload, random_rows
-from ecbatch._bench_sm9 import Sm9Workload
-from ecbatch._checking import expect
+from ecbatch._cli.bench import Repeatable, Workload, random_rows
+from ecbatch._cli.bench_sm9 import Sm9Workload
+from ecbatch._cli.checking import expect
 
 from .from_numpy import MESSAGE_BYTES
 from .run import Run

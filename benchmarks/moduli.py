@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import ecbatch
-from ecbatch._bench import SECP160R1, Case, Repeatable, Workload
+from ecbatch._cli.bench import SECP160R1, Case, Repeatable, Workload
 
 from . import chains
 from .placing import OnGpu

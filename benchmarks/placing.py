@@ -1,7 +1,7 @@
 """Operands on the GPU."""
 
 import ecbatch
-from ecbatch._bench import Operand
+from ecbatch._cli.bench import Operand
 
 
 class OnGpu:

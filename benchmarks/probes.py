@@ -2,9 +2,9 @@
 
 import struct
 
-from ecbatch._columns import Kind, Operand
+from ecbatch._data.columns import Kind, Operand
+from ecbatch._data.operands import read
 from ecbatch._native import Reading
-from ecbatch._operands import read
 
 
 def probe_settings(function: int = 0, rounds: int = 0, mixed: bool = False) -> Operand:

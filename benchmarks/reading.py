@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ecbatch
-from ecbatch._bench import Workload, median_seconds
-from ecbatch._checking import expect
+from ecbatch._cli.bench import Workload, median_seconds
+from ecbatch._cli.checking import expect
 
 from .run import Run, rate
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ecbatch._bench import Case, Signing, Workload
+from ecbatch._cli.bench import Case, Signing, Workload
 
 from .placing import OnGpu
 from .run import Run, rate

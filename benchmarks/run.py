@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ecbatch._bench import workload
-from ecbatch._checking import WrongResult
-from ecbatch._curves import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
+from ecbatch._cli.bench import workload
+from ecbatch._cli.checking import WrongResult
+from ecbatch._curves.named import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 
 Record = dict[str, Any]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import ecbatch
-from ecbatch._bench import Case, Repeatable, Workload
+from ecbatch._cli.bench import Case, Repeatable, Workload
 
 from .run import Run
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ecbatch._bench import Case, median_seconds
-from ecbatch._bench_sm9 import Sm9Workload
+from ecbatch._cli.bench import Case, median_seconds
+from ecbatch._cli.bench_sm9 import Sm9Workload
 
 from .footprint import in_new_process
 from .placing import OnGpu

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch._bench import Case, Repeatable, on_host
-from ecbatch._bench_sm9 import Sm9Workload
-from ecbatch._checking import expect
+from ecbatch._cli.bench import Case, Repeatable, on_host
+from ecbatch._cli.bench_sm9 import Sm9Workload
+from ecbatch._cli.checking import expect
 
 from .run import Run
 

@@ -1,7 +1,7 @@
 """Every call that takes a secret. All checks of constant time go through this table.
 
-A curve is covered once it is in one of the lists of ecbatch._curves. A new call goes in one of the
-tables here, and tests/test_checks.py fails until it does.
+A curve is covered once it is in one of the lists of ecbatch._curves.named. A new call goes in one
+of the tables here, and tests/test_checks.py fails until it does.
 """
 
 import re
@@ -12,8 +12,8 @@ from typing import Any
 
 import ecbatch
 from ecbatch import sm9
-from ecbatch._curves import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
-from ecbatch._job import HASHES
+from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
+from ecbatch._ops.job import HASHES
 
 from .curves import EVERY_CURVE, SHORT_CURVE
 from .forms import FORMS, computing_on, forms_of

@@ -4,8 +4,8 @@ from functools import cache
 from typing import Any
 
 import ecbatch
-from ecbatch._bench import SECP160R1
-from ecbatch._curves import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
+from ecbatch._cli.bench import SECP160R1
+from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch.reference import rfc8032
 from ecbatch.reference._integers import square_root
 from ecbatch.reference.sm9 import G1, G2, Fp2, N, P, TwistPoint

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ecbatch import _running
+from ecbatch._engine import running
 
 FORMS = "integers", "doubles"
 
@@ -14,8 +14,8 @@ def forms_of(device: str) -> tuple[str, ...]:
 
 @contextmanager
 def computing_on(form: str) -> Iterator[None]:
-    before, _running.FIELD_FORM = _running.FIELD_FORM, form
+    before, running.FIELD_FORM = running.FIELD_FORM, form
     try:
         yield
     finally:
-        _running.FIELD_FORM = before
+        running.FIELD_FORM = before

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import ecbatch
-from ecbatch._curves import EDWARDS_CURVES
+from ecbatch._curves.named import EDWARDS_CURVES
 
 from .operands import Rows
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import ecbatch
 from ecbatch import _native
-from ecbatch._costs import Estimate
-from ecbatch._devices import CPU, parse
-from ecbatch._domain import Domain
-from ecbatch._job import Job, Options
-from ecbatch._operands import read
-from ecbatch._running import run_once
+from ecbatch._base.devices import CPU, parse
+from ecbatch._base.domain import Domain
+from ecbatch._data.operands import read
+from ecbatch._engine.running import run_once
+from ecbatch._ops.costs import Estimate
+from ecbatch._ops.job import Job, Options
 
 from .calls import Call, Subject
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch._bench import random_rows
-from ecbatch._curves import EDWARDS_CURVES, MONTGOMERY_CURVES
+from ecbatch._cli.bench import random_rows
+from ecbatch._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES
 
 from .curves import small_order_ys
 from .edges import Edges, on_both

@@ -10,7 +10,7 @@ import numpy as np
 
 import ecbatch
 from ecbatch import sm9
-from ecbatch._bench import random_rows
+from ecbatch._cli.bench import random_rows
 
 from .curves import twist_points
 from .edges import Edges, on_both

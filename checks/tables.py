@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 from unittest import mock
 
-from ecbatch import _running
-from ecbatch._job import Options, TableUse
+from ecbatch._engine import running
+from ecbatch._ops.job import Options, TableUse
 
 # Otherwise the choice depends on how many rows earlier calls have had.
 _USES = {"with": TableUse.AT_ONCE, "without": TableUse.NEVER}
@@ -16,10 +16,10 @@ TABLES = tuple(_USES)
 
 @contextmanager
 def using_tables(choice: str) -> Iterator[None]:
-    convert = _running._native_options
+    convert = running._native_options
 
     def chosen(options: Options, *rest: Any) -> Any:
         return convert(replace(options, tables=_USES[choice]), *rest)
 
-    with mock.patch.object(_running, "_native_options", chosen):
+    with mock.patch.object(running, "_native_options", chosen):
         yield

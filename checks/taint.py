@@ -17,7 +17,9 @@ from unittest import mock
 import numpy as np
 
 import ecbatch
-from ecbatch import _costs, _native, _self_test
+from ecbatch import _native
+from ecbatch._engine import self_test
+from ecbatch._ops import costs
 
 from .calls import Call, Subject, subjects
 from .operands import Operands, operands_for
@@ -74,12 +76,12 @@ def _sizes(subject: Subject, call: Call, device: str) -> list[int]:
     if subject.curve._domain.cfrg:
         # These have no such paths, and the model of doubles is slow. One row would be a single key.
         return [2 if call.form == "doubles" else ROWS]
-    has_affine = subject.curve._domain.is_tuned and call.name in _costs._FIXED_BASE
+    has_affine = subject.curve._domain.is_tuned and call.name in costs._FIXED_BASE
     return [ROWS, 48] if device == "cpu" and has_affine else [ROWS]
 
 
 # The self-test would build the table for verifying, which takes the model minutes here.
-@mock.patch.object(_self_test, "require_passed", lambda *_: None)
+@mock.patch.object(self_test, "require_passed", lambda *_: None)
 def _under_valgrind(back_end: str, device: str, only: str) -> None:
     memcheck, report = Memcheck(), Report()
     in_use = ",".join(_native.cpu_features()) or "none"

@@ -6,7 +6,7 @@ import pytest
 
 import cfrg
 from ecbatch import reference
-from ecbatch._curves import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
+from ecbatch._curves.named import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 from support import (
     EXAMPLE_ROWS,
     VALUE_CALLS,

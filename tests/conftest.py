@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import ecbatch
-from ecbatch import _native, _running, _self_test, reference
-from ecbatch._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
-from ecbatch._devices import Device
+from ecbatch import _native, reference
+from ecbatch._base.devices import Device
+from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
+from ecbatch._engine import running, self_test
 
 pytest_plugins = ["ordinary_build", "whole_gpu"]
 pytest.register_assert_rewrite("support", "sm9_calls", "batching")
@@ -41,7 +42,7 @@ def pytest_sessionfinish():
 @pytest.fixture(autouse=True)
 def sanitizer_limits(request, monkeypatch):
     path, alone = map(request.config.getoption, ("put_off", "one_thread"))
-    run = _running.run_once
+    run = running.run_once
 
     def run_within_limits(device, estimate, *rest):
         job = estimate.job
@@ -54,7 +55,7 @@ def sanitizer_limits(request, monkeypatch):
         return run(device, estimate, *rest)
 
     if path or alone:
-        monkeypatch.setattr(_running, "run_once", run_within_limits)
+        monkeypatch.setattr(running, "run_once", run_within_limits)
 
 
 @functools.cache
@@ -73,7 +74,7 @@ def pass_self_tests(device):
     suites = _native.operations(device)  # ECBATCH_SUITES may have left some out.
     for domain in domains:
         if domain.suite in suites:
-            _self_test.require_passed(Device(device), domain)
+            self_test.require_passed(Device(device), domain)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -114,7 +115,7 @@ def gpu(request):
 
 @pytest.fixture(params=["integers", "doubles"])
 def field_form(request, monkeypatch):
-    monkeypatch.setattr(_running, "FIELD_FORM", request.param)
+    monkeypatch.setattr(running, "FIELD_FORM", request.param)
 
 
 @pytest.fixture(
@@ -127,7 +128,7 @@ def field_form(request, monkeypatch):
 def device_and_form(request, monkeypatch):
     """As `device`, with each form of the field on those that have a choice."""
     device, _, form = request.param.partition("-")
-    monkeypatch.setattr(_running, "FIELD_FORM", form or "fastest")
+    monkeypatch.setattr(running, "FIELD_FORM", form or "fastest")
     return usable(device)
 
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import pytest
 
 import ecbatch
-from ecbatch import _devices, p256
-from ecbatch._command import main
+from ecbatch import p256
+from ecbatch._base import devices
+from ecbatch._cli.command import main
 
 pa = pytest.importorskip("pyarrow")
 pq = pytest.importorskip("pyarrow.parquet")
@@ -42,11 +43,11 @@ def in_a_folder_with_keys(tmp_path, monkeypatch):
 @pytest.fixture(params=[7, 300, 1 << 22])
 def piece_size(request, monkeypatch):
     """Puts the boundaries of pieces everywhere, and gathers batches as for a GPU."""
-    monkeypatch.setattr("ecbatch._files.source.PIECE_BYTES", request.param)
-    monkeypatch.setattr("ecbatch._files.text.HEAD_LINES", 3)
-    monkeypatch.setattr("ecbatch._files.pipeline._GPU_ROWS", 5)
-    monkeypatch.setattr("ecbatch._files.pipeline.Input.expects_gpu", True)
-    monkeypatch.setattr(_devices, "usable_cores", lambda: 3)
+    monkeypatch.setattr("ecbatch._cli.files.source.PIECE_BYTES", request.param)
+    monkeypatch.setattr("ecbatch._cli.files.text.HEAD_LINES", 3)
+    monkeypatch.setattr("ecbatch._cli.files.pipeline._GPU_ROWS", 5)
+    monkeypatch.setattr("ecbatch._cli.files.pipeline.Input.expects_gpu", True)
+    monkeypatch.setattr(devices, "usable_cores", lambda: 3)
 
 
 in_pieces_of_any_size = pytest.mark.usefixtures("piece_size")

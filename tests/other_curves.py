@@ -8,8 +8,8 @@ from dataclasses import asdict
 
 import ecbatch
 from ecbatch import reference
-from ecbatch._bench import SECP160R1
-from ecbatch._curves import CURVES, MAIN_CURVES
+from ecbatch._cli.bench import SECP160R1
+from ecbatch._curves.named import CURVES, MAIN_CURVES
 from support import pack
 
 NAMED = [curve.name for curve in CURVES if curve not in MAIN_CURVES]

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ecbatch import InvalidRowError, _native, reference
-from ecbatch._status import Cause
+from ecbatch._base.status import Cause
 
 DEFAULT_USER_ID = b"1234567812345678"
 HASHES = ["sha224", "sha256", "sha384", "sha512", "sm3", "keccak256"]

@@ -14,10 +14,10 @@ import pytest
 
 import ecbatch
 from ecbatch import p256, sm2
-from ecbatch._columns import Kind
+from ecbatch._base.status import Cause
+from ecbatch._data.columns import Kind
+from ecbatch._data.operands import read, read_integers
 from ecbatch._native import Reading
-from ecbatch._operands import read, read_integers
-from ecbatch._status import Cause
 from support import assert_rows, byte_form, examples, oracle, pack, peer_digest, rows
 
 pa = pytest.importorskip("pyarrow")

@@ -8,9 +8,9 @@ from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_int64, c_vo
 import pytest
 
 import ecbatch
-from ecbatch._columns import Kind
+from ecbatch._data.columns import Kind
+from ecbatch._data.operands import read
 from ecbatch._native import Reading
-from ecbatch._operands import read
 
 ROW = Kind("row", Reading.HEX)
 Release = CFUNCTYPE(None, c_void_p)

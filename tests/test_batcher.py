@@ -15,20 +15,12 @@ import ecbatch
 import sm9_calls
 from all_calls import each_curve_and_call, example_of
 from batching import PATIENCE, results
-from ecbatch import (
-    Batcher,
-    InvalidRowError,
-    _answers,
-    _automatic,
-    _devices,
-    ed25519,
-    p256,
-    secp256k1,
-    sm2,
-    sm9,
-)
-from ecbatch._calls import row_call
-from ecbatch._names import _curves as _NAMED
+from ecbatch import Batcher, InvalidRowError, ed25519, p256, secp256k1, sm2, sm9
+from ecbatch._base import devices
+from ecbatch._base.names import _curves as _NAMED
+from ecbatch._batcher import answers
+from ecbatch._engine import automatic
+from ecbatch._ops.calls import row_call
 from sm9_schemes import CENTRE
 from support import limb_form, pack, rows
 
@@ -385,8 +377,8 @@ def test_a_key_that_all_share_is_passed_once(gate, fast_device):
 
 @pytest.mark.parametrize("device", ["cpu", "auto", "auto, with a GPU"])
 def test_common_keys_get_calls_of_their_own_on_the_cpu_alone(gate, monkeypatch, device):
-    monkeypatch.setattr(_devices, "started", {_devices.GPU} if "GPU" in device else set())
-    monkeypatch.setattr(_automatic.choice, "choose", lambda _: (_devices.CPU, None))
+    monkeypatch.setattr(devices, "started", {devices.GPU} if "GPU" in device else set())
+    monkeypatch.setattr(automatic.choice, "choose", lambda _: (devices.CPU, None))
     keys = [pack(i % 4 if i % 4 < 2 else i) for i in range(80)]
     messages = [b"%d" % i for i in range(80)]
     requests = list(zip(keys, messages, strict=True))
@@ -399,7 +391,7 @@ def test_common_keys_get_calls_of_their_own_on_the_cpu_alone(gate, monkeypatch, 
 def test_keys_are_grouped_by_keyed_hashes_and_by_type():
     colliding = [2**200 + i * sys.hash_info.modulus for i in range(100)]
     values = [*colliding, "0x7", b"0x7", 7, None]
-    assert len(set(map(hash, _answers._hashed(values)))) == len(values)
+    assert len(set(map(hash, answers._hashed(values)))) == len(values)
 
 
 def test_each_master_key_has_batches_of_its_own(gate):

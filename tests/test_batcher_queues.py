@@ -16,7 +16,8 @@ import pytest
 
 import ecbatch
 from batching import PATIENCE, results, until
-from ecbatch import Batcher, InvalidRowError, _dispatcher, p256, sm2
+from ecbatch import Batcher, InvalidRowError, p256, sm2
+from ecbatch._batcher import dispatcher as _dispatcher
 from support import SANITIZED, forks_beside_threads, rows, run_python
 
 

@@ -11,7 +11,7 @@ from all_calls import (
     each_curve_and_call,
     example_of,
 )
-from ecbatch._curves import MAIN_CURVES
+from ecbatch._curves.named import MAIN_CURVES
 from support import (
     CALLS,
     EXAMPLE_ROWS,

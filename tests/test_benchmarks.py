@@ -13,12 +13,16 @@ import ecbatch
 from benchmarks import cfrg, chains, footprint, fresh, latency, openssl, peers, sm9_cpu
 from benchmarks.__main__ import SECTIONS, main
 from benchmarks.probes import probe_settings
-from ecbatch import _answers, _bench, _native, _running, sm9
-from ecbatch._bench_sm9 import Sm9Workload
-from ecbatch._domain import Domain
-from ecbatch._execution import Execution
-from ecbatch._job import Job
-from ecbatch._operands import read
+from ecbatch import _native, sm9
+from ecbatch._base.domain import Domain
+from ecbatch._batcher import answers
+from ecbatch._cli import bench as _bench
+from ecbatch._cli import checking
+from ecbatch._cli.bench_sm9 import Sm9Workload
+from ecbatch._data.operands import read
+from ecbatch._engine import running
+from ecbatch._engine.execution import Execution
+from ecbatch._ops.job import Job
 from other_curves import curve_named
 from support import SANITIZED
 
@@ -197,14 +201,14 @@ def assert_the_cfrg_section(records, rows):
     assert sorted((row["curve"], row["call"]) for row in records) == sorted(expected)
     sizes = {(row["curve"][-3:], row["rows"]) for row in records if "rows" in row}
     assert sizes == {("519", rows), ("448", rows // 4)}
-    assert _running.FIELD_FORM == "fastest"
+    assert running.FIELD_FORM == "fastest"
 
 
 def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monkeypatch):
     seen, median_seconds = [], _bench.median_seconds
 
     def noting_the_form(*arguments):
-        seen.append(_running.FIELD_FORM)
+        seen.append(running.FIELD_FORM)
         return median_seconds(*arguments)
 
     for module in cfrg, chains:
@@ -229,7 +233,7 @@ def test_a_wrong_form_fails_the_run(stand_in, bench, monkeypatch):
     plant(monkeypatch, type(ecbatch.ed25519), "fpmul", 1 + _bench.REPEATS)
     report = bench("--curve ed25519 --rows 3 --only cfrg", code=1)
     assert [row["what"] for row in report["failures"]] == [f"ed25519 fpmul, {f}" for f in FORMS]
-    assert _running.FIELD_FORM == "fastest"
+    assert running.FIELD_FORM == "fastest"
 
 
 def test_the_peers_of_the_cfrg_curves(no_gpu, bench):
@@ -302,7 +306,7 @@ def test_a_wrong_byte_in_what_sm9_draws_is_found(call, column):
     result = _bench.on_host(case.function(*case.operands, device="cpu"))
     case.check(result)
     result[1, column] ^= 1
-    with pytest.raises(_bench.WrongResult, match=f"sm9.{call} gave"):
+    with pytest.raises(checking.WrongResult, match=f"sm9.{call} gave"):
         case.check(result)
 
 
@@ -378,10 +382,10 @@ def test_large_results_are_compared_in_full(monkeypatch, orders):
     monkeypatch.setattr(_bench, "_THREADED_BYTES", 0)
     values = np.arange(37 * 16, dtype=np.uint32).reshape(37, 16)
     found, expected = (values.copy(order) for order in orders)
-    _bench.expect("it", found, expected)
+    checking.expect("it", found, expected)
     found[-1, -1] ^= 1
-    with pytest.raises(_bench.WrongResult):
-        _bench.expect("it", found, expected)
+    with pytest.raises(checking.WrongResult):
+        checking.expect("it", found, expected)
 
 
 def test_the_plot_keeps_its_text(no_gpu, bench, tmp_path):
@@ -423,7 +427,7 @@ def test_latency_is_reported_only_with_right_verdicts(
     monkeypatch.setattr(latency, "LOADS", (200, 1000))
     monkeypatch.setattr(latency, "_KEEPING_UP", 0)
     if wrong:
-        monkeypatch.setattr(_answers, "_listed", lambda verdicts: [True] * len(verdicts))
+        monkeypatch.setattr(answers, "_listed", lambda verdicts: [True] * len(verdicts))
     report = bench("--rows 20 --only latency", code=wrong)
     records = report["sections"]["latency"]
     assert len(report["failures"]) == 4 * wrong

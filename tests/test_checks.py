@@ -17,7 +17,9 @@ from checks.calls import UNCHECKED, gpu_cases, subjects
 from checks.curves import CFRG_CURVES
 from checks.fuzz.targets import curves as fuzzed_names
 from checks.operands import Operands, operands_for
-from ecbatch import _curves, _native, _running, _self_test, sm9
+from ecbatch import _native, sm9
+from ecbatch._curves import named as _curves
+from ecbatch._engine import running, self_test
 from support import SANITIZED, forks_beside_threads, run_python, spoiling
 
 SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
@@ -76,7 +78,7 @@ def test_each_call_gives_what_the_cpu_gives(gpu, subject):
 
 def test_the_calls_of_sm9_take_the_paths_that_they_name(monkeypatch):
     """Without them, a call keeps only its master's pairing value and the generators' tables."""
-    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)
+    monkeypatch.setattr(self_test, "require_passed", lambda *_: None)
     operands = operands_for(sm9, sm9.generate_keys(2, device="cpu"), "cpu")
     named = [(subject, call) for subject in subjects() for call in subject.calls if call.tables]
     pairs = [(subject, call) for subject, call in named if call.tables == "without"]
@@ -95,14 +97,14 @@ def test_the_calls_of_sm9_take_the_paths_that_they_name(monkeypatch):
 def test_each_long_loop_reaches_native_code_in_both_forms(name, monkeypatch):
     cases, options, seen = (
         list(gpu_cases(list(subjects()), f"^{name}")),
-        _running._native_options,
+        running._native_options,
         [],
     )
-    monkeypatch.setattr(_running, "_native_options", lambda *a: seen.append(a[2]) or options(*a))
+    monkeypatch.setattr(running, "_native_options", lambda *a: seen.append(a[2]) or options(*a))
     for subject, call in cases:
         operands = Operands(subject.curve, subject.random_secrets(2), "cpu")
         call.bind(subject.owner, operands, "cpu")()
-        assert (seen[-1], _running.FIELD_FORM) == (call.form or "fastest", "fastest")
+        assert (seen[-1], running.FIELD_FORM) == (call.form or "fastest", "fastest")
     looping = {call.name for _, call in cases} - {"generate_keys"}
     for form in "integers", "doubles":
         named = [call.name for _, call in cases if str(call).endswith(f" on {form}")]
@@ -237,7 +239,7 @@ def test_the_soak_finds_a_wrong_row_of_sm9(monkeypatch, capsys, operation, faili
         out[::2, 0] ^= 1
         return any_bad
 
-    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)
+    monkeypatch.setattr(self_test, "require_passed", lambda *_: None)
     monkeypatch.setattr(_native, "run", spoiled)
     assert run_soak("_model", "--only=sm9", "--rows=160") == 1
     assert re.findall("FAILED sm9, (.*):", capsys.readouterr().out) == failing
@@ -266,7 +268,7 @@ def test_the_soak_finds_a_wrong_row_in_one_form(monkeypatch, capsys, name, opera
 
     def spoiled_on_doubles(backend, ordinal, suite, called, operands, out, *rest, **options):
         any_bad = run("cpu", ordinal, suite, called, operands, out, *rest, **options)
-        if (backend, called, _running.FIELD_FORM) != ("_model", operation, "doubles"):
+        if (backend, called, running.FIELD_FORM) != ("_model", operation, "doubles"):
             return any_bad
         if out is not None:
             out[::2, 0] ^= 1

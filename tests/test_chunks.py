@@ -31,7 +31,7 @@ MIB = 2**20
 
 @pytest.fixture(params=[1, 7, 33])
 def small_chunks(request, monkeypatch):
-    monkeypatch.setattr("ecbatch._running.CHUNK_ROWS", request.param)
+    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", request.param)
 
 
 @each_curve_and_call

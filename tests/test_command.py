@@ -8,9 +8,11 @@ from importlib import metadata, resources
 import pytest
 
 import ecbatch
-from ecbatch import _comparison, _native, _self_test
-from ecbatch._checking import WrongResult
-from ecbatch._command import main
+from ecbatch import _native
+from ecbatch._cli import comparison
+from ecbatch._cli.checking import WrongResult
+from ecbatch._cli.command import main
+from ecbatch._engine import self_test
 
 TIMED = ["sign_digest", "verify_digest", "fpmul", "upmul"]
 
@@ -136,7 +138,7 @@ def test_nor_on_the_curves_of_the_rfcs(spoil, capsys, name, operation, after):
 
 
 def test_nor_on_sm9(spoil, capsys, monkeypatch):
-    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)  # It would find it first.
+    monkeypatch.setattr(self_test, "require_passed", lambda *_: None)  # It would find it first.
     spoil("sign", 2)
     assert main(["bench", "--curve", "sm9", "--rows", "3", "--device", "cpu"]) == 1
     printed = capsys.readouterr()
@@ -152,9 +154,9 @@ def test_info_covers_the_curves_of_the_rfcs(monkeypatch, name, call):
         return honest(curve, *operands, device=device) ^ (curve.name == name and device == "cpu")
 
     monkeypatch.setattr(type(ecbatch.curve(name)), call, spoiled)
-    monkeypatch.setattr(_comparison, "CURVES", ())
+    monkeypatch.setattr(comparison, "CURVES", ())
     with pytest.raises(WrongResult, match=f"{name}.{call} gave a wrong result"):
-        _comparison.compare_with_reference("cpu")
+        comparison.compare_with_reference("cpu")
 
 
 @pytest.mark.parametrize(

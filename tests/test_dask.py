@@ -17,7 +17,8 @@ from dask.base import tokenize
 import ecbatch
 import sm9_calls
 from all_calls import each_curve_and_call, example_of
-from ecbatch import FormatWarning, InvalidRowError, _dask_task, _native, p256, secp256k1, sm2, sm9
+from ecbatch import FormatWarning, InvalidRowError, _native, p256, secp256k1, sm2, sm9
+from ecbatch._dask import task as _dask_task
 from ecbatch.dask import map as dask_map
 from support import rows, run_python
 
@@ -656,14 +657,14 @@ def test_a_task_carries_only_its_own_rows():
 
 
 def test_tasks_share_the_cores(monkeypatch):
-    seen, start = [], ecbatch._execution.Execution.__init__
+    seen, start = [], ecbatch._engine.execution.Execution.__init__
 
     def spy(self, device, threads, *rest):
         seen.append(threads)
         start(self, device, threads, *rest)
 
     monkeypatch.setattr(_dask_task, "usable_cores", lambda: 12)
-    monkeypatch.setattr(ecbatch._execution.Execution, "__init__", spy)
+    monkeypatch.setattr(ecbatch._engine.execution.Execution, "__init__", spy)
     for chunks, options, workers, expected in [
         (40, {}, None, 12),
         (10, {}, None, 3),

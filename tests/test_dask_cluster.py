@@ -20,7 +20,8 @@ import pytest
 import ecbatch
 from batching import until
 from benchmarks.cluster import two_workers
-from ecbatch import FormatWarning, InvalidRowError, _dask_task, _native, sm2
+from ecbatch import FormatWarning, InvalidRowError, _native, sm2
+from ecbatch._dask import task
 from ecbatch.dask import map as dask_map
 
 pytestmark = pytest.mark.unsanitized
@@ -149,9 +150,9 @@ def test_errors_and_warnings_reach_the_client_without_the_key(client):
 
 def test_a_worker_counts_the_others_on_its_machine_once_a_map(client):
     def count():
-        asked = _dask_task._threads_on_host.cache_info().misses
-        counts = [_dask_task._tasks_at_once(name) for name in ("first", "first", "second")]
-        return counts, _dask_task._threads_on_host.cache_info().misses - asked
+        asked = task._threads_on_host.cache_info().misses
+        counts = [task._tasks_at_once(name) for name in ("first", "first", "second")]
+        return counts, task._threads_on_host.cache_info().misses - asked
 
     client.wait_for_workers(2, PATIENCE)
     assert client.submit(count).result(PATIENCE) == ([2] * 3, 2)

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import DeviceError, _automatic, _cgroups, _devices, _native, _self_test, sm2
+from ecbatch import DeviceError, _native, sm2
+from ecbatch._base import cgroups, devices
+from ecbatch._engine import automatic, self_test
 from support import CALLS, assert_rows, examples, oracle, run_python
 
 
@@ -20,9 +22,9 @@ def backends(monkeypatch):
     """The back ends that calls ask for, in a fresh "auto". Nothing is computed."""
     asked = []
     monkeypatch.delenv("ECBATCH_DEVICE", raising=False)
-    monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
-    monkeypatch.setattr(_devices, "started", set())
-    monkeypatch.setattr(_self_test, "require_passed", lambda *_: None)
+    monkeypatch.setattr(automatic, "choice", automatic.Choice())
+    monkeypatch.setattr(devices, "started", set())
+    monkeypatch.setattr(self_test, "require_passed", lambda *_: None)
     monkeypatch.setattr(_native, "run", lambda backend, *_, **__: asked.append(backend))
     return asked
 
@@ -65,9 +67,9 @@ def test_auto_starts_cuda_for_many_middling_calls(backends, monkeypatch):
 
 
 def start_timed_gpu(monkeypatch, clock):
-    monkeypatch.setattr("ecbatch._execution.time", SimpleNamespace(perf_counter=clock))
+    monkeypatch.setattr("ecbatch._engine.execution.time", SimpleNamespace(perf_counter=clock))
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _devices.started.add(_devices.GPU)
+    devices.started.add(devices.GPU)
 
 
 @pytest.mark.parametrize(("cpu_ms", "gpu_ms"), [(0.5, 2.0), (2.0, 0.5)])
@@ -112,7 +114,7 @@ def fail_on_the_gpu(backends, monkeypatch, times):
             raise DeviceError("out of memory")
 
     monkeypatch.setattr(_native, "run", run)
-    _devices.started.add(_devices.GPU)
+    devices.started.add(devices.GPU)
 
 
 def test_auto_leaves_a_gpu_that_is_lost(backends, monkeypatch):
@@ -135,7 +137,7 @@ def test_auto_gives_the_cpu_one_call_that_failed_on_a_sound_gpu(backends, monkey
 
 def test_auto_returns_to_a_gpu_that_has_since_taken_a_call(backends, monkeypatch):
     monkeypatch.setattr(_native, "open_gpu", refuse)
-    monkeypatch.setattr(_devices, "gpu_is_present", lambda: False)
+    monkeypatch.setattr(devices, "gpu_is_present", lambda: False)
     for device in ("auto", "cuda", "auto"):
         multiply(10**6, device=device)
     assert backends == ["cpu", "cuda", "cuda"]
@@ -150,7 +152,7 @@ def test_auto_tries_again_a_gpu_that_was_full_ever_more_seldom(backends, monkeyp
             raise DeviceError("out of memory")
 
     monkeypatch.setattr(_native, "open_gpu", open_gpu)
-    monkeypatch.setattr(_devices, "gpu_is_present", lambda: True)
+    monkeypatch.setattr(devices, "gpu_is_present", lambda: True)
     with pytest.warns(RuntimeWarning, match="out of memory") as caught:
         for _ in range(100):
             multiply(10_000)
@@ -162,7 +164,7 @@ def test_auto_tries_again_a_gpu_that_was_full_ever_more_seldom(backends, monkeyp
 
 def test_auto_counts_the_time_that_a_slow_cpu_really_took(backends, monkeypatch):
     clock = SimpleNamespace(perf_counter=lambda: 0.1 * len(backends))
-    monkeypatch.setattr("ecbatch._execution.time", clock)
+    monkeypatch.setattr("ecbatch._engine.execution.time", clock)
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
     for _ in range(6):
         multiply(100)  # which is estimated at 3 ms
@@ -173,7 +175,7 @@ def test_auto_counts_the_time_that_a_slow_cpu_really_took(backends, monkeypatch)
 @pytest.mark.parametrize(("quota", "device"), [(2, "cuda"), (math.inf, "cpu")])
 def test_auto_allows_for_a_quota_on_a_large_host(backends, monkeypatch, threads, quota, device):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(128))
-    monkeypatch.setattr(_devices, "cpu_quota", lambda: quota)
+    monkeypatch.setattr(devices, "cpu_quota", lambda: quota)
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
     sm2.upmul(np.ones(500_000, np.int64), oracle("sm2").point(1), threads=threads)
     assert backends == [device]
@@ -199,7 +201,7 @@ def test_reading_the_quota(tmp_path, groups, files, quota):
     for name, text in (files | ({"proc/self/cgroup": groups} if groups else {})).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert _cgroups.cpu_quota(str(tmp_path)) == quota
+    assert cgroups.cpu_quota(str(tmp_path)) == quota
 
 
 def test_a_gpu_that_was_asked_for_has_no_stand_in(backends, monkeypatch):
@@ -212,14 +214,14 @@ def test_a_gpu_that_was_asked_for_has_no_stand_in(backends, monkeypatch):
 @pytest.mark.parametrize("before", [0, 8191, 8192, 20_000])
 def test_auto_keeps_one_long_message_on_the_cpu(backends, monkeypatch, before):
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    _devices.started.add(_devices.GPU)
+    devices.started.add(devices.GPU)
     ecbatch.hash("sm3", [b"short"] * before + [bytes(50 * 2**20)])
     assert backends == ["cpu"]
 
 
 def test_auto_warns_once_about_an_unusable_gpu(backends, monkeypatch):
     monkeypatch.setattr(_native, "open_gpu", refuse)
-    monkeypatch.setattr(_devices, "gpu_is_present", lambda: True)
+    monkeypatch.setattr(devices, "gpu_is_present", lambda: True)
     with pytest.warns(RuntimeWarning, match="the driver is too old") as caught:
         multiply(10**6)
     multiply(10**6)  # A second warning would be an error.
@@ -229,7 +231,7 @@ def test_auto_warns_once_about_an_unusable_gpu(backends, monkeypatch):
 
 def test_auto_is_silent_without_a_gpu(backends, monkeypatch, recwarn):
     monkeypatch.setattr(_native, "open_gpu", refuse)
-    monkeypatch.setattr(_devices, "gpu_is_present", lambda: False)
+    monkeypatch.setattr(devices, "gpu_is_present", lambda: False)
     multiply(10**6)
     assert (backends, len(recwarn)) == (["cpu"], 0)
 

@@ -11,13 +11,13 @@ from benchmarks.chains import FUNCTIONS as CHAINS
 from benchmarks.chains import field_chain
 from benchmarks.probes import probe_settings
 from conftest import usable
-from ecbatch import _running
-from ecbatch._columns import Kind
-from ecbatch._domain import Domain
-from ecbatch._execution import Execution
-from ecbatch._job import Job
+from ecbatch._base.domain import Domain
+from ecbatch._data.columns import Kind
+from ecbatch._data.operands import read
+from ecbatch._engine import running
+from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._operands import read
+from ecbatch._ops.job import Job
 
 pytestmark = pytest.mark.test_build
 
@@ -139,7 +139,7 @@ def test_the_model_gives_the_limbs_that_the_gpu_does(name, function, gpu):
 @pytest.mark.parametrize("function", ["products", "squares"])
 @pytest.mark.parametrize("form", ["integers", "doubles", "mixed"])
 def test_the_chains_that_compare_the_forms(name, function, form, with_doubles, monkeypatch):
-    monkeypatch.setattr(_running, "FIELD_FORM", "fastest" if form == "mixed" else form)
+    monkeypatch.setattr(running, "FIELD_FORM", "fastest" if form == "mixed" else form)
     domain = ecbatch.curve(name)._domain
     p, width = domain.p, (domain.p.bit_length() + 7) // 8
     where = (domain, "chain_mod_p") if name in RADICES else (Domain("probe"), "chain_of_secp256k1")

@@ -25,8 +25,8 @@ from cfrg import (
     verification_edges,
 )
 from ecbatch import FormatWarning, _native
-from ecbatch._execution import Execution
-from ecbatch._status import CAUSE_BITS, CAUSE_MASK, Cause
+from ecbatch._base.status import CAUSE_BITS, CAUSE_MASK, Cause
+from ecbatch._engine.execution import Execution
 from ecbatch.reference import rfc8032
 from support import assert_rows
 

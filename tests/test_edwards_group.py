@@ -19,8 +19,8 @@ from cfrg import (
     undecodable_points,
 )
 from ecbatch import InvalidRowError, ed25519
-from ecbatch._operands import read
-from ecbatch._status import Cause, describe
+from ecbatch._base.status import Cause, describe
+from ecbatch._data.operands import read
 from support import affordable, assert_rows, rows
 
 

@@ -10,7 +10,9 @@ import pyarrow as pa
 import pytest
 
 import ecbatch
-from ecbatch import _explanation, _running, p256, secp256k1, sm2
+from ecbatch import p256, secp256k1, sm2
+from ecbatch._engine import running
+from ecbatch._explain import search
 from support import (
     DEFAULT_USER_ID,
     affordable,
@@ -198,7 +200,7 @@ def test_no_convention_excuses_another_message_or_key(curve):
 
 
 def test_many_parts_give_the_same_answers(curve, monkeypatch):
-    monkeypatch.setattr(_explanation, "_PART_BYTES", 5000)
+    monkeypatch.setattr(search, "_PART_BYTES", 5000)
     rows = [signed(curve.name), *all_rows(curve.name)]
     rows = [rows[i] for i in np.random.default_rng(1).integers(len(rows), size=400)]
     assert_explained(curve.explain(*columns(rows)), rows)
@@ -367,7 +369,7 @@ def test_progress(capsys):
 
 
 def test_one_cause_costs_about_one_more_verification_of_its_rows(monkeypatch):
-    count, run, verified = 1900, _running.run_once, []
+    count, run, verified = 1900, running.run_once, []
     good, twice = signed("secp256k1"), signed("secp256k1", peer_digest("sha256", MESSAGE))
 
     def counting(device, estimate, *rest):
@@ -375,7 +377,7 @@ def test_one_cause_costs_about_one_more_verification_of_its_rows(monkeypatch):
             verified.append(estimate.job.rows)
         return run(device, estimate, *rest)
 
-    monkeypatch.setattr(_running, "run_once", counting)
+    monkeypatch.setattr(running, "run_once", counting)
     signatures = [good.signature] * 100 + [twice.signature] * count
     found = secp256k1.explain(good.public_key, MESSAGE, signatures, device="cpu")
     assert found == dict.fromkeys(range(100, 2000), "would pass if the message is hashed twice")

@@ -15,9 +15,10 @@ needs_cuda_build = pytest.mark.skipif(not _native.CUDA_BUILD, reason="built with
 # Prints what `cuda` raises, what `auto` warns of, and whether the rest is as it should be.
 UNUSABLE = """
 import warnings, numpy as np, ecbatch
-from ecbatch import DeviceError, _devices, p256
+from ecbatch import DeviceError, p256
+from ecbatch._base import devices
 
-_devices.gpu_is_present = lambda: True
+devices.gpu_is_present = lambda: True
 scalars = np.arange(1, 60_000)
 {before}
 for _ in range(2):

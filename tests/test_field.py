@@ -7,11 +7,11 @@ import pytest
 
 import ecbatch
 from benchmarks.probes import probe_settings
-from ecbatch._columns import Kind
-from ecbatch._execution import Execution
-from ecbatch._job import Job
+from ecbatch._data.columns import Kind
+from ecbatch._data.operands import read
+from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._operands import read
+from ecbatch._ops.job import Job
 from other_curves import curve_named, width
 from support import assert_rows, pack
 
@@ -128,7 +128,7 @@ def test_shared_inversion_leaves_zeros_alone(field):
 
 def test_single_inversions(field, monkeypatch):
     # Alone in its chunk, a value reaches the division steps as it is, apart from the encoding.
-    monkeypatch.setattr("ecbatch._running.CHUNK_ROWS", 1)
+    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 1)
     values = (
         awkward(field.p, 8, 300)
         + extremes(field.p)

@@ -25,7 +25,7 @@ from files import (
 
 # The import above skips these tests without pyarrow.
 # isort: split
-from ecbatch._files import records, source, text
+from ecbatch._cli.files import records, source, text
 
 ONE_KEY = "--public-key", "public.pem"
 

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from ecbatch._files import output
+from ecbatch._cli.files import output
 from files import (
     GOOD,
     HEADER,

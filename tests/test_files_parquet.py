@@ -24,10 +24,10 @@ from files import (
 
 # The import above skips these tests without pyarrow.
 # isort: split
-from ecbatch._files import formats, parquet, parquet_sizes, source, thrift
-from ecbatch._files.contents import opened
-from ecbatch._files.header import Layout, Wanted
-from ecbatch._files.stages import Stages
+from ecbatch._cli.files import formats, parquet, parquet_sizes, source, thrift
+from ecbatch._cli.files.contents import opened
+from ecbatch._cli.files.header import Layout, Wanted
+from ecbatch._cli.files.stages import Stages
 
 VALUES = {
     "flag": (True, pa.bool_()),
@@ -136,7 +136,7 @@ def pieces():
 
 
 def test_long_row_groups_are_read_in_order(monkeypatch):
-    monkeypatch.setattr("ecbatch._devices.usable_cores", lambda: 4)
+    monkeypatch.setattr("ecbatch._base.devices.usable_cores", lambda: 4)
     monkeypatch.setattr(source, "PIECE_ROWS", 5)
     monkeypatch.setattr(parquet, "_MOST_ROWS_AHEAD", 9)
     pq.write_table(pa.table({"message": ["a"] * 30}), "a.parquet", row_group_size=10)

@@ -31,9 +31,9 @@ from files import (
 # The import above skips these tests without pyarrow.
 # isort: split
 from benchmarks import files
-from ecbatch._checking import WrongResult
-from ecbatch._command import main
-from ecbatch._files import source
+from ecbatch._cli.checking import WrongResult
+from ecbatch._cli.command import main
+from ecbatch._cli.files import source
 
 pytestmark = pytest.mark.unsanitized
 
@@ -141,10 +141,10 @@ def test_closed_streams_change_no_status(child):
 
 def test_a_command_loads_only_what_it_needs(child):
     script = (
-        "import sys; sys.modules['pyarrow'] = None; from ecbatch._command import main;"
-        "assert not {'ecbatch._bench', 'ecbatch._comparison'} & set(sys.modules);"
+        "import sys; sys.modules['pyarrow'] = None; from ecbatch._cli.command import main;"
+        "assert not {'ecbatch._cli.bench', 'ecbatch._cli.comparison'} & set(sys.modules);"
         "assert main(['bench', '--rows', '1', '--device', 'cpu']) == 0;"
-        "assert 'ecbatch._comparison' not in sys.modules;"
+        "assert 'ecbatch._cli.comparison' not in sys.modules;"
         "sys.exit(main(['verify', 'a.csv', '--curve', 'sm2']))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -33,10 +33,10 @@ from files import (
 
 # The import above skips these tests without pyarrow.
 # isort: split
-from ecbatch._files import formats, pipeline, source, text
-from ecbatch._files.contents import opened
-from ecbatch._files.header import Layout, Wanted
-from ecbatch._files.stages import Stages
+from ecbatch._cli.files import formats, pipeline, source, text
+from ecbatch._cli.files.contents import opened
+from ecbatch._cli.files.header import Layout, Wanted
+from ecbatch._cli.files.stages import Stages
 
 
 def with_hex(change):
@@ -273,7 +273,7 @@ def test_a_row_without_the_spaces_of_the_others_is_damaged(monkeypatch):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
 def test_reading_runs_a_bounded_way_ahead(monkeypatch, name):
-    monkeypatch.setattr("ecbatch._devices.usable_cores", lambda: 256)
+    monkeypatch.setattr("ecbatch._base.devices.usable_cores", lambda: 256)
     monkeypatch.setattr(source, "PIECE_BYTES", 1000)
     monkeypatch.setattr(text, "HEAD_LINES", 3)
     as_format = {"a.csv": as_csv, "a.jsonl": as_jsonl, "a.parquet": as_table}[name]

@@ -32,7 +32,7 @@ from files import (
 
 # The import above skips these tests without pyarrow.
 # isort: split
-from ecbatch._files import cells
+from ecbatch._cli.files import cells
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ from files import (
 
 # The import above skips these tests without pyarrow.
 # isort: split
-from ecbatch._files import cells, text
+from ecbatch._cli.files import cells, text
 
 
 def test_each_device_signs_and_verifies(device):

@@ -7,10 +7,10 @@ import pytest
 
 import ecbatch
 from ecbatch import InvalidRowError
-from ecbatch._columns import Kind
-from ecbatch._execution import Execution
-from ecbatch._job import Job, Options
+from ecbatch._data.columns import Kind
+from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
+from ecbatch._ops.job import Job, Options
 from ecbatch.reference import _integers, rfc9380
 from support import affordable, assert_rows, oracle, pack, pack_point
 

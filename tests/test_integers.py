@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch._operands import read_integers
-from ecbatch._status import Cause
+from ecbatch._base.status import Cause
+from ecbatch._data.operands import read_integers
 
 
 def found(value):

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from ecbatch import _native, _running
+from ecbatch import _native
+from ecbatch._engine import running
 from support import INFINITY, assert_rows, byte_form, edge_scalars, limb_form, oracle, pack
 
 METHODS = ["affine", "jacobian"]
@@ -55,7 +56,7 @@ def test_signing_by_either_method(curve, native_device, monkeypatch):
     ]
     for method in METHODS:
         monkeypatch.setattr(
-            "ecbatch._costs.Estimate.faster_method", lambda *_, method=method: method
+            "ecbatch._ops.costs.Estimate.faster_method", lambda *_, method=method: method
         )
         assert_rows(curve.sign(keys, b"m", unsafe_nonces=nonces, device=native_device), expected)
 
@@ -67,7 +68,7 @@ def test_signing_by_either_method(curve, native_device, monkeypatch):
 def test_the_method_reaches_the_native_code(curve, monkeypatch, method, rows, affine):
     asked, options = [], _native.Options
     monkeypatch.setattr(_native, "Options", lambda **all: asked.append(all) or options(**all))
-    _running._native_options.cache_clear()
+    running._native_options.cache_clear()
     curve.fpmul([1] * rows, method=method, device="cpu", threads=1)
     assert [each["affine"] for each in asked] == [affine]
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import FormatWarning, InvalidRowError, _running, reference
+from ecbatch import FormatWarning, InvalidRowError, reference
+from ecbatch._engine import running
 from other_curves import CUSTOM, NAMED, curve_named, expected_of
 from support import (
     HASHES,
@@ -330,7 +331,7 @@ def test_limbs_beyond_the_bytes_are_not_dropped(device):
 
 @some_curves
 def test_chunks_and_bad_rows(curve, want, native_device, monkeypatch):
-    monkeypatch.setattr(_running, "CHUNK_ROWS", 5)
+    monkeypatch.setattr(running, "CHUNK_ROWS", 5)
     keys = [0 if i % 4 == 1 else i + 1 for i in range(23)]
     messages = [bytes(i) for i in range(23)]
     options = {"errors": "mask", "device": native_device}

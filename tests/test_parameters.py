@@ -7,9 +7,10 @@ import pickle
 import pytest
 
 import ecbatch
-from ecbatch import Curve, PrimeField, _parameters, p256, reference
-from ecbatch._bench import SECP160R1
-from ecbatch._curves import CURVES
+from ecbatch import Curve, PrimeField, p256, reference
+from ecbatch._base import parameters
+from ecbatch._cli.bench import SECP160R1
+from ecbatch._curves.named import CURVES
 from other_curves import CUSTOM, curve_named, prime_from
 
 NAMES = ("p", "a", "b", "gx", "gy", "n")
@@ -18,7 +19,7 @@ P256 = {name: getattr(p256, name) for name in NAMES}
 
 def test_primes_are_told_from_composites():
     sieved = [n for n in range(2, 3000) if all(n % d for d in range(2, math.isqrt(n) + 1))]
-    assert [n for n in range(-5, 3000) if _parameters.is_prime(n)] == sieved
+    assert [n for n in range(-5, 3000) if parameters.is_prime(n)] == sieved
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_exactly_the_small_curves_of_prime_order_are_taken(p):
         if (4 * a**3 + 27 * b * b) % p == 0 or not points:
             continue
         count = len(points) + 1
-        n = max(filter(_parameters.is_prime, (d for d in range(count + 1) if d and count % d == 0)))
+        n = max(filter(parameters.is_prime, (d for d in range(count + 1) if d and count % d == 0)))
         generator = next(point for point in points if group.multiply(n, point) is None)
         if n == count and n >= 11:
             taken += Curve(p, a, b, *generator, n).n == count

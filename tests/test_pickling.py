@@ -10,7 +10,7 @@ import pytest
 
 import ecbatch
 from ecbatch import DeviceError, FormatWarning, InvalidRowError, p192, sm2, sm9
-from ecbatch._names import _curves as _NAMED
+from ecbatch._base.names import _curves as _NAMED
 
 OWNERS = [
     *_NAMED,

@@ -10,7 +10,7 @@ import pytest
 
 import ecbatch
 from ecbatch import InvalidRowError, PrimeField
-from ecbatch._curves import CURVES, MAIN_CURVES
+from ecbatch._curves.named import CURVES, MAIN_CURVES
 from other_curves import prime_from, random_prime, width
 from support import affordable, assert_rows, limb_form, pack
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import DeviceError, _automatic, _native, _self_test, p256, sm2, sm9
-from ecbatch._curves import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
-from ecbatch._devices import Device
-from ecbatch._domain import HASHING
-from ecbatch._known_answers import example_of, known_answers
+from ecbatch import DeviceError, _native, p256, sm2, sm9
+from ecbatch._base.devices import Device
+from ecbatch._base.domain import HASHING
+from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
+from ecbatch._engine import automatic, self_test
+from ecbatch._ops.known_answers import example_of, known_answers
 from sm9_calls import CALLS, MASTER_CALLS
 from sm9_calls import example_of as sm9_example
 from support import assert_rows, oracle, spoiling
@@ -20,9 +21,9 @@ SUBJECTS |= {f"{curve.name}.field": curve.field for curve in CURVES}
 @pytest.fixture
 def untested(monkeypatch):
     """Gives a function that spoils one operation on one back end, and returns a log of all."""
-    monkeypatch.setattr(_self_test, "_passed", set())
-    monkeypatch.setattr(_self_test, "_refused", {})
-    _self_test._require_halves.cache_clear()
+    monkeypatch.setattr(self_test, "_passed", set())
+    monkeypatch.setattr(self_test, "_refused", {})
+    self_test._require_halves.cache_clear()
     run = _native.run
 
     def install(faulty_backend=None, operation=None, stand_in=None):
@@ -45,7 +46,7 @@ def test_the_answers_are_the_references(name):
     cases = list(known_answers(example))
     assert example.suite == domain.suite
     assert len(cases) >= (3 if name.startswith("x") else 5)
-    assert all(_self_test.is_answered(Device("reference"), example, case) for case in cases)
+    assert all(self_test.is_answered(Device("reference"), example, case) for case in cases)
 
 
 @pytest.mark.parametrize(
@@ -191,8 +192,8 @@ def test_auto_and_info_pass_over_a_gpu_that_failed(untested, monkeypatch):
     log = untested("cuda", "verify", stand_in="cpu")
     monkeypatch.setattr(_native, "gpu_count", lambda: 1)
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
-    monkeypatch.setattr(_automatic, "choice", _automatic.Choice())
-    monkeypatch.setattr("ecbatch._devices.started", set())
+    monkeypatch.setattr(automatic, "choice", automatic.Choice())
+    monkeypatch.setattr("ecbatch._base.devices.started", set())
     assert "cuda" in ecbatch.info()["devices"]
     with pytest.warns(RuntimeWarning, match="cuda:0 is refused: its self-test"):
         points = sm2.fpmul(np.full(5000, 3), device="auto", threads=1)

@@ -9,10 +9,10 @@ import pytest
 
 import ecbatch
 from ecbatch import p256
-from ecbatch._columns import Kind
+from ecbatch._base.status import Cause
+from ecbatch._data.columns import Kind
+from ecbatch._data.operands import read, read_integers
 from ecbatch._native import Reading
-from ecbatch._operands import read, read_integers
-from ecbatch._status import Cause
 from support import assert_rows, byte_form, oracle, pack, peer_digest
 
 TEXT, HEX = Kind("message", Reading.TEXT), Kind("row", Reading.HEX)

@@ -8,11 +8,11 @@ import pytest
 import sm9_algebra as algebra
 from benchmarks.probes import probe_settings
 from ecbatch import sm9
-from ecbatch._columns import Kind
-from ecbatch._execution import Execution
-from ecbatch._job import Job
+from ecbatch._data.columns import Kind
+from ecbatch._data.operands import read
+from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._operands import read
+from ecbatch._ops.job import Job
 from sm9_algebra import ONE, ZERO, P, pack_gt
 from support import assert_rows
 

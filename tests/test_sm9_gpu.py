@@ -27,7 +27,7 @@ def parts_of(result):
 @pytest.mark.parametrize("chunk_rows", [0, 7])
 @pytest.mark.parametrize("call", [*MASTER_CALLS, *CALLS])
 def test_every_call(gpu, monkeypatch, call, chunk_rows):
-    monkeypatch.setattr("ecbatch._running.CHUNK_ROWS", chunk_rows)
+    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", chunk_rows)
     example = example_of(call)
     mixed = [0] if call in MASTER_CALLS else [i % ROWS for i in range(17)]
     # With one row repeated, the identities and messages make arrays too.

@@ -118,7 +118,7 @@ def test_no_changed_byte_is_accepted(fast_device, encoding):
 
 
 def test_drawn_nonces_differ_and_give_valid_signatures(device, monkeypatch):
-    monkeypatch.setattr("ecbatch._running.CHUNK_ROWS", 7)
+    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 7)
     messages, on = few(device, [b"the same"] * 40, 2, 9), {"device": device}
     found = [row for _ in range(2) for row in rows(sm9.sign(MASTER, KEY, messages, **on))]
     assert len({row[:32] for row in found}) == len(found)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ecbatch._devices import gpu_is_present
+from ecbatch._base.devices import gpu_is_present
 
 # This file and its folder serve as the locks, since flock changes neither.
 _RUNNING = Path(__file__)

@@ -164,7 +164,7 @@ Subject tuned(const Textbook& curve) {
   return curve.a == 0 ? tuned_with<R, 0>(curve) : tuned_with<R, -3>(curve);
 }
 
-// As python/ecbatch/_domain.py packs it.
+// As python/ecbatch/_base/domain.py packs it.
 ecbatch::Domain domain_of(const Textbook& curve) {
   const auto number = [](Number value) { return ecbatch::Domain::Number{{u32(value)}}; };
   // Roots of -1 are taken for as long as there are any. Each has twice the order of the last.

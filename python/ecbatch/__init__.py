@@ -3,19 +3,12 @@
 import typing as _typing
 
 from . import reference
-from ._caches import clear_caches
-from ._conversions import (
-    from_base64,
-    from_hex,
-    from_ints,
-    from_limbs,
-    to_array,
-    to_arrow,
-    to_hex,
-    to_ints,
-    to_limbs,
-)
-from ._curves import (
+from ._base.caches import clear_caches
+from ._base.errors import DeviceError, FormatWarning, InvalidRowError
+from ._base.names import curve
+from ._curves.custom import Curve
+from ._curves.field import PrimeField
+from ._curves.named import (
     brainpoolP256r1,
     brainpoolP384r1,
     brainpoolP512r1,
@@ -32,18 +25,25 @@ from ._curves import (
     x448,
     x25519,
 )
-from ._custom_curve import Curve
-from ._device_array import DeviceArray, to_device
-from ._errors import DeviceError, FormatWarning, InvalidRowError
-from ._field import PrimeField
-from ._hash import hash
-from ._info import info
-from ._names import curve
+from ._data.conversions import (
+    from_base64,
+    from_hex,
+    from_ints,
+    from_limbs,
+    to_array,
+    to_arrow,
+    to_hex,
+    to_ints,
+    to_limbs,
+)
+from ._data.device_array import DeviceArray, to_device
+from ._engine.hash import hash
+from ._engine.info import info
 from ._rows import ByteRows
 
 if _typing.TYPE_CHECKING:
     from . import dask as dask
-    from ._batcher import Batcher
+    from ._batcher.batcher import Batcher
 else:
 
     def __getattr__(name: str) -> object:
@@ -51,7 +51,7 @@ else:
         from importlib import import_module
 
         if name == "Batcher":
-            return import_module("._batcher", __name__).Batcher
+            return import_module("._batcher.batcher", __name__).Batcher
         if name == "dask":
             return import_module(".dask", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

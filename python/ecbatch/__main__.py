@@ -1,5 +1,5 @@
 import sys
 
-from ._command import main
+from ._cli.command import main
 
 sys.exit(main())

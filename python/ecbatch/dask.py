@@ -15,7 +15,11 @@ except ImportError as _error:
         "ecbatch.dask needs Dask, which is in an extra: pip install 'ecbatch[dask]'", name="dask"
     ) from _error
 
-from . import _calls, _dask_layout, _dask_operands, _dask_task, _execution
+from ._dask import layout as _dask_layout
+from ._dask import operands as _dask_operands
+from ._dask import task as _dask_task
+from ._engine import execution as _execution
+from ._ops import calls as _calls
 
 __all__ = ["map"]
 
@@ -119,7 +123,7 @@ def _may_be_decimal(
 
 
 def _as_series(work: _dask_task.Work, layout: _dask_layout.Layout, empty: object) -> _typing.Any:
-    from . import _dask_series  # which needs pandas, as arrays do not
+    from ._dask import series as _dask_series  # which needs pandas, as arrays do not
 
     return _dask_series.results(work, layout, empty)
 

@@ -5,9 +5,9 @@ import io
 
 import pyarrow as pa
 
-from ecbatch._files import arrays
-from ecbatch._files.records import Grammar
-from ecbatch._files.text import lines_of
+from ecbatch._cli.files import arrays
+from ecbatch._cli.files.records import Grammar
+from ecbatch._cli.files.text import lines_of
 
 from ..choices import Choices
 

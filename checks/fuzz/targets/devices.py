@@ -6,7 +6,7 @@ from typing import Any
 from unittest import mock
 
 from ecbatch import _native
-from ecbatch._devices import Device, parse, parse_gpu
+from ecbatch._base.devices import Device, parse, parse_gpu
 
 from ..choices import Choices
 

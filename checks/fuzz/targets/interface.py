@@ -9,7 +9,7 @@ from unittest import mock
 
 import numpy as np
 
-from ecbatch import _interchange
+from ecbatch._data import interchange
 
 from ..choices import Choices
 
@@ -77,8 +77,8 @@ def _read(description: dict[str, Any]) -> tuple[Any, ...] | None:
     )
     producer = SimpleNamespace(__cuda_array_interface__=description)
     try:
-        with mock.patch.object(_interchange, "_native", native):
-            view = _interchange.find(producer)
+        with mock.patch.object(interchange, "_native", native):
+            view = interchange.find(producer)
     except (TypeError, ValueError):
         return None
     assert view is not None and view.owner is producer

@@ -49,7 +49,7 @@ Outcome decode(const EC_GROUP* group, Input row) {
   return {std::nullopt, {full.begin() + 1, full.end()}};
 }
 
-// Of the numbers that python/ecbatch/_domain.py packs, those that reading a point takes.
+// Of the numbers that python/ecbatch/_base/domain.py packs, those that reading a point takes.
 Domain domain_of(const EC_GROUP* group) {
   const auto context = own(BN_CTX_new(), BN_CTX_free);
   const auto fresh = [] { return own(BN_new(), BN_free); };

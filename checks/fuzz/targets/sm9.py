@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ecbatch import _sm9_operands as kinds
 from ecbatch import sm9
-from ecbatch._execution import Execution
-from ecbatch._hash import MESSAGE
-from ecbatch._job import Options
-from ecbatch._status import CAUSE_MASK, Cause
+from ecbatch._base.status import CAUSE_MASK, Cause
+from ecbatch._curves.named import sm9_operands as kinds
+from ecbatch._engine.execution import Execution
+from ecbatch._engine.hash import MESSAGE
+from ecbatch._ops.job import Options
 from ecbatch.reference import sm9 as reference
 from ecbatch.reference.sm9 import G1, G2, ONE, Fp12, N, P
 

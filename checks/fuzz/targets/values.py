@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 import ecbatch
-from ecbatch._columns import Kind
-from ecbatch._conversions import _deliver
+from ecbatch._data.columns import Kind
+from ecbatch._data.conversions import _deliver
+from ecbatch._data.operands import read
 from ecbatch._native import Reading
-from ecbatch._operands import read
 
 from ..choices import Choices
 

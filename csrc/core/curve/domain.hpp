@@ -8,7 +8,7 @@ namespace ecbatch {
 // p has at most 521 bits, so n has at most 522.
 constexpr int kMostBits = 522;
 
-// As python/ecbatch/_domain.py packs it. The numbers have been checked there, and nothing here
+// As python/ecbatch/_base/domain.py packs it. The numbers have been checked there, and nothing here
 // checks them again. A field alone has only the first two.
 struct Domain {
   using Number = UintOf<u32, kMostBits>;

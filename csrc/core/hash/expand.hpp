@@ -6,7 +6,7 @@
 
 namespace ecbatch {
 
-// As in python/ecbatch/_weierstrass.py.
+// As in python/ecbatch/_curves/weierstrass.py.
 constexpr u64 kLongestTag = 65535;
 
 template <class Family, u32 kWords>

@@ -8,7 +8,7 @@
 
 namespace ecbatch {
 
-// As in python/ecbatch/_edwards.py.
+// As in python/ecbatch/_curves/edwards.py.
 constexpr u32 kLongestContext = 255;
 
 // The bytes of PH(M), for both.

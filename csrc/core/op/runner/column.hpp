@@ -6,7 +6,7 @@
 
 namespace ecbatch {
 
-// Why a row has no result. The values are repeated in python/ecbatch/_status.py, which also has the
+// Why a row has no result. The values are repeated in python/ecbatch/_base/status.py, which also has the
 // causes that arise before an operation runs.
 enum class Cause : u8 {
   kLength = 1,

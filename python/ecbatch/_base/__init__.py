@@ -1,0 +1,1 @@
+"""Errors, statuses, devices, domains and the registry of named curves."""

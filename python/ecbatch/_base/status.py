@@ -1,0 +1,117 @@
+"""Why a row has no result. A status is zero, or a cause and the position of its operand."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import InvalidRowError, shown
+
+CAUSE_BITS = 5
+CAUSE_MASK = (1 << CAUSE_BITS) - 1
+
+
+class Cause(IntEnum):
+    # As in csrc/core/op/column.hpp.
+    LENGTH = 1
+    ENCODING = 2
+    RANGE = 3
+    NOT_ON_CURVE = 4
+    INFINITY = 5
+    UNUSABLE_NONCE = 6
+    RETRY = 7
+    MISMATCH = 8
+    HIGH_S = 9
+    NO_KEY = 10
+    EMPTY = 11
+    NO_INVERSE = 12
+    NO_ROOT = 13
+    SMALL_ORDER = 14
+    NOT_IN_SUBGROUP = 15
+    # As in src/decoding.hpp.
+    NULL = 16
+    NOT_HEX = 17
+    NEGATIVE = 18
+    TOO_LARGE = 19
+    NOT_UNICODE = 20
+    TOO_LONG = 21  # which only _data/operands.py gives
+    NOT_BASE64 = 22
+    AMBIGUOUS = 23
+    # As in csrc/core/op/column.hpp again.
+    FILLER = 24
+    CHANGED = 25
+    # Only _engine/encryption.py gives this.
+    UNEXPECTED_LENGTH = 26
+
+
+_TEXTS = {
+    Cause.LENGTH: "has the wrong length",
+    Cause.ENCODING: "is not validly encoded",
+    Cause.RANGE: "is out of range",
+    Cause.NOT_ON_CURVE: "is not a point of the curve",
+    Cause.INFINITY: "is the point at infinity",
+    Cause.UNUSABLE_NONCE: "is unusable for this row",
+    Cause.RETRY: "found no usable nonce",
+    Cause.MISMATCH: "does not match",
+    Cause.HIGH_S: "has a high s",
+    Cause.NO_KEY: "is not that of any key",
+    Cause.EMPTY: "is empty",
+    Cause.NO_INVERSE: "is zero, which has no inverse",
+    Cause.NO_ROOT: "has no square root",
+    Cause.SMALL_ORDER: "has a point of small order",
+    Cause.NOT_IN_SUBGROUP: "is not in the subgroup of prime order",
+    Cause.NULL: "is null",
+    Cause.NOT_HEX: "is not hex, or has an odd number of digits",
+    Cause.NEGATIVE: "is negative",
+    Cause.TOO_LARGE: "is too large for its width",
+    Cause.NOT_UNICODE: "cannot be encoded as UTF-8",
+    Cause.TOO_LONG: "is too long (a user ID may have 8,191 bytes, a context 255, a dst 65,535,"
+    " a message 2^61 - 1, and one to encrypt 2^37 - 32, or 32 fewer on sm9)",
+    Cause.NOT_BASE64: "is not base64",
+    Cause.AMBIGUOUS: "has 0x and the digits of a whole scalar, so it could be a number or"
+    " little-endian bytes: pass a number as an int, and bytes as hex without 0x",
+    Cause.FILLER: "is all 0xFF, which is what errors='mask' puts in a bad row",
+    Cause.CHANGED: "changed while it was being signed",
+    Cause.UNEXPECTED_LENGTH: "does not hold a message of the expected length",
+}
+
+
+class Fault(NamedTuple):
+    """Why one row is bad, as InvalidRowError has it."""
+
+    operand: str
+    cause: str
+    reason: str
+
+
+def describe(status: int, names: Sequence[str]) -> str:
+    name, cause = names[status >> CAUSE_BITS], Cause(status & CAUSE_MASK)
+    if name.endswith("identity") and cause == Cause.NO_INVERSE:
+        return f"the {name} has no private key under this master key"
+    return f"the {name} {_TEXTS[cause]}"
+
+
+def check_errors_option(errors: str) -> None:
+    if errors not in ("raise", "mask"):
+        raise ValueError(f"errors must be 'raise' or 'mask', not {shown(errors)}")
+
+
+def fault_of(status: int, names: Sequence[str], advice: str = "") -> Fault:
+    cause = Cause(status & CAUSE_MASK).name.lower()
+    return Fault(names[status >> CAUSE_BITS], cause, describe(status, names) + advice)
+
+
+def raise_if_bad(status: NDArray[np.uint8], names: Sequence[str], advice: str = "") -> None:
+    """`names` are those of the operands, and `advice` is for the first bad row."""
+    if not np.count_nonzero(status):
+        return
+    rows = np.flatnonzero(status).tolist()
+    fault = fault_of(int(status[rows[0]]), names, advice)
+    raise InvalidRowError(
+        f"row {rows[0]}: {fault.reason} ({len(rows)} of {len(status)} rows are bad;"
+        " errors='mask' returns the others)",
+        rows,
+        **fault._asdict(),
+    )

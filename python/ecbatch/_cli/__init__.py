@@ -1,0 +1,1 @@
+"""The `ecbatch` command."""

@@ -1,0 +1,64 @@
+"""Cells to the bytes that they stand for, and back."""
+
+import binascii
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..._base.status import Cause, describe
+from ..._data.conversions import from_base64, from_hex
+from . import arrays
+from .header import CONTEXT, MESSAGE, USER_ID, noun
+from .source import CAUSE
+
+_DECODERS = {"hex": (from_hex, Cause.NOT_HEX), "base64": (from_base64, Cause.NOT_BASE64)}
+# The apostrophe keeps a spreadsheet from taking a cell for a number or a formula.
+_PADDING = " \t\r\n\u00a0'"
+
+
+def decoded(table: pa.Table, encodings: Mapping[str, str | None]) -> dict[str, pa.Array]:
+    """Bytes for each role, and the cause of each row that has none there."""
+    columns, causes = {}, [arrays.single(table[CAUSE])]
+    for role in table.column_names[:-1]:
+        cells = table[role]
+        if cells.null_count:
+            causes.append(arrays.where(cells.is_null().to_numpy(), f"the {noun(role)} is missing"))
+        encoding = encodings.get(role)
+        if encoding is None and cells.type == pa.large_string():
+            encoding = "text" if role in (MESSAGE, USER_ID, CONTEXT) else "hex"
+        if encoding is None or encoding == "text":
+            columns[role] = arrays.single(cells).view(pa.large_binary())
+            causes += _unless_utf8(columns[role], role) if encoding else []
+            continue
+        decode, cause = _DECODERS[encoding]
+        rows, ok = decode(cells, errors="mask")
+        if np.count_nonzero(~ok) > cells.null_count:
+            trimmed = pc.ascii_trim(arrays.single(cells).view(pa.large_string()), _PADDING)
+            rows, ok = decode(trimmed, errors="mask")
+        columns[role] = pa.array(rows)
+        causes.append(arrays.where(~ok, describe(cause, [noun(role)])))
+    return {**columns, CAUSE: arrays.first_given(*causes)}
+
+
+def encoded(rows: pa.Array, encoding: str) -> pa.Array:
+    """Large binary rows as hex or base64."""
+    if encoding == "hex":
+        offsets = arrays.offsets_of(rows)
+        text = arrays.rows_at(binascii.hexlify(arrays.bytes_of(rows)), 2 * (offsets - offsets[0]))
+        return text.view(pa.large_string())
+    # Filled to a multiple of three bytes, all rows can be encoded as one.
+    fill = -np.diff(arrays.offsets_of(rows)) % 3
+    filled = arrays.joined(rows, pa.array([b"", b"\0", b"\0\0"]).take(fill))
+    data = binascii.b2a_base64(arrays.bytes_of(filled), newline=False)
+    digits, offsets = np.frombuffer(data, np.uint8).copy(), arrays.offsets_of(filled) // 3 * 4
+    for count in 1, 2:
+        digits[offsets[1:][fill >= count] - count] = ord("=")
+    return arrays.rows_at(digits, offsets).view(pa.large_string())
+
+
+def _unless_utf8(cells: pa.Array, role: str) -> list[pa.Array]:
+    if arrays.is_utf8(cells):
+        return []
+    return [arrays.where(~arrays.matching(cells, arrays.UTF8), f"the {noun(role)} is not UTF-8")]

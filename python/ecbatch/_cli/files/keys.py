@@ -1,0 +1,63 @@
+"""Keys from the files that flags name."""
+
+import getpass
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..._base.errors import PasswordNeeded
+
+# Far more than any key or certificate, in case the flag names the data instead.
+_MOST_BYTES = 1 << 20
+
+
+def public_key(curve: Any, path: Path) -> bytes:
+    data = _contents(path, "--public-key")
+    try:
+        return bytes(curve.load_public_key(data))
+    except ValueError as error:
+        is_private = _loads(curve.load_private_key, data)
+        cause = "this is a private key, not a public one" if is_private else error
+        raise ValueError(f"{path}: {cause}") from None
+
+
+def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
+    data, password = _contents(path, "--key"), None
+    if password_file is not None:
+        password = (_contents(password_file, "--password-file").splitlines() or [b""])[0]
+    try:
+        try:
+            return bytes(curve.load_private_key(data, password))
+        except PasswordNeeded:
+            return bytes(curve.load_private_key(data, _typed_password(path)))
+    except ValueError as error:
+        is_public = _loads(curve.load_public_key, data)
+        cause = "this is a public key, not a private one" if is_public else error
+        raise ValueError(f"{path}: {cause}") from None
+
+
+def _typed_password(path: Path) -> str:
+    if sys.stdin.isatty():
+        with suppress(EOFError):
+            return getpass.getpass(f"Password of {path}: ")
+    raise ValueError(
+        "the key is encrypted: type its password at a terminal, or use --password-file"
+    )
+
+
+def _loads(load: Callable[[bytes], object], data: bytes) -> bool:
+    with suppress(ValueError):
+        load(data)
+        return True
+    return False
+
+
+def _contents(path: Path, flag: str) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(_MOST_BYTES)
+    except OSError as error:
+        # The name is not repeated, as a secret may have been given in its place.
+        raise ValueError(f"the file of {flag} cannot be read: {error.strerror}") from None

@@ -1,0 +1,84 @@
+"""What the curves have in common, whatever their form: a name, and keys."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from .._base.domain import Domain
+from .._base.names import curve
+from .._data.columns import Operand
+from .._data.kinds import CfrgKinds, Kinds
+from .._engine.execution import Execution
+from .._ops.job import Job, common_rows, count_of
+
+
+class Named(ABC):
+    """What `ecbatch.curve` finds by its name."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    def __repr__(self) -> str:
+        return f"ecbatch.{self.name}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return curve, (self.name,)
+
+
+class KeyedCurve(Named):
+    __slots__ = ("_domain", "_kinds")
+    _domain: Domain
+    _kinds: Kinds | CfrgKinds
+
+    def generate_keys(
+        self,
+        n: int,
+        *,
+        errors: str = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """n private keys, pseudorandom over their whole range, from a fresh seed of 256 bits.
+
+        Those of the 25519 and 448 curves are not clamped.
+        """
+        execution = Execution(device, threads, progress, errors)
+        rows, width = count_of("keys", n), self._kinds.key.widths[0]
+        return execution.values(Job(self._domain, "generate_keys", (), rows, width))
+
+    def load_private_key(self: Any, data: object, password: str | bytes | None = None) -> bytes:
+        """The key in PEM or DER (PKCS#8 or SEC 1), in a JWK, or for ed25519 in OpenSSH's format.
+
+        It must be valid on this curve.
+        """
+        from .._keys.files import load_private
+
+        return load_private(self, data, password)
+
+    def load_public_key(self: Any, data: object) -> bytes:
+        """The key in PEM or DER (a SubjectPublicKeyInfo or a certificate), a JWK or an SSH line.
+
+        It must be valid on this curve, and comes in the form of `public_keys`. An SSH line is for
+        ed25519. A certificate is not verified.
+        """
+        from .._keys.files import load_public
+
+        return load_public(self, data)
+
+    def dump_private_key(self: Any, key: object, password: str | bytes | None = None) -> bytes:
+        """One private key as PKCS#8 in PEM, encrypted if there is a password."""
+        from .._keys.files import dump_private
+
+        return dump_private(self, key, password)
+
+    def dump_public_key(self: Any, key: object) -> bytes:
+        """One public key as a SubjectPublicKeyInfo in PEM."""
+        from .._keys.files import dump_public
+
+        return dump_public(self, key)
+
+    def _job(self, operation: str, *operands: Operand | None, **settings: Any) -> Job:
+        return Job(self._domain, operation, operands, common_rows(*operands), **settings)

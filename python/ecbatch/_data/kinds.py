@@ -1,0 +1,43 @@
+"""The operands of a curve, whose widths are those of its p and its n."""
+
+from .._native import Reading
+from .columns import Kind
+
+# SHA-256 and SM3 count its bits in a 64-bit word.
+MESSAGE = Kind("message", Reading.TEXT, longest=2**61 - 1)
+DEFAULT_USER_ID = b"1234567812345678"  # of SM2, by GM/T 0009
+
+
+def width_of(modulus: int) -> int:
+    return (modulus.bit_length() + 7) // 8
+
+
+class Kinds:
+    def __init__(self, p: int, n: int) -> None:
+        self.p_width, self.n_width = x, k = width_of(p), width_of(n)
+        self.scalar = Kind("scalar", Reading.INTEGER, (k,), k)
+        self.key = Kind("private key", Reading.INTEGER, (k,), k)
+        self.nonce = Kind("nonce", Reading.INTEGER, (k,), k)
+        # With coordinates of one byte, the compressed form would be as long as x||y.
+        forms = (2 * x, 2 * x + 1, x + 1) if x > 1 else (2, 3)
+        self.point = Kind("point", Reading.HEX, forms, x)
+        self.public_key = Kind("public key", Reading.HEX, forms, x)
+        self.signature = Kind(
+            "signature", Reading.HEX, (2 * k,), k, "; for DER, pass encoding='der'"
+        )
+        self.der_signature = Kind("signature", Reading.HEX)
+        # The longest signature, as der::longest has it, and a byte for its length.
+        body = 2 * (3 + k)
+        self.der_room = (2 if body < 0x80 else 3) + body + 1
+
+
+class CfrgKinds:
+    """In byte form only. The last three are for the Edwards curves."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.key = Kind("private key", Reading.HEX, (width,))
+        self.public_key = Kind("public key", Reading.HEX, (width,))
+        self.signature = Kind("signature", Reading.HEX, (2 * width,))
+        self.scalar = Kind("scalar", Reading.LITTLE_ENDIAN, (width,))
+        self.point = Kind("point", Reading.HEX, (width,))

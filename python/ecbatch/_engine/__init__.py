@@ -1,0 +1,1 @@
+"""Choosing a device, and running a job on it."""

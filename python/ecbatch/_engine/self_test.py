@@ -1,0 +1,102 @@
+"""The known-answer test that a device takes at its first use of each suite of native code.
+
+A suite's field has a test apart from its curve's, which builds tables. A curve that shares its
+suite also takes one case on its own numbers, since they choose among the suite's formulas.
+SM9 takes the cases of each operation at that operation's first use, as pairings are slow.
+
+There is no lock, which a fork could inherit. Threads that come together each run the test.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from .. import _native
+from .._base.devices import Device
+from .._base.domain import HASHING, Domain
+from .._base.errors import DeviceError
+from .._data.columns import Column, Kind
+from .._ops.costs import Estimate
+from .._ops.job import Job, TableUse
+from .._ops.known_answers import KnownAnswer, example_of, halving, known_answers
+from .running import run_once
+
+_OPERAND = Kind("operand", _native.Reading.HEX)
+
+_passed: set[tuple[Device, str, bool, str]] = set()
+_refused: dict[Device, str] = {}
+
+
+def require_passed(device: Device, domain: Domain, operation: str = "") -> None:
+    """A device that has failed once is refused for every suite from then on."""
+    _require_not_refused(device)
+    if device.backend == "reference":
+        return
+    only = operation if domain.is_sm9 else ""
+    test = device, domain.suite, domain.is_curve, only
+    if test not in _passed:
+        if domain.is_curve:
+            require_passed(device, HASHING)  # which every curve uses
+        example = example_of(domain)
+        for case in known_answers(example):
+            if only in ("", case.operation):
+                _require_answered(device, example, case)
+                # On a GPU, tables have kernels of their own, and take little time to build.
+                if case.master and device.backend == "cuda":
+                    with_tables = replace(case.options, tables=TableUse.AT_ONCE)
+                    _require_answered(device, example, case._replace(options=with_tables))
+        _passed.add(test)
+    if not domain.is_tuned:
+        _require_halves(device, domain)
+
+
+@lru_cache(maxsize=256)  # A program may make curves without end.
+def _require_halves(device: Device, domain: Domain) -> None:
+    if domain.curve is not None:
+        _require_answered(device, domain, halving(domain.curve))
+
+
+def _require_answered(device: Device, domain: Domain, case: KnownAnswer) -> None:
+    if not is_answered(device, domain, case):
+        what = f"{domain.curve.name if domain.curve else domain.suite}, {case.operation}"
+        _refused[device] = f"{device} is refused: its self-test gave a wrong result ({what})"
+        _require_not_refused(device)
+
+
+def open_gpu(ordinal: int) -> str:
+    """Starts it, and gives its name. Raises DeviceError unless it is usable."""
+    _require_not_refused(Device("cuda", ordinal))
+    return _native.open_gpu(ordinal)
+
+
+def is_answered(device: Device, domain: Domain, case: KnownAnswer) -> bool:
+    # On a GPU each lane of a warp reads tables in its own way.
+    copies = 33 if device.backend == "cuda" else 2
+    operands = tuple(None if rows is None else _column(rows * copies) for rows in case.operands)
+    if case.master:
+        master = np.frombuffer(bytes.fromhex(case.master), np.uint8)
+        operands = Column(_OPERAND, master[None]), *operands
+    expected, good = bytes.fromhex(case.result), list(case.good) * copies
+    width, rewrites = case.random_bytes or len(expected), bool(case.rewritten)
+    job = Job(domain, case.operation, operands, len(good), width, 0, case.options, rewrites)
+    # No retries: a faulty device could ask for them without end.
+    outcome = run_once(device, Estimate(job, 1))
+    if ([True] * job.rows if outcome.status is None else (outcome.status == 0).tolist()) != good:
+        return False
+    if rewrites and job.rewritten[:: len(case.good)] != [bytes.fromhex(case.rewritten)] * copies:
+        return False
+    if not isinstance(outcome.result, np.ndarray):
+        return True
+    if case.random_bytes:
+        return len({row[:16].tobytes() for row in outcome.result}) == copies
+    return outcome.result.tobytes() == expected * copies
+
+
+def _column(rows: list[str]) -> Column:
+    return Column(_OPERAND, *_native.pack(rows, _OPERAND.reading, 0)).flat(len(rows))
+
+
+def _require_not_refused(device: Device) -> None:
+    if _refused and device in _refused:
+        raise DeviceError(_refused[device])

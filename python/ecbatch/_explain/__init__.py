@@ -1,0 +1,1 @@
+"""Why a row fails to verify."""

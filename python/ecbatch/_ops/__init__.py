@@ -1,0 +1,1 @@
+"""Each operation, declared once, and the jobs that are made of one."""

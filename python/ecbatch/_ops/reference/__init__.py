@@ -1,0 +1,1 @@
+"""The twin of each operation on `ecbatch.reference`, for one row."""
