@@ -13,11 +13,9 @@ from ecbatch._cli.checking import expect
 from ecbatch._data.columns import Kind
 from ecbatch._data.kinds import width_of
 from ecbatch._data.operands import read
-from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._ops.job import Job
 
-from .probes import probe_settings
+from .probes import probe_job, probe_settings, run_probe
 
 # As FieldFunction in csrc/testing/field_probes.hpp has them.
 FUNCTIONS = {"sums": 0, "products": 3, "squares": 4}
@@ -90,9 +88,9 @@ def _rounds_a_second(
     expected = ecbatch.from_ints([model(rounds, *row) for row in values], width)
     kind = Kind("integer", Reading.INTEGER, (width,))
     columns = tuple(read(ecbatch.to_device(operand), kind) for operand in operands)
-    job = Job(domain, operation, (probe_settings(function, rounds, mixed), *columns), rows, width)
+    job = probe_job(domain, operation, (probe_settings(function, rounds, mixed), *columns), width)
     seconds = median_seconds(
-        lambda: Execution("cuda", None, False).values(job),
+        lambda: run_probe(job, "cuda"),
         lambda result: expect(operation, result.numpy()[sample], expected),
     )
     return float(rows * rounds / seconds)

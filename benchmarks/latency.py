@@ -54,7 +54,7 @@ class _Trial:
         for number, (arrival, row) in enumerate(zip(self._arrivals, rows, strict=True)):
             yield self._start + arrival - time.perf_counter(), number, row
 
-    def _note(self, number: int, future: Future[bool]) -> None:
+    def _note(self, number: int, future: Future[Any]) -> None:
         self._verdicts[number], self._answered[number] = future.result(), time.perf_counter()
 
     def by_waiting(self, batcher: ecbatch.Batcher) -> None:
@@ -71,7 +71,7 @@ class _Trial:
 
     def by_asyncio(self, batcher: ecbatch.Batcher) -> None:
         async def request(number: int, row: tuple[bytes, ...]) -> None:
-            self._verdicts[number] = await batcher.call(self._call, *row)
+            self._verdicts[number] = bool(await batcher.call(self._call, *row))
             self._answered[number] = time.perf_counter()
             del tasks[number]
 

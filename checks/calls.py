@@ -13,7 +13,7 @@ from typing import Any
 import ecbatch
 from ecbatch import sm9
 from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
-from ecbatch._ops.job import HASHES
+from ecbatch._ops.options import HASHES
 
 from .curves import EVERY_CURVE, SHORT_CURVE
 from .forms import FORMS, computing_on, forms_of

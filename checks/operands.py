@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import ecbatch
 from ecbatch import sm9
-from ecbatch._ops.job import HASHES
+from ecbatch._ops.options import HASHES
 
 Rows = NDArray[np.uint8]
 

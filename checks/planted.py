@@ -5,13 +5,14 @@ import sys
 from typing import Any
 
 import ecbatch
+from benchmarks.probes import probe_job
 from ecbatch import _native
 from ecbatch._base.devices import CPU, parse
 from ecbatch._base.domain import Domain
 from ecbatch._data.operands import read
 from ecbatch._engine.running import run_once
-from ecbatch._ops.costs import Estimate
-from ecbatch._ops.job import Job, Options
+from ecbatch._ops.estimate import Estimate
+from ecbatch._ops.options import Options
 
 from .calls import Call, Subject
 
@@ -19,9 +20,7 @@ from .calls import Call, Subject
 class _Planted:
     def multiply(self, fault: str, scalars: Any, *, device: str, threads: int) -> Any:
         column = read(scalars, ecbatch.p256._kinds.scalar)
-        job = Job(
-            Domain("planted"), fault, (column,), len(column), 64, options=Options(method="jacobian")
-        )
+        job = probe_job(Domain("planted"), fault, (column,), 64, Options(method="jacobian"))
         return run_once(parse(device) or CPU, Estimate(job, threads)).result
 
 

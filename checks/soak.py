@@ -14,7 +14,7 @@ import numpy as np
 
 from ecbatch import sm9
 from ecbatch._cli.bench import random_rows
-from ecbatch._ops.job import HASHES
+from ecbatch._ops.options import HASHES
 
 from . import soak_cfrg, soak_sm9
 from .curves import CFRG_CURVES, EVERY_CURVE, share

@@ -19,7 +19,8 @@ import numpy as np
 import ecbatch
 from ecbatch import _native
 from ecbatch._engine import self_test
-from ecbatch._ops import costs
+from ecbatch._ops.catalog import operations_of
+from ecbatch._ops.operation import Affine
 
 from .calls import Call, Subject, subjects
 from .operands import Operands, operands_for
@@ -76,7 +77,9 @@ def _sizes(subject: Subject, call: Call, device: str) -> list[int]:
     if subject.curve._domain.cfrg:
         # These have no such paths, and the model of doubles is slow. One row would be a single key.
         return [2 if call.form == "doubles" else ROWS]
-    has_affine = subject.curve._domain.is_tuned and call.name in costs._FIXED_BASE
+    methods = {each.name: each.cost.affine for each in operations_of(subject.curve._domain)}
+    by_rows = methods.get(call.name) in (Affine.ON_THE_CPU, Affine.ALSO_ON_THE_GPU)
+    has_affine = subject.curve._domain.is_tuned and by_rows
     return [ROWS, 48] if device == "cpu" and has_affine else [ROWS]
 
 

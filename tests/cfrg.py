@@ -12,9 +12,9 @@ from Cryptodome.Signature import eddsa
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ed448, ed25519, x448, x25519
 
+from checks.forms import current_form
 from ecbatch._base.status import Cause
 from ecbatch._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES
-from ecbatch._engine import running
 from ecbatch.reference import rfc7748, rfc8032
 from support import EXAMPLE_ROWS, Example, affordable
 
@@ -42,7 +42,7 @@ each_cfrg = _each(MONTGOMERY_CURVES + EDWARDS_CURVES)
 
 def affordable_in_doubles(device, name, items):
     """All the items, but for the model of doubles, which takes 0.1 s for a row of a 448 curve."""
-    if (device, running.FIELD_FORM) != ("_model", "doubles"):
+    if (device, current_form()) != ("_model", "doubles"):
         return list(items)
     return affordable("reference", items, 6 if "448" in name else 20)
 

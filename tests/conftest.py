@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import ecbatch
+from checks.forms import computing_on
 from ecbatch import _native, reference
 from ecbatch._base.devices import Device
 from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
@@ -114,8 +115,9 @@ def gpu(request):
 
 
 @pytest.fixture(params=["integers", "doubles"])
-def field_form(request, monkeypatch):
-    monkeypatch.setattr(running, "FIELD_FORM", request.param)
+def field_form(request):
+    with computing_on(request.param):
+        yield
 
 
 @pytest.fixture(
@@ -125,11 +127,12 @@ def field_form(request, monkeypatch):
         *(f"{each}-{form}" for each in ("_model", "cuda") for form in ("integers", "doubles")),
     ]
 )
-def device_and_form(request, monkeypatch):
+def device_and_form(request):
     """As `device`, with each form of the field on those that have a choice."""
     device, _, form = request.param.partition("-")
-    monkeypatch.setattr(running, "FIELD_FORM", form or "fastest")
-    return usable(device)
+    usable(device)
+    with computing_on(form or "fastest"):
+        yield device
 
 
 @pytest.fixture(params=[curve.name for curve in MAIN_CURVES])

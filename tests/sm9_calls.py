@@ -11,7 +11,7 @@ import pytest
 from ecbatch import ByteRows, DeviceArray, _native, sm9
 from ecbatch._base.devices import Device
 from ecbatch._engine import self_test
-from ecbatch._ops.known_answers import known_answers
+from ecbatch._ops.catalog import operations_of
 from sm9_algebra import G1, G2, GT
 from sm9_schemes import CENTRE, Centre, ciphertext_der, scalars, signature_der
 from support import assert_same_rows, pack, rows, without_random_filler
@@ -41,8 +41,8 @@ def table_bytes(device):
 
 def pass_self_tests(device):
     """Now, so that their calls and their master keys do not turn up among a test's own."""
-    for case in known_answers(sm9._domain):
-        self_test.require_passed(Device(device), sm9._domain, case.operation)
+    for operation in operations_of(sm9._domain):
+        self_test.require_passed(Device(device), sm9._domain, operation)
 
 
 def listed(result):

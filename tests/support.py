@@ -41,6 +41,12 @@ def run_python(code, *arguments, **environment):
     )
 
 
+def set_chunk_rows(monkeypatch, rows):
+    """Puts the boundaries of chunks among a few rows. Zero leaves them where they are."""
+    if rows:
+        monkeypatch.setattr("ecbatch._ops.estimate.Estimate.chunk_rows", lambda *_: rows)
+
+
 def requesting_retries(run, requests):
     """Wraps `_native.run`, so that each call asks to retry the next list of rows in `requests`."""
 

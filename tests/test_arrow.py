@@ -16,7 +16,8 @@ import ecbatch
 from ecbatch import p256, sm2
 from ecbatch._base.status import Cause
 from ecbatch._data.columns import Kind
-from ecbatch._data.operands import read, read_integers
+from ecbatch._data.kinds import small_integer
+from ecbatch._data.operands import read
 from ecbatch._native import Reading
 from support import assert_rows, byte_form, examples, oracle, pack, peer_digest, rows
 
@@ -157,7 +158,7 @@ def test_integers(shape, type_, width):
 
 def test_small_integers(shape):
     for values in shape([27, None, 28], "uint8"), shape(["0x1b", None, "0x1c"], pa.string()):
-        column = read_integers(values, "v")
+        column = read(values, small_integer("v"))
         assert column.causes.tolist() == [0, Cause.NULL, 0]
         assert ecbatch.to_ints(column.data[::2]) == [27, 28]
 

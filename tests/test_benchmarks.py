@@ -12,7 +12,8 @@ import pytest
 import ecbatch
 from benchmarks import cfrg, chains, footprint, fresh, latency, openssl, peers, sm9_cpu
 from benchmarks.__main__ import SECTIONS, main
-from benchmarks.probes import probe_settings
+from benchmarks.probes import probe_job, probe_settings, run_probe
+from checks.forms import current_form
 from ecbatch import _native, sm9
 from ecbatch._base.domain import Domain
 from ecbatch._batcher import answers
@@ -20,9 +21,7 @@ from ecbatch._cli import bench as _bench
 from ecbatch._cli import checking
 from ecbatch._cli.bench_sm9 import Sm9Workload
 from ecbatch._data.operands import read
-from ecbatch._engine import running
 from ecbatch._engine.execution import Execution
-from ecbatch._ops.job import Job
 from other_curves import curve_named
 from support import SANITIZED
 
@@ -201,14 +200,14 @@ def assert_the_cfrg_section(records, rows):
     assert sorted((row["curve"], row["call"]) for row in records) == sorted(expected)
     sizes = {(row["curve"][-3:], row["rows"]) for row in records if "rows" in row}
     assert sizes == {("519", rows), ("448", rows // 4)}
-    assert running.FIELD_FORM == "fastest"
+    assert current_form() == "fastest"
 
 
 def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monkeypatch):
     seen, median_seconds = [], _bench.median_seconds
 
     def noting_the_form(*arguments):
-        seen.append(running.FIELD_FORM)
+        seen.append(current_form())
         return median_seconds(*arguments)
 
     for module in cfrg, chains:
@@ -233,7 +232,7 @@ def test_a_wrong_form_fails_the_run(stand_in, bench, monkeypatch):
     plant(monkeypatch, type(ecbatch.ed25519), "fpmul", 1 + _bench.REPEATS)
     report = bench("--curve ed25519 --rows 3 --only cfrg", code=1)
     assert [row["what"] for row in report["failures"]] == [f"ed25519 fpmul, {f}" for f in FORMS]
-    assert running.FIELD_FORM == "fastest"
+    assert current_form() == "fastest"
 
 
 def test_the_peers_of_the_cfrg_curves(no_gpu, bench):
@@ -397,8 +396,8 @@ def test_the_plot_keeps_its_text(no_gpu, bench, tmp_path):
 
 def chained(curve, domain, operation, row, device, **settings):
     columns = tuple(read(value, curve._kinds.scalar) for value in row)
-    job = Job(domain, operation, (probe_settings(**settings), *columns), 1, curve._kinds.n_width)
-    return ecbatch.to_ints(Execution(device, None, False).values(job))
+    job = probe_job(domain, operation, (probe_settings(**settings), *columns), curve._kinds.n_width)
+    return ecbatch.to_ints(run_probe(job, device))
 
 
 @pytest.mark.test_build

@@ -15,6 +15,7 @@ import ecbatch
 from checks import machine_code, nonces, nsight, patterns, soak, timing
 from checks.calls import UNCHECKED, gpu_cases, subjects
 from checks.curves import CFRG_CURVES
+from checks.forms import current_form
 from checks.fuzz.targets import curves as fuzzed_names
 from checks.operands import Operands, operands_for
 from ecbatch import _native, sm9
@@ -100,11 +101,13 @@ def test_each_long_loop_reaches_native_code_in_both_forms(name, monkeypatch):
         running._native_options,
         [],
     )
-    monkeypatch.setattr(running, "_native_options", lambda *a: seen.append(a[2]) or options(*a))
+    monkeypatch.setattr(
+        running, "_native_options", lambda *a: seen.append(a[0].form.name.lower()) or options(*a)
+    )
     for subject, call in cases:
         operands = Operands(subject.curve, subject.random_secrets(2), "cpu")
         call.bind(subject.owner, operands, "cpu")()
-        assert (seen[-1], running.FIELD_FORM) == (call.form or "fastest", "fastest")
+        assert (seen[-1], current_form()) == (call.form or "fastest", "fastest")
     looping = {call.name for _, call in cases} - {"generate_keys"}
     for form in "integers", "doubles":
         named = [call.name for _, call in cases if str(call).endswith(f" on {form}")]
@@ -268,7 +271,7 @@ def test_the_soak_finds_a_wrong_row_in_one_form(monkeypatch, capsys, name, opera
 
     def spoiled_on_doubles(backend, ordinal, suite, called, operands, out, *rest, **options):
         any_bad = run("cpu", ordinal, suite, called, operands, out, *rest, **options)
-        if (backend, called, running.FIELD_FORM) != ("_model", operation, "doubles"):
+        if (backend, called, current_form()) != ("_model", operation, "doubles"):
             return any_bad
         if out is not None:
             out[::2, 0] ^= 1

@@ -23,6 +23,7 @@ from support import (
     peer_digest,
     requesting_retries,
     rows,
+    set_chunk_rows,
     to_der,
 )
 
@@ -31,7 +32,7 @@ MIB = 2**20
 
 @pytest.fixture(params=[1, 7, 33])
 def small_chunks(request, monkeypatch):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", request.param)
+    set_chunk_rows(monkeypatch, request.param)
 
 
 @each_curve_and_call

@@ -9,15 +9,13 @@ import pytest
 import ecbatch
 from benchmarks.chains import FUNCTIONS as CHAINS
 from benchmarks.chains import field_chain
-from benchmarks.probes import probe_settings
+from benchmarks.probes import probe_job, probe_settings, run_probe
+from checks.forms import computing_on
 from conftest import usable
 from ecbatch._base.domain import Domain
 from ecbatch._data.columns import Kind
 from ecbatch._data.operands import read
-from ecbatch._engine import running
-from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._ops.job import Job
 
 pytestmark = pytest.mark.test_build
 
@@ -51,10 +49,10 @@ def value(name, limbs):
 
 
 def run(domain, operation, device, operands, **settings):
-    rows, width = operands[0].shape
+    width = operands[0].shape[1]
     columns = tuple(read(operand, Kind("words", Reading.HEX, (width,))) for operand in operands)
-    job = Job(domain, operation, (probe_settings(**settings), *columns), rows, width)
-    return Execution(device, None, False).values(job)
+    job = probe_job(domain, operation, (probe_settings(**settings), *columns), width)
+    return run_probe(job, device)
 
 
 def apply(name, function, device, first, second):
@@ -138,8 +136,7 @@ def test_the_model_gives_the_limbs_that_the_gpu_does(name, function, gpu):
 @pytest.mark.parametrize("name", [*RADICES, "secp256k1"])
 @pytest.mark.parametrize("function", ["products", "squares"])
 @pytest.mark.parametrize("form", ["integers", "doubles", "mixed"])
-def test_the_chains_that_compare_the_forms(name, function, form, with_doubles, monkeypatch):
-    monkeypatch.setattr(running, "FIELD_FORM", "fastest" if form == "mixed" else form)
+def test_the_chains_that_compare_the_forms(name, function, form, with_doubles):
     domain = ecbatch.curve(name)._domain
     p, width = domain.p, (domain.p.bit_length() + 7) // 8
     where = (domain, "chain_mod_p") if name in RADICES else (Domain("probe"), "chain_of_secp256k1")
@@ -148,7 +145,7 @@ def test_the_chains_that_compare_the_forms(name, function, form, with_doubles, m
     rows = [*itertools.product(edges, edges)]
     rows += [(generator.randrange(p), generator.randrange(p)) for _ in range(400)]
     operands = [ecbatch.from_ints(column, width) for column in zip(*rows, strict=True)]
-    found = run(
-        *where, with_doubles, operands, function=CHAINS[function], rounds=3, mixed=form == "mixed"
-    )
+    settings = {"function": CHAINS[function], "rounds": 3, "mixed": form == "mixed"}
+    with computing_on("fastest" if form == "mixed" else form):
+        found = run(*where, with_doubles, operands, **settings)
     assert ecbatch.to_ints(found) == [field_chain(function, p, 3, *row) for row in rows]

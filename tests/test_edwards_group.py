@@ -73,7 +73,7 @@ def test_a_bad_point_and_its_cause(curve, device_and_form):
     assert_rows(found, [point(name, 40), *[b"\xff" * WIDTHS[name]] * len(bad)])
     assert ok.tolist() == [True, *[False] * len(bad)]
     for cause, row in {cause: row for row, cause in bad}.items():
-        with pytest.raises(InvalidRowError, match=describe(cause, ["point"])):
+        with pytest.raises(InvalidRowError, match=describe(cause, "point")):
             curve.upmul(0, row, **run)
     with pytest.raises(InvalidRowError, match="the scalar has the wrong length"):
         curve.upmul(b"short", bad[0][0], **run)

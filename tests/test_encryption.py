@@ -8,8 +8,8 @@ import pytest
 
 import ecbatch
 from ecbatch import InvalidRowError, _native, reference, sm2, to_device
+from ecbatch._data.kinds import MESSAGE
 from ecbatch._data.operands import read
-from ecbatch._engine.hash import MESSAGE
 from peers import gmssl_signer, openssl
 from support import (
     affordable,

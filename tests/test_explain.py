@@ -373,7 +373,7 @@ def test_one_cause_costs_about_one_more_verification_of_its_rows(monkeypatch):
     good, twice = signed("secp256k1"), signed("secp256k1", peer_digest("sha256", MESSAGE))
 
     def counting(device, estimate, *rest):
-        if estimate.job.operation.startswith("verify"):
+        if estimate.job.operation.name.startswith("verify"):
             verified.append(estimate.job.rows)
         return run(device, estimate, *rest)
 

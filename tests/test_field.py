@@ -6,14 +6,12 @@ import random
 import pytest
 
 import ecbatch
-from benchmarks.probes import probe_settings
+from benchmarks.probes import probe_job, probe_settings, run_probe
 from ecbatch._data.columns import Kind
 from ecbatch._data.operands import read
-from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._ops.job import Job
 from other_curves import curve_named, width
-from support import assert_rows, pack
+from support import assert_rows, pack, set_chunk_rows
 
 pytestmark = pytest.mark.test_build
 
@@ -58,8 +56,8 @@ class Field:
         kind = Kind("word", Reading.INTEGER, (self.width,))
         columns = tuple(read(column, kind) for column in zip(*rows, strict=True))
         operands = probe_settings(list(FUNCTIONS).index(function)), *columns
-        job = Job(self.curve._domain, f"mod_{self.which}", operands, len(rows), self.width)
-        found = Execution(self.device, None, False).values(job)
+        job = probe_job(self.curve._domain, f"mod_{self.which}", operands, self.width)
+        found = run_probe(job, self.device)
         constants = self.p, self.r, pow(self.r, -1, self.p)
         results = (FUNCTIONS[function](*row, *constants) % self.p for row in rows)
         assert_rows(found, [pack(result, width=self.width) for result in results], labels=rows)
@@ -128,7 +126,7 @@ def test_shared_inversion_leaves_zeros_alone(field):
 
 def test_single_inversions(field, monkeypatch):
     # Alone in its chunk, a value reaches the division steps as it is, apart from the encoding.
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 1)
+    set_chunk_rows(monkeypatch, 1)
     values = (
         awkward(field.p, 8, 300)
         + extremes(field.p)

@@ -33,6 +33,7 @@ from support import (
     requesting_retries,
     rows,
     run_python,
+    set_chunk_rows,
 )
 
 MIB = 2**20
@@ -93,7 +94,7 @@ def test_what_to_device_refuses():
 @pytest.mark.parametrize("chunk_rows", [0, 7])
 @each_curve_and_call
 def test_every_call(curve, gpu, monkeypatch, call, chunk_rows):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", chunk_rows)
+    set_chunk_rows(monkeypatch, chunk_rows)
     example = example_of(curve.name, call)
     columns, expected = example.take([i % EXAMPLE_ROWS for i in range(40)])
     # Every operand on the GPU, and then the first alone.

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import ecbatch
+from benchmarks.probes import probe_job, run_probe
 from ecbatch import InvalidRowError
 from ecbatch._data.columns import Kind
-from ecbatch._engine.execution import Execution
+from ecbatch._data.operands import read
 from ecbatch._native import Reading
-from ecbatch._ops.job import Job, Options
+from ecbatch._ops.options import Options
 from ecbatch.reference import _integers, rfc9380
 from support import affordable, assert_rows, oracle, pack, pack_point
 
@@ -93,21 +94,19 @@ def test_what_no_hash_will_give(name, native_device):
     expected = [group.add(*(rfc9380.map_to_curve(group, u) for u in pair)) for pair in pairs]
     assert all(point is None or group.contains(point) for point in expected)
 
-    execution = Execution(native_device, None, False)
     rows = [pack(*pair, width=length) for pair in pairs]
-    column = execution.read(rows, Kind("row", Reading.HEX, (2 * length,)))
-    job = Job(
-        curve._domain, "map_to_curve", (column,), len(rows), 2 * width, options=Options(curve._hash)
-    )
+    column = read(rows, Kind("row", Reading.HEX, (2 * length,)))
+    job = probe_job(curve._domain, "map_to_curve", (column,), 2 * width, Options(curve._hash))
     expected_rows = [pack(*point or (0, 0), width=width) for point in expected]
-    assert_rows(execution.values(job), expected_rows, pairs)
+    assert_rows(run_probe(job, native_device), expected_rows, pairs)
 
 
 def test_an_empty_dst_raises(curve, device):
-    for dst in (b"", "", [b""]):
+    for dst in (b"", "", bytearray()):
         for messages in ([], [b"row"]):
             with pytest.raises(ValueError, match="dst must not be empty"):
                 curve.hash_to_curve(messages, dst, errors="mask", device=device)
+    assert not curve.hash_to_curve(b"row", [b""], errors="mask", device=device)[1].any()
     with pytest.raises(InvalidRowError, match="row 1: the dst is empty"):
         curve.hash_to_curve(b"row", [DST, b""], device=device)
 

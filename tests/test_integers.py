@@ -7,12 +7,13 @@ import pytest
 
 import ecbatch
 from ecbatch._base.status import Cause
-from ecbatch._data.operands import read_integers
+from ecbatch._data.kinds import small_integer
+from ecbatch._data.operands import read
 
 
 def found(value):
     """Each row as its integer, or the name of its cause."""
-    column = read_integers(value, "v")
+    column = read(value, small_integer("v"))
     assert (column.data.shape, column.data.dtype) == ((len(column), 8), np.uint8)
     assert column.offsets is None
     causes = [0] * len(column) if column.causes is None else column.causes.tolist()
@@ -54,11 +55,11 @@ def test_lists_with_bad_rows():
 )
 def test_what_is_no_integer_is_refused(value):
     with pytest.raises(TypeError, match=r"^v: "):
-        read_integers(value, "v")
+        read(value, small_integer("v"))
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i4", "u8"])
 def test_arrays_on_a_gpu(gpu, dtype):
     values = ecbatch.to_device(np.array([27, 28], dtype), gpu)
     assert found(values) == [27, 28]
-    assert read_integers(values, "v").gpu == 0
+    assert read(values, small_integer("v")).gpu == 0

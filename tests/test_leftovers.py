@@ -18,7 +18,6 @@ from checks.calls import subjects
 from checks.operands import operands_for
 from ecbatch import _native, p256, reference, sm9, to_device
 from ecbatch._base.status import Cause
-from ecbatch._engine import running
 from ecbatch.reference import rfc8032
 from other_curves import expected_of
 from support import SANITIZED, TOP, oracle, pack, run_python
@@ -413,7 +412,7 @@ def test_every_call_wipes_its_buffers(clean_gpu, subject):
 
 @pytest.mark.unsanitized
 def test_the_search_finds_what_is_not_wiped(clean_gpu, monkeypatch):
-    monkeypatch.setattr(running, "_is_public", lambda job: True)
+    monkeypatch.setattr("ecbatch._ops.operation.Operation.has_secret", lambda *_: False)
     keys = p256.generate_keys(300, device="cpu")
     p256.sign_digest(keys, keys[::-1], device=clean_gpu)
     assert left_behind() == {"pinned", "workspaces"}

@@ -56,7 +56,7 @@ def test_signing_by_either_method(curve, native_device, monkeypatch):
     ]
     for method in METHODS:
         monkeypatch.setattr(
-            "ecbatch._ops.costs.Estimate.faster_method", lambda *_, method=method: method
+            "ecbatch._ops.estimate.Estimate.faster_method", lambda *_, method=method: method
         )
         assert_rows(curve.sign(keys, b"m", unsafe_nonces=nonces, device=native_device), expected)
 

@@ -8,7 +8,6 @@ import pytest
 
 import ecbatch
 from ecbatch import FormatWarning, InvalidRowError, reference
-from ecbatch._engine import running
 from other_curves import CUSTOM, NAMED, curve_named, expected_of
 from support import (
     HASHES,
@@ -20,6 +19,7 @@ from support import (
     pack,
     peer_digest,
     rows,
+    set_chunk_rows,
     to_der,
     unpack,
 )
@@ -331,7 +331,7 @@ def test_limbs_beyond_the_bytes_are_not_dropped(device):
 
 @some_curves
 def test_chunks_and_bad_rows(curve, want, native_device, monkeypatch):
-    monkeypatch.setattr(running, "CHUNK_ROWS", 5)
+    set_chunk_rows(monkeypatch, 5)
     keys = [0 if i % 4 == 1 else i + 1 for i in range(23)]
     messages = [bytes(i) for i in range(23)]
     options = {"errors": "mask", "device": native_device}

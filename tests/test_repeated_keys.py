@@ -18,6 +18,7 @@ from support import (
     oracle,
     pack,
     run_python,
+    set_chunk_rows,
     verification_edges,
 )
 
@@ -136,7 +137,7 @@ def test_equal_and_opposite_points_inside_the_tables(curve, native_device, key):
 
 @pytest.mark.parametrize("ids", [b"one", [b"a", b"", b"ccc"] * 15], ids=["one ID", "an ID a row"])
 def test_signing_and_verifying_messages_with_one_key(curve, native_device, monkeypatch, ids):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 16)
+    set_chunk_rows(monkeypatch, 16)
     expect = oracle(curve.name)
     (key,), messages = expect.scalars("one", 1), [b"%d" % i for i in range(45)]
     options = {"device": native_device} | ({"user_id": ids} if curve.name == "sm2" else {})

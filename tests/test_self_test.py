@@ -9,7 +9,7 @@ from ecbatch._base.devices import Device
 from ecbatch._base.domain import HASHING
 from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch._engine import automatic, self_test
-from ecbatch._ops.known_answers import example_of, known_answers
+from ecbatch._ops.catalog import example_of, operations_of
 from sm9_calls import CALLS, MASTER_CALLS
 from sm9_calls import example_of as sm9_example
 from support import assert_rows, oracle, spoiling
@@ -43,10 +43,12 @@ def untested(monkeypatch):
 def test_the_answers_are_the_references(name):
     domain = SUBJECTS[name]._domain if name in SUBJECTS else HASHING
     example = example_of(domain)
-    cases = list(known_answers(example))
+    cases = [
+        (each, case) for each in operations_of(example) for case in each.known_answers(example)
+    ]
     assert example.suite == domain.suite
     assert len(cases) >= (3 if name.startswith("x") else 5)
-    assert all(self_test.is_answered(Device("reference"), example, case) for case in cases)
+    assert all(self_test.is_answered(Device("reference"), example, *case) for case in cases)
 
 
 @pytest.mark.parametrize(
@@ -119,8 +121,9 @@ def test_it_runs_once_for_each_curve_and_before_the_call(native_device, untested
     log = untested()
     for curve in (sm2, sm2, p256, sm2):
         curve.negate(oracle(curve.name).point(1), device=native_device)
-    test = ["public_keys", "public_keys", "ecdh", "sign", "verify", "sign", "generate_keys"]
-    of_sm2, of_p256 = [*test, "hash_to_curve", "encrypt", "decrypt"], [*test, "hash_to_curve"]
+    of_p256 = ["generate_keys", "public_keys", "public_keys", "ecdh", "hash_to_curve"]
+    of_p256 += ["sign", "sign", "verify"]
+    of_sm2 = [*of_p256, "encrypt", "decrypt"]
     twice = ["negate"] * 2
     assert [name for *_, name in log] == ["hash"] * 6 + of_sm2 + twice + of_p256 + twice
 

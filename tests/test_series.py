@@ -11,7 +11,8 @@ import ecbatch
 from ecbatch import p256
 from ecbatch._base.status import Cause
 from ecbatch._data.columns import Kind
-from ecbatch._data.operands import read, read_integers
+from ecbatch._data.kinds import small_integer
+from ecbatch._data.operands import read
 from ecbatch._native import Reading
 from support import assert_rows, byte_form, oracle, pack, peer_digest
 
@@ -89,7 +90,7 @@ def test_pandas_integers_with_nulls_lose_no_digit(pd, dtype):
 def test_pandas_integers_are_a_value_a_row(pd, dtype):
     for column in *pandas_forms(pd, [27, 28, 29], dtype), pd.RangeIndex(27, 30):
         assert found(column, SCALAR) == [pack(27), pack(28), pack(29)]
-        assert ecbatch.to_ints(read_integers(column, "v").data) == [27, 28, 29]
+        assert ecbatch.to_ints(read(column, small_integer("v")).data) == [27, 28, 29]
         with pytest.raises(TypeError, match=r"^message: .*not integers"):
             read(column, TEXT)
 

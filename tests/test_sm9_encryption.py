@@ -14,7 +14,7 @@ from sm9_algebra import N
 from sm9_calls import assert_listed, few, listed, pass_self_tests
 from sm9_edges import edge_scalars
 from sm9_schemes import ALICE, BOB, CENTRE, Centre, ciphertext_der, h1, scalars
-from support import assert_rows, assert_target_is_wiped, pack, rows
+from support import assert_rows, assert_target_is_wiped, pack, rows, set_chunk_rows
 
 MASTER, KEY = CENTRE.encrypt_public, CENTRE.encrypt_key(BOB)
 (NONCE,) = scalars("encryption", 1)
@@ -204,7 +204,7 @@ def test_a_drawn_nonce_that_gives_zeros_is_drawn_again(fast_device, monkeypatch,
 
 
 def test_drawn_nonces_differ_and_the_recipient_agrees(device, monkeypatch):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 7)
+    set_chunk_rows(monkeypatch, 7)
     count, on = len(few(device, range(20), 1, 8)), {"device": device}
     made = [sm9.encapsulate(MASTER, BOB, n=count, **on) for _ in range(2)]
     secrets, points = (np.vstack(parts) for parts in zip(*made, strict=True))

@@ -9,7 +9,7 @@ from ecbatch import sm9
 from sm9_algebra import G1, N
 from sm9_calls import assert_listed, few, listed
 from sm9_schemes import ALICE, BOB, CENTRE, Centre, h1, scalars
-from support import assert_rows, pack, rows
+from support import assert_rows, pack, rows, set_chunk_rows
 
 MASTER = CENTRE.encrypt_public
 R_A, R_B = scalars("exchange", 2)
@@ -68,7 +68,7 @@ def test_another_hid_and_a_master_secret_equal_to_the_hash(native_device, hid):
 
 
 def test_drawn_secrets_differ_and_belong_to_their_points(device, monkeypatch):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 7)
+    set_chunk_rows(monkeypatch, 7)
     count = len(few(device, range(20), 2, 9))
     made = [sm9.exchange_start(MASTER, BOB, n=count, device=device) for _ in range(2)]
     secrets = [value for each, _ in made for value in ecbatch.to_ints(each)]

@@ -6,13 +6,11 @@ import random
 import pytest
 
 import sm9_algebra as algebra
-from benchmarks.probes import probe_settings
+from benchmarks.probes import probe_job, probe_settings, run_probe
 from ecbatch import sm9
 from ecbatch._data.columns import Kind
 from ecbatch._data.operands import read
-from ecbatch._engine.execution import Execution
 from ecbatch._native import Reading
-from ecbatch._ops.job import Job
 from sm9_algebra import ONE, ZERO, P, pack_gt
 from support import assert_rows
 
@@ -74,5 +72,5 @@ def test_awkward_coefficients(native_device, name):
     kind, pairs = Kind("element", Reading.HEX, (384,)), awkward_pairs()[: FUNCTIONS[name][1]]
     operands = tuple(read(list(map(pack_gt, side)), kind) for side in zip(*pairs, strict=True))
     settings = probe_settings(list(FUNCTIONS).index(name))
-    job = Job(sm9._domain, "fp12", (settings, *operands), len(pairs), 384)
-    assert_rows(Execution(native_device, None, False).values(job), expected(name))
+    job = probe_job(sm9._domain, "fp12", (settings, *operands), 384)
+    assert_rows(run_probe(job, native_device), expected(name))

@@ -7,7 +7,7 @@ import ecbatch
 from ecbatch import ByteRows, DeviceArray, InvalidRowError, _native, sm9, to_device
 from sm9_calls import CALLS, MASTER_CALLS, ROWS, assert_listed, each_call, example_of, listed
 from sm9_schemes import ALICE, BOB, CENTRE
-from support import byte_form, pack, requesting_retries
+from support import byte_form, pack, requesting_retries, set_chunk_rows
 
 LARGE = 60_013
 # Both ends, and rows at every position in a warp.
@@ -27,7 +27,7 @@ def parts_of(result):
 @pytest.mark.parametrize("chunk_rows", [0, 7])
 @pytest.mark.parametrize("call", [*MASTER_CALLS, *CALLS])
 def test_every_call(gpu, monkeypatch, call, chunk_rows):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", chunk_rows)
+    set_chunk_rows(monkeypatch, chunk_rows)
     example = example_of(call)
     mixed = [0] if call in MASTER_CALLS else [i % ROWS for i in range(17)]
     # With one row repeated, the identities and messages make arrays too.

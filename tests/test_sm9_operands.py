@@ -21,7 +21,7 @@ from sm9_calls import (
     listed,
 )
 from sm9_schemes import ALICE, CENTRE
-from support import assert_rows, byte_form, limb_form, pack
+from support import assert_rows, byte_form, limb_form, pack, set_chunk_rows
 
 TEXTS = {"identities", "messages", "plaintexts"}
 INTEGERS = {"scalars", "nonces", "ephemeral secrets", "master secret"}
@@ -272,14 +272,14 @@ def test_wrong_values_of_options():
 @pytest.mark.parametrize("chunk_rows", [1, 7])
 @each_call
 def test_small_chunks(call, fast_device, monkeypatch, chunk_rows):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", chunk_rows)
+    set_chunk_rows(monkeypatch, chunk_rows)
     example = example_of(call)
     operands, expected = example.take([i % ROWS for i in range(2 * chunk_rows + 3)])
     assert_listed(example.run(operands, device=fast_device, threads=3), expected)
 
 
 def test_master_secrets_are_new_and_fill_their_range(device, monkeypatch):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 64)
+    set_chunk_rows(monkeypatch, 64)
     keys = np.vstack([sm9.generate_keys(300, device=device) for _ in range(2)])
     values = set(ecbatch.to_ints(keys))
     assert (keys.shape, len(values)) == ((600, 32), 600)

@@ -10,7 +10,7 @@ from sm9_algebra import G1, GT, N
 from sm9_calls import few
 from sm9_edges import edge_scalars, signature_on_the_generator
 from sm9_schemes import ALICE, BOB, CENTRE, Centre, h1, h2, scalars, signature_der
-from support import TOP, assert_rows, pack, rows, unpack
+from support import TOP, assert_rows, pack, rows, set_chunk_rows, unpack
 
 MASTER, KEY = CENTRE.sign_public, CENTRE.sign_key(ALICE)
 (NONCE,) = scalars("signing", 1)
@@ -118,7 +118,7 @@ def test_no_changed_byte_is_accepted(fast_device, encoding):
 
 
 def test_drawn_nonces_differ_and_give_valid_signatures(device, monkeypatch):
-    monkeypatch.setattr("ecbatch._engine.running.CHUNK_ROWS", 7)
+    set_chunk_rows(monkeypatch, 7)
     messages, on = few(device, [b"the same"] * 40, 2, 9), {"device": device}
     found = [row for _ in range(2) for row in rows(sm9.sign(MASTER, KEY, messages, **on))]
     assert len({row[:32] for row in found}) == len(found)

@@ -24,7 +24,6 @@ from ._ops import calls as _calls
 __all__ = ["map"]
 
 _NAME = "ecbatch.dask.map"
-_MAKING_SECRETS = ("generate_keys", "encapsulate", "exchange_start")
 
 
 def map(call: _typing.Callable[..., object], /, *columns: object, **options: object) -> _typing.Any:
@@ -41,8 +40,8 @@ def map(call: _typing.Callable[..., object], /, *columns: object, **options: obj
     """
     described, given = _bound(call, columns, options)
     operands = [
-        _dask_operands.classify(name, given.pop(name), name in described.singles)
-        for name in described.operands
+        _dask_operands.classify(declared, given.pop(name))
+        for name, declared in described.operands.items()
         if name in given and not described.is_absent(name, given[name])
     ]
     for option, value in given.items():
@@ -71,7 +70,8 @@ def map(call: _typing.Callable[..., object], /, *columns: object, **options: obj
 def _bound(
     call: object, columns: tuple[object, ...], options: dict[str, object]
 ) -> tuple[_calls.RowCall, dict[str, _typing.Any]]:
-    if (name := getattr(call, "__name__", None)) in _MAKING_SECRETS:
+    if _calls.makes_secrets(call):
+        name = getattr(call, "__name__", "")
         raise ValueError(
             f"{_NAME} refuses {name}, which makes secrets: Dask may run a task twice, and what"
             " was made from the first run's would not match the second's. Call it directly"
@@ -85,7 +85,7 @@ def _bound(
 def _on_no_rows(
     call: _typing.Callable[..., object],
     described: _calls.RowCall,
-    operands: list[_dask_operands.Operand],
+    operands: list[_dask_operands.Argument],
     options: dict[str, _typing.Any],
     /,
     **samples: object,
@@ -109,7 +109,7 @@ def _on_no_rows(
 
 
 def _may_be_decimal(
-    operand: _dask_operands.Operand, on_no_rows: _typing.Callable[..., object]
+    operand: _dask_operands.Argument, on_no_rows: _typing.Callable[..., object]
 ) -> bool:
     """Whether it is a Dask column that could hold text, where the call would take integers."""
     is_column = operand.is_series or (operand.is_array and operand.rows not in (0, 1))

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ecbatch import sm9
+from ecbatch._base.domain import SM9
 from ecbatch._base.status import CAUSE_MASK, Cause
-from ecbatch._curves.named import sm9_operands as kinds
 from ecbatch._engine.execution import Execution
-from ecbatch._engine.hash import MESSAGE
-from ecbatch._ops.job import Options
+from ecbatch._ops.options import Options
+from ecbatch._ops.sm9 import VERIFY
 from ecbatch.reference import sm9 as reference
 from ecbatch.reference.sm9 import G1, G2, ONE, Fp12, N, P
 
@@ -138,13 +138,10 @@ def _signature(choices: Choices) -> bool:
     is_sound = read is not None and 0 < int.from_bytes(read[:32], "big") < N and _in_g1(read[32:])
 
     execution = Execution("cpu", 1, False)
-    operands = (
-        kinds.read_master(execution, _MASTER, kinds.SIGN_MASTER_PUBLIC),
-        execution.read(_MESSAGE, MESSAGE),
-        execution.read([row, good], kinds.DER_SIGNATURE if der else kinds.SIGNATURE),
-        execution.read(_IDENTITY, kinds.IDENTITY),
-    )
-    statuses = execution.statuses(kinds.job("verify", *operands, options=Options(hid=1, der=der)))
+    operands = {"master_public": _MASTER, "messages": _MESSAGE, "identities": _IDENTITY}
+    options = Options(hid=1, der=der)
+    with execution.job(VERIFY, SM9, options, **operands, signatures=[row, good]) as job:
+        statuses = execution.statuses(job)
     cause, of_good = (0, 0) if statuses is None else statuses & CAUSE_MASK
     assert (cause == 0, cause in (0, Cause.MISMATCH), of_good) == (read in _SIGNATURES, is_sound, 0)
     return is_sound

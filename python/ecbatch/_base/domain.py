@@ -42,6 +42,12 @@ class Domain:
         return self.suite == "sm9"
 
     @property
+    def cfrg_width(self) -> int:
+        """The bytes of a key on a curve of RFC 7748 or RFC 8032."""
+        is_edwards = isinstance(self.cfrg, rfc8032.Curve)  # whose points have a sign bit too
+        return (self.p.bit_length() + is_edwards + 7) // 8
+
+    @property
     def has_map(self) -> bool:
         """Whether messages can be hashed to it."""
         return self.curve in _TUNED.values() or self.curve in _MINUS_Z

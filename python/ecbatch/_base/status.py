@@ -1,6 +1,5 @@
 """Why a row has no result. A status is zero, or a cause and the position of its operand."""
 
-from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -86,11 +85,15 @@ class Fault(NamedTuple):
     reason: str
 
 
-def describe(status: int, names: Sequence[str]) -> str:
-    name, cause = names[status >> CAUSE_BITS], Cause(status & CAUSE_MASK)
+def describe(cause: int, name: str) -> str:
+    """`name` is that of one value of the operand, as "public key"."""
     if name.endswith("identity") and cause == Cause.NO_INVERSE:
         return f"the {name} has no private key under this master key"
-    return f"the {name} {_TEXTS[cause]}"
+    return f"the {name} {_TEXTS[Cause(cause)]}"
+
+
+def fault_of(cause: int, parameter: str, name: str, advice: str = "") -> Fault:
+    return Fault(parameter, Cause(cause).name.lower(), describe(cause, name) + advice)
 
 
 def check_errors_option(errors: str) -> None:
@@ -98,20 +101,18 @@ def check_errors_option(errors: str) -> None:
         raise ValueError(f"errors must be 'raise' or 'mask', not {shown(errors)}")
 
 
-def fault_of(status: int, names: Sequence[str], advice: str = "") -> Fault:
-    cause = Cause(status & CAUSE_MASK).name.lower()
-    return Fault(names[status >> CAUSE_BITS], cause, describe(status, names) + advice)
-
-
-def raise_if_bad(status: NDArray[np.uint8], names: Sequence[str], advice: str = "") -> None:
-    """`names` are those of the operands, and `advice` is for the first bad row."""
-    if not np.count_nonzero(status):
-        return
+def bad_rows_error(status: NDArray[np.uint8], first: Fault) -> InvalidRowError:
     rows = np.flatnonzero(status).tolist()
-    fault = fault_of(int(status[rows[0]]), names, advice)
-    raise InvalidRowError(
-        f"row {rows[0]}: {fault.reason} ({len(rows)} of {len(status)} rows are bad;"
+    return InvalidRowError(
+        f"row {rows[0]}: {first.reason} ({len(rows)} of {len(status)} rows are bad;"
         " errors='mask' returns the others)",
         rows,
-        **fault._asdict(),
+        **first._asdict(),
     )
+
+
+def raise_if_bad(causes: NDArray[np.uint8], parameter: str, name: str) -> None:
+    """For a call of one operand."""
+    if np.count_nonzero(causes):
+        first = int(causes[np.argmax(causes != 0)])
+        raise bad_rows_error(causes, fault_of(first, parameter, name))

@@ -11,16 +11,13 @@ from .. import _native
 from .._base import devices
 from .._base.errors import InvalidRowError
 from .._engine.execution import rows_apart
-from .._ops.calls import as_part, row_call
+from .._ops.calls import row_call
+from .._ops.operation import Sharing
 from .._rows import ByteRows
 from .requests import Route, Row, Value
 
 Answer = bytes | bool | tuple[bytes, ...] | BaseException
 
-# Calls are faster when these are single values. No other operand ever becomes one: identical
-# requests must still be a row each, and get nonces of their own.
-_KEYS = ("keys", "public_keys", "x_only_keys")
-_SHARED = (*_KEYS, "user_id", "context", "dst")
 # On the CPU, a key with so many rows, and such a share of them, is worth a call of its own.
 _ROWS_WORTH_A_CALL = 16
 _SHARE_WORTH_A_CALL = 1 / 8
@@ -45,13 +42,16 @@ class _Batch:
             name: (value,) if name in self._known.operands else value
             for name, value in zip(shape.settings, settings, strict=True)
         }
-        self._can_share = any(name not in _SHARED for name in self._columns)
+        # An operand that gains from it becomes a single value, but only beside one that does not:
+        # identical requests must still be a row each, and get nonces of their own.
+        self._sharing = [self._known.operands[name].sharing for name in self._columns]
+        self._can_share = Sharing.NOTHING in self._sharing
 
     def labels(self, rows: Sequence[Row]) -> Iterable[object] | None:
         """One for each row, if those with different labels are to go into different calls."""
         if not self._columns:
             return range(len(rows))  # as for sign_master_public, which gives one row
-        has_key = self._can_share and self._columns[0] in _KEYS
+        has_key = self._can_share and self._sharing[0] is Sharing.MUCH
         if not has_key or len(rows) <= _ROWS_WORTH_A_CALL or self._may_use_gpu():
             return None
         keys = _hashed([row[0] for row in rows])
@@ -93,16 +93,18 @@ class _Batch:
 
     def _by_one_call(self, rows: Sequence[Row]) -> list[Answer]:
         arguments = dict(self._settings)
-        for name, column in zip(self._columns, zip(*rows, strict=True), strict=True):
-            is_shared = self._can_share and name in _SHARED and len(set(_hashed(column))) == 1
-            arguments[name] = as_part(name, column[:1] if is_shared else column)
-        with rows_apart() as causes:
+        columns = zip(self._columns, self._sharing, zip(*rows, strict=True), strict=True)
+        for name, sharing, column in columns:
+            may_share = self._can_share and sharing is not Sharing.NOTHING
+            is_shared = may_share and len(set(_hashed(column))) == 1
+            arguments[name] = column[:1] if is_shared else column
+        with rows_apart() as faults:
             if self._known.gives_verdicts:
                 return _listed(self._call(**arguments))
             result, ok = self._call(**arguments, errors="mask")
         found = _listed(result)
         for row in np.flatnonzero(~ok).tolist():
-            found[row] = InvalidRowError(causes[row].reason, [0], **causes[row]._asdict())
+            found[row] = InvalidRowError(faults[row].reason, [0], **faults[row]._asdict())
         return found
 
 

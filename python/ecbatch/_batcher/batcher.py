@@ -4,12 +4,17 @@ import numbers
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from .._base.arguments import bounded
 from .._base.errors import shown
-from .._ops.job import bounded
 from .dispatcher import Dispatcher
 from .requests import routed
+
+if TYPE_CHECKING:
+    import asyncio
+
+RowResult = bytes | bool | tuple[bytes, ...]
 
 
 class Batcher:
@@ -34,7 +39,9 @@ class Batcher:
         most = bounded("max_pending", max_pending, 1, sys.maxsize)
         self._dispatcher = Dispatcher(float(max_wait), most)
 
-    def submit(self, call: Callable[..., Any], /, *row: object, **options: object) -> Future[Any]:
+    def submit(
+        self, call: Callable[..., Any], /, *row: object, **options: object
+    ) -> Future[RowResult]:
         """A future of the one row that `call(*row, **options)` gives: bytes, a bool or a tuple.
 
         The values are copied. A bad row sets InvalidRowError on its own future. With `max_pending`
@@ -51,10 +58,10 @@ class Batcher:
                 raise
         return future
 
-    async def call(self, call: Callable[..., Any], /, *row: object, **options: object) -> Any:
+    async def call(self, call: Callable[..., Any], /, *row: object, **options: object) -> RowResult:
         """As `submit`, for asyncio: the result itself. Waiting for room does not block the loop."""
         route, values = routed(call, row, options)
-        future = _asyncio().get_running_loop().create_future()
+        future: asyncio.Future[RowResult] = _asyncio().get_running_loop().create_future()
         self._dispatcher.put(route, (future, values), False)
         return await future
 

@@ -11,8 +11,9 @@ import numpy as np
 from .. import _native
 from .._data import series
 from .._data.columns import Kind
-from .._data.operands import read, read_integers
-from .._ops.calls import INTEGER_OPERANDS, RowCall, refuse_nonces, row_call
+from .._data.kinds import small_integer
+from .._data.operands import read
+from .._ops.calls import RowCall, is_small_integer, refuse_nonces, row_call
 from .._rows import ByteRows
 
 Value = bytes | str | int | None
@@ -88,7 +89,7 @@ def _form(call: Callable[..., Any], positional: int, *keywords: str) -> _Form:
         Shape(getattr(call, "__func__", call), getattr(call, "__self__", None), columns, settings),
         tuple(sorted(places, key=places.__getitem__)),
         not places.keys().isdisjoint(("unsafe_nonces", "n", "progress"))
-        or any(name in INTEGER_OPERANDS for name in operands),
+        or any(is_small_integer(known.operands[name]) for name in operands),
         *map(picker, (operands, columns, settings)),
     )
 
@@ -105,7 +106,9 @@ def _copies(known: RowCall, given: dict[str, Any]) -> dict[str, Any]:
         if name not in known.operands:
             copies[name] = value
         elif not known.is_absent(name, value):
-            copies[name] = (_integer if name in INTEGER_OPERANDS else _single)(name, value)
+            copies[name] = (_integer if is_small_integer(known.operands[name]) else _single)(
+                name, value
+            )
     return copies
 
 
@@ -113,7 +116,7 @@ def _integer(name: str, value: Any) -> Value:
     """From a single small integer, or a batch of one. An unreadable one becomes a bad row."""
     if type(value) in (int, str):
         return _single(name, value)
-    column = read_integers(value, name, 1)
+    column = read(value, small_integer(name), 1).on_host()
     _require_one(name, len(column))
     return column.data.tobytes() if column.causes is None else b""
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES
 from .._data.conversions import to_array
-from .._ops.job import HASHES
+from .._ops.options import HASHES
 from .._rows import ByteRows
 from .checking import expect
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._curves.named import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES, sm9
 from .._engine.hash import hash
-from .._ops.job import HASHES
+from .._ops.options import HASHES
 from .checking import expect
 
 _MESSAGES = [b"", b"ecbatch" * 20]

@@ -1,35 +1,52 @@
 """The calls that the curves of RFC 7748 and RFC 8032, the CFRG curves, have in common."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, overload
 
 from .._base import domain
+from .._base.arguments import (
+    Errors,
+    Mask,
+    Raise,
+)
 from .._data.kinds import CfrgKinds
+from .._data.types import B, In, R, Run, Values
 from .._engine.execution import Execution
+from .._ops import montgomery
+from .._ops.calls import performs
 from .keyed import KeyedCurve
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class CfrgCurve(KeyedCurve):
     __slots__ = ()
     _kinds: CfrgKinds
 
-    def __init__(self, parameters: domain.CfrgParameters, width: int) -> None:
+    def __init__(self, parameters: domain.CfrgParameters) -> None:
         self._domain = domain.of_cfrg(parameters)
-        self._kinds = CfrgKinds(width)
+        self._kinds = CfrgKinds(self._domain.cfrg_width)
 
     @property
     def name(self) -> str:
         return self._domain.suite
 
+    @overload
+    def public_keys(self, keys: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def public_keys(self, keys: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(montgomery.DERIVE_PUBLIC_KEYS)
     def public_keys(
         self,
         keys: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The public key of each private key: any bytes of the right length but all 0xFF."""
         execution = Execution(device, threads, progress, errors)
-        column = execution.read(keys, self._kinds.key)
-        return execution.values(self._job("public_keys", column, width=self._kinds.width))
+        return execution.values(self._operations.DERIVE_PUBLIC_KEYS, self._domain, keys=keys)

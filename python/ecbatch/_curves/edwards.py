@@ -1,20 +1,29 @@
 """The calls of Ed25519 and Ed448."""
 
-from typing import Any, Final
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, Final, overload
 
-from .._data.columns import Kind, Operand, copy_if_single, unshared
-from .._data.kinds import MESSAGE
+from .._base.arguments import (
+    Errors,
+    Mask,
+    Raise,
+)
+from .._data.types import B, In, R, Run, Values
 from .._engine.execution import Execution
-from .._explain.findings import Finding
-from .._native import Reading
-from .._ops.job import Job, Options
-from ..reference import rfc8032
+from .._ops import edwards as ops
+from .._ops.calls import performs
+from .._ops.options import Options
 from .cfrg import CfrgCurve
+from .signing import Diagnosis, diagnosis
 
-CONTEXT = Kind("context", Reading.TEXT, longest=255)  # RFC 8032 gives its length one byte
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Signing(Run, total=False):
+    context: object
+    prehash: bool
 
 
 class EdwardsCurve(CfrgCurve):
@@ -27,11 +36,18 @@ class EdwardsCurve(CfrgCurve):
     """
 
     __slots__ = ()
+    _operations = ops
     scheme: Final = "eddsa"
 
-    def __init__(self, parameters: rfc8032.Curve) -> None:
-        super().__init__(parameters, parameters._width)
-
+    @overload
+    def sign(
+        self, keys: In[R, B], messages: In[R, B], *, errors: Raise = ..., **more: Unpack[Signing]
+    ) -> R: ...
+    @overload
+    def sign(
+        self, keys: In[R, B], messages: In[R, B], *, errors: Mask, **more: Unpack[Signing]
+    ) -> tuple[R, B]: ...
+    @performs(ops.SIGN)
     def sign(
         self,
         keys: object,
@@ -39,11 +55,11 @@ class EdwardsCurve(CfrgCurve):
         *,
         context: object = b"",
         prehash: bool = False,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Signatures as R||S, which are deterministic.
 
         `context` is one value or one a row, of up to 255 bytes. `prehash=True` is Ed25519ph or
@@ -52,76 +68,88 @@ class EdwardsCurve(CfrgCurve):
         """
         execution = Execution(device, threads, progress, errors)
         options = Options(prehash=prehash)
-        operands = execution.read(keys, self._kinds.key), execution.read(messages, MESSAGE)
-        # A context is read for the nonce, and again for the challenge. If the two differed, one
-        # nonce could serve two challenges. Native code compares its two readings of a message.
-        contexts = _read_contexts(execution, context)
-        contexts = None if contexts is None else unshared(contexts.on_host())
         return execution.values(
-            self._job("sign", *operands, contexts, width=2 * self._kinds.width, options=options)
+            ops.SIGN, self._domain, options, keys=keys, messages=messages, context=context
         )
 
+    @performs(ops.VERIFY)
     def verify(
         self,
-        public_keys: object,
-        messages: object,
-        signatures: object,
+        public_keys: In[Any, B],
+        messages: In[Any, B],
+        signatures: In[Any, B],
         *,
-        context: object = b"",
+        context: In[Any, B] = b"",
         prehash: bool = False,
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> B:
         """Whether each signature is valid; a bad row is not.
 
         Nor is one whose key or R is non-canonical or of small order, or whose S is L or more.
         Otherwise Ed25519 is verified without the cofactor and Ed448 with it, as OpenSSL does.
         """
         execution = Execution(device, threads, progress)
+        options = Options(prehash=prehash)
         return execution.verdicts(
-            self._verification(execution, public_keys, messages, signatures, context, prehash)
+            ops.VERIFY,
+            self._domain,
+            options,
+            public_keys=public_keys,
+            messages=messages,
+            signatures=signatures,
+            context=context,
         )
 
+    @overload
+    def fpmul(self, scalars: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def fpmul(self, scalars: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.FPMUL)
     def fpmul(
         self,
         scalars: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each scalar times the generator. A scalar is little-endian, unclamped and taken mod L.
 
         An int is the number itself, and so is hex after 0x with fewer digits than a whole scalar.
         With all of the digits that could also be its bytes, and is a bad row.
         """
         execution = Execution(device, threads, progress, errors)
-        column = execution.read(scalars, self._kinds.scalar)
-        return execution.values(self._job("fpmul", column, width=self._kinds.width))
+        return execution.values(ops.FPMUL, self._domain, scalars=scalars)
 
+    @overload
+    def upmul(
+        self, scalars: In[R, B], points: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def upmul(
+        self, scalars: In[R, B], points: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.UPMUL)
     def upmul(
         self,
         scalars: object,
         points: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each scalar, read as in `fpmul`, times its point.
 
         A point that is non-canonical or outside the subgroup of order L is a bad row. The identity
         is a good one.
         """
         execution = Execution(device, threads, progress, errors)
-        operands = (
-            execution.read(scalars, self._kinds.scalar),
-            execution.read(points, self._kinds.point),
-        )
-        return execution.values(self._job("upmul", *operands, width=self._kinds.width))
+        return execution.values(ops.UPMUL, self._domain, scalars=scalars, points=points)
 
     def _diagnose(
         self,
@@ -132,42 +160,12 @@ class EdwardsCurve(CfrgCurve):
         digests: bool,
         context: object = b"",
         prehash: bool = False,
-        device: str | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-    ) -> tuple[NDArray[np.uint16], list[Finding]]:
-        """A code a row, which is 0 for a valid one, and the text of each code."""
-        from .._explain.search import diagnose
-
+        **run: Any,
+    ) -> Diagnosis:
+        """Why each row fails, for the command."""
         if digests:
             raise ValueError(f"{self.name} verifies messages, not digests")
-        execution = Execution(device, threads, progress)
-        given = public_keys, messages, signatures, context
-        job = self._verification(execution, *given, prehash)
-        return diagnose(self, job, given, device, threads, progress)
-
-    def _verification(
-        self,
-        execution: Execution,
-        public_keys: object,
-        messages: object,
-        signatures: object,
-        context: object,
-        prehash: bool,
-    ) -> Job:
-        options = Options(prehash=prehash)
-        return self._job(
-            "verify",
-            copy_if_single(execution.read(public_keys, self._kinds.public_key)),
-            execution.read(messages, MESSAGE),
-            execution.read(signatures, self._kinds.signature),
-            _read_contexts(execution, context),
-            options=options,
+        operands = {"public_keys": public_keys, "messages": messages, "signatures": signatures}
+        return diagnosis(
+            self, ops.VERIFY, Options(prehash=prehash), run, **operands, context=context
         )
-
-
-def _read_contexts(execution: Execution, context: object) -> Operand | None:
-    """None for a single empty one. If that is on a GPU it stays, to say where results go."""
-    column = execution.read(context, CONTEXT)
-    is_empty = len(column) == 1 and column.causes is None and column.total_bytes == 0
-    return None if is_empty and column.gpu is None else column

@@ -1,13 +1,22 @@
 """Arithmetic modulo any odd prime."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, overload
 
 from .._base import domain, parameters
-from .._data.columns import Kind
-from .._data.kinds import width_of
+from .._base.arguments import (
+    Errors,
+    Mask,
+    Raise,
+)
+from .._data.types import B, In, R, Run, Values
 from .._engine.execution import Execution
-from .._native import Reading
-from .._ops.job import Job, common_rows
+from .._ops import field as ops
+from .._ops.calls import performs
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class PrimeField:
@@ -19,14 +28,12 @@ class PrimeField:
     """
 
     __module__ = "ecbatch"  # so that a pickle names nothing private
-    __slots__ = ("_element", "_exponent", "domain")
+    __slots__ = ("_domain",)
 
     def __init__(self, p: int) -> None:
         p = parameters.integer("p", p)
         parameters.check_modulus(p)
-        self._domain, width = domain.of_field(p), width_of(p)
-        self._element = Kind("element", Reading.INTEGER, (width,), width)
-        self._exponent = Kind("exponent", Reading.INTEGER, (width,), width)
+        self._domain = domain.of_field(p)
 
     @property
     def p(self) -> int:
@@ -44,111 +51,160 @@ class PrimeField:
     def __reduce__(self) -> tuple[Any, ...]:
         return PrimeField, (self.p,)
 
+    @overload
+    def add(self, a: In[R, B], b: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def add(
+        self, a: In[R, B], b: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ADD)
     def add(
         self,
         a: object,
         b: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """a + b"""
-        return self._apply(Execution(device, threads, progress, errors), "add", a, b)
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.ADD, self._domain, a=a, b=b)
 
+    @overload
+    def sub(self, a: In[R, B], b: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def sub(
+        self, a: In[R, B], b: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.SUB)
     def sub(
         self,
         a: object,
         b: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """a - b"""
-        return self._apply(Execution(device, threads, progress, errors), "sub", a, b)
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.SUB, self._domain, a=a, b=b)
 
+    @overload
+    def mul(self, a: In[R, B], b: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def mul(
+        self, a: In[R, B], b: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.MUL)
     def mul(
         self,
         a: object,
         b: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """a b"""
-        return self._apply(Execution(device, threads, progress, errors), "mul", a, b)
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.MUL, self._domain, a=a, b=b)
 
+    @overload
+    def pow(
+        self, bases: In[R, B], exponents: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def pow(
+        self, bases: In[R, B], exponents: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.POW)
     def pow(
         self,
         bases: object,
         exponents: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each base to the power of its exponent, which is below p too. 0^0 is 1."""
-        return self._apply(Execution(device, threads, progress, errors), "pow", bases, exponents)
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.POW, self._domain, bases=bases, exponents=exponents)
 
+    @overload
+    def neg(self, a: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def neg(self, a: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.NEG)
     def neg(
         self,
         a: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """-a"""
-        return self._apply(Execution(device, threads, progress, errors), "neg", a)
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.NEG, self._domain, a=a)
 
+    @overload
+    def sqr(self, a: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def sqr(self, a: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.SQR)
     def sqr(
         self,
         a: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """a^2"""
-        return self._apply(Execution(device, threads, progress, errors), "sqr", a)
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.SQR, self._domain, a=a)
 
+    @overload
+    def inv(self, a: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def inv(self, a: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.INV)
     def inv(
         self,
         a: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """1 / a, by one inversion that the rows share. Zero is a bad row."""
-        return self._apply(Execution(device, threads, progress, errors), "inv", a)
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.INV, self._domain, a=a)
 
+    @overload
+    def sqrt(self, a: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def sqrt(self, a: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.SQRT)
     def sqrt(
         self,
         a: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The even one of the two roots. An element that has none is a bad row."""
-        return self._apply(Execution(device, threads, progress, errors), "sqrt", a)
-
-    def _apply(self, execution: Execution, function: str, *values: object) -> Any:
-        kinds = self._element, self._exponent if function == "pow" else self._element
-        operands = tuple(map(execution.read, values, kinds))
-        width, rows = self._element.integer_width, common_rows(*operands)
-        limbs_of = width if operands[0].is_limbs else 0
-        return execution.values(
-            Job(self._domain, f"field_{function}", operands, rows, width, limbs_of)
-        )
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.SQRT, self._domain, a=a)

@@ -1,14 +1,28 @@
 """What the curves have in common, whatever their form: a name, and keys."""
 
-from abc import ABC, abstractmethod
-from typing import Any
+from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, overload
+
+from .._base.arguments import (
+    Errors,
+    Mask,
+    Raise,
+    count_of,
+)
 from .._base.domain import Domain
 from .._base.names import curve
-from .._data.columns import Operand
 from .._data.kinds import CfrgKinds, Kinds
+from .._data.types import Bools, Bytes, Run
 from .._engine.execution import Execution
-from .._ops.job import Job, common_rows, count_of
+from .._ops import weierstrass
+from .._ops.calls import performs
+from .._ops.options import NO_OPTIONS
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class Named(ABC):
@@ -31,23 +45,32 @@ class KeyedCurve(Named):
     __slots__ = ("_domain", "_kinds")
     _domain: Domain
     _kinds: Kinds | CfrgKinds
+    _operations: ModuleType  # that declares GENERATE_KEYS and DERIVE_PUBLIC_KEYS
 
+    @overload
+    def generate_keys(self, n: int, *, errors: Raise = ..., **more: Unpack[Run]) -> Bytes: ...
+    @overload
+    def generate_keys(
+        self, n: int, *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[Bytes, Bools]: ...
+    @performs(weierstrass.GENERATE_KEYS)
     def generate_keys(
         self,
         n: int,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Bytes | tuple[Bytes, Bools]:
         """n private keys, pseudorandom over their whole range, from a fresh seed of 256 bits.
 
         Those of the 25519 and 448 curves are not clamped.
         """
         execution = Execution(device, threads, progress, errors)
-        rows, width = count_of("keys", n), self._kinds.key.widths[0]
-        return execution.values(Job(self._domain, "generate_keys", (), rows, width))
+        return execution.values(
+            self._operations.GENERATE_KEYS, self._domain, NO_OPTIONS, count_of("keys", n)
+        )
 
     def load_private_key(self: Any, data: object, password: str | bytes | None = None) -> bytes:
         """The key in PEM or DER (PKCS#8 or SEC 1), in a JWK, or for ed25519 in OpenSSH's format.
@@ -79,6 +102,3 @@ class KeyedCurve(Named):
         from .._keys.files import dump_public
 
         return dump_public(self, key)
-
-    def _job(self, operation: str, *operands: Operand | None, **settings: Any) -> Job:
-        return Job(self._domain, operation, operands, common_rows(*operands), **settings)

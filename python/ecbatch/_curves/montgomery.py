@@ -1,11 +1,22 @@
 """The calls of X25519 and X448."""
 
-from typing import Any
+from __future__ import annotations
 
-from .._data.kinds import width_of
+from typing import TYPE_CHECKING, overload
+
+from .._base.arguments import (
+    Errors,
+    Mask,
+    Raise,
+)
+from .._data.types import B, In, R, Run, Values
 from .._engine.execution import Execution
-from ..reference import rfc7748
+from .._ops import montgomery as ops
+from .._ops.calls import performs
 from .cfrg import CfrgCurve
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class MontgomeryCurve(CfrgCurve):
@@ -18,31 +29,31 @@ class MontgomeryCurve(CfrgCurve):
     """
 
     __slots__ = ()
+    _operations = ops
 
-    def __init__(self, parameters: rfc7748.Curve) -> None:
-        super().__init__(parameters, width_of(parameters.p))
-
+    @overload
+    def ecdh(
+        self, keys: In[R, B], public_keys: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def ecdh(
+        self, keys: In[R, B], public_keys: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ECDH)
     def ecdh(
         self,
         keys: object,
         public_keys: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The secret that each private key shares with the peer's public key, unhashed.
 
         A public key may be non-canonical or on the twist. One of small order, which would make the
         secret all zeros, is a bad row.
         """
         execution = Execution(device, threads, progress, errors)
-        operands = (
-            execution.read(keys, self._kinds.key),
-            execution.read(public_keys, self._kinds.public_key),
-        )
-        width = self._kinds.width
-        return execution.values(
-            self._job("ecdh", *operands, width=width, shared_secret=slice(None))
-        )
+        return execution.values(ops.ECDH, self._domain, keys=keys, public_keys=public_keys)

@@ -1,35 +1,104 @@
 """The calls of SM2: signatures and encryption."""
 
-from typing import Any, Final
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, Final, overload
 
-from .._data.columns import Kind, copy_if_single
-from .._data.kinds import DEFAULT_USER_ID, MESSAGE
-from .._engine import encryption as _encryption
+from .._base.arguments import (
+    Der,
+    Errors,
+    Mask,
+    Raise,
+    Raw,
+    SignatureEncoding,
+    Sm2Encoding,
+    is_der,
+)
+from .._data.kinds import DEFAULT_USER_ID
+from .._data.types import B, Bools, In, R, Run, Values, Varying
+from .._engine import encryption
 from .._engine.execution import Execution
-from .._explain.findings import Finding
-from .._native import Reading
-from .._ops.job import Job, Options, common_rows
-from .signatures import SigningCurve, by_row, digest_kind, is_der, read_nonces
+from .._ops import signatures as ops
+from .._ops.calls import performs
+from .._ops.options import Options
+from .._ops.sm2 import DECRYPT, ENCRYPT
+from .._rows import ByteRows
+from .signing import Diagnosis, by_row, diagnosis, refuse_two_sources
 from .weierstrass import WeierstrassCurve
 
-_PLAINTEXT = Kind("message", Reading.TEXT, longest=_encryption.LONGEST_STREAM)
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 _LAYOUTS = {"c1c3c2": "c1c3c2", "c1c2c3": "c1c2c3", "der": "der"}
 _LAYOUT_ADVICE = (
     ". If the key is right, try another layout: OpenSSL has encoding='der', and gmssl"
     " encoding='c1c2c3', prefix=False"
 )
 
-USER_ID = Kind("user ID", Reading.TEXT, longest=8191)  # Z counts its bits in two bytes
+
+class SigningDigests(Run, total=False):
+    deterministic: bool
+    unsafe_nonces: object
 
 
-class Sm2Curve(SigningCurve):
+class Signing(SigningDigests, total=False):
+    user_id: object
+
+
+class Decrypting(Run, total=False):
+    prefix: bool
+
+
+class Encrypting(Decrypting, total=False):
+    unsafe_nonces: object
+
+
+class Sm2Curve(WeierstrassCurve):
     __doc__ = WeierstrassCurve.__doc__
     __slots__ = ()
     scheme: Final = "sm2"
 
+    @overload
+    def sign(
+        self,
+        keys: In[R, B],
+        messages: In[R, B],
+        *,
+        encoding: Raw = ...,
+        errors: Raise = ...,
+        **more: Unpack[Signing],
+    ) -> R: ...
+    @overload
+    def sign(
+        self,
+        keys: In[R, B],
+        messages: In[R, B],
+        *,
+        encoding: Raw = ...,
+        errors: Mask,
+        **more: Unpack[Signing],
+    ) -> tuple[R, B]: ...
+    @overload
+    def sign(
+        self,
+        keys: object,
+        messages: object,
+        *,
+        encoding: Der,
+        errors: Raise = ...,
+        **more: Unpack[Signing],
+    ) -> ByteRows: ...
+    @overload
+    def sign(
+        self,
+        keys: object,
+        messages: object,
+        *,
+        encoding: Der,
+        errors: Mask,
+        **more: Unpack[Signing],
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(ops.SIGN)
     def sign(
         self,
         keys: object,
@@ -37,13 +106,13 @@ class Sm2Curve(SigningCurve):
         *,
         user_id: object = DEFAULT_USER_ID,
         deterministic: bool = False,
-        encoding: str = "raw",
+        encoding: SignatureEncoding = "raw",
         unsafe_nonces: object = None,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values | Varying:
         """Signatures of GB/T 32918.2 as r||s, or as ByteRows if `encoding` is "der".
 
         `user_id` is one value or one a row, of at most 8,191 bytes. Nonces are hedged, or those of
@@ -51,64 +120,131 @@ class Sm2Curve(SigningCurve):
         nonce that is known, biased or used twice gives away the key.
         """
         execution = Execution(device, threads, progress, errors)
-        options = Options("sm3", deterministic=deterministic, der=is_der(encoding))
-        signed, user_ids = execution.read(messages, MESSAGE), execution.read(user_id, USER_ID)
-        return self._sign(execution, options, keys, signed, unsafe_nonces, user_ids)
+        options = _signing(deterministic, encoding, unsafe_nonces)
+        return execution.values(
+            ops.SIGN,
+            self._domain,
+            options,
+            keys=keys,
+            messages=messages,
+            unsafe_nonces=unsafe_nonces,
+            user_id=user_id,
+        )
 
+    @overload
+    def sign_digest(
+        self,
+        keys: In[R, B],
+        digests: In[R, B],
+        *,
+        encoding: Raw = ...,
+        errors: Raise = ...,
+        **more: Unpack[SigningDigests],
+    ) -> R: ...
+    @overload
+    def sign_digest(
+        self,
+        keys: In[R, B],
+        digests: In[R, B],
+        *,
+        encoding: Raw = ...,
+        errors: Mask,
+        **more: Unpack[SigningDigests],
+    ) -> tuple[R, B]: ...
+    @overload
+    def sign_digest(
+        self,
+        keys: object,
+        digests: object,
+        *,
+        encoding: Der,
+        errors: Raise = ...,
+        **more: Unpack[SigningDigests],
+    ) -> ByteRows: ...
+    @overload
+    def sign_digest(
+        self,
+        keys: object,
+        digests: object,
+        *,
+        encoding: Der,
+        errors: Mask,
+        **more: Unpack[SigningDigests],
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(ops.SIGN_DIGEST)
     def sign_digest(
         self,
         keys: object,
         digests: object,
         *,
         deterministic: bool = False,
-        encoding: str = "raw",
+        encoding: SignatureEncoding = "raw",
         unsafe_nonces: object = None,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values | Varying:
         """As `sign`, on e = SM3(Z||M)."""
         execution = Execution(device, threads, progress, errors)
-        options = Options("sm3", deterministic=deterministic, der=is_der(encoding))
-        return self._sign(
-            execution, options, keys, execution.read(digests, digest_kind("sm3")), unsafe_nonces
+        options = _signing(deterministic, encoding, unsafe_nonces)
+        return execution.values(
+            ops.SIGN_DIGEST,
+            self._domain,
+            options,
+            keys=keys,
+            digests=digests,
+            unsafe_nonces=unsafe_nonces,
         )
 
+    @performs(ops.VERIFY)
     def verify(
         self,
-        public_keys: object,
-        messages: object,
-        signatures: object,
+        public_keys: In[Any, B],
+        messages: In[Any, B],
+        signatures: In[Any, B],
         *,
-        user_id: object = DEFAULT_USER_ID,
-        encoding: str = "raw",
+        user_id: In[Any, B] = DEFAULT_USER_ID,
+        encoding: SignatureEncoding = "raw",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> B:
         """Whether each signature is valid for that user ID; a bad row is not."""
         execution = Execution(device, threads, progress)
         options = Options("sm3", der=is_der(encoding))
-        signed, user_ids = execution.read(messages, MESSAGE), execution.read(user_id, USER_ID)
-        return self._verify(execution, options, public_keys, signed, signatures, user_ids)
+        return execution.verdicts(
+            ops.VERIFY,
+            self._domain,
+            options,
+            public_keys=public_keys,
+            messages=messages,
+            signatures=signatures,
+            user_id=user_id,
+        )
 
+    @performs(ops.VERIFY_DIGEST)
     def verify_digest(
         self,
-        public_keys: object,
-        digests: object,
-        signatures: object,
+        public_keys: In[Any, B],
+        digests: In[Any, B],
+        signatures: In[Any, B],
         *,
-        encoding: str = "raw",
+        encoding: SignatureEncoding = "raw",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> B:
         """As `verify`, on e = SM3(Z||M)."""
         execution = Execution(device, threads, progress)
         options = Options("sm3", der=is_der(encoding))
-        return self._verify(
-            execution, options, public_keys, execution.read(digests, digest_kind("sm3")), signatures
+        return execution.verdicts(
+            ops.VERIFY_DIGEST,
+            self._domain,
+            options,
+            public_keys=public_keys,
+            digests=digests,
+            signatures=signatures,
         )
 
     def explain(
@@ -118,7 +254,7 @@ class Sm2Curve(SigningCurve):
         signatures: object,
         *,
         user_id: object = DEFAULT_USER_ID,
-        encoding: str = "raw",
+        encoding: SignatureEncoding = "raw",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
@@ -127,72 +263,102 @@ class Sm2Curve(SigningCurve):
 
         The wording may change. A row that would pass under another convention is still not valid.
         """
-        return by_row(
-            *self._diagnose(
-                public_keys,
-                messages,
-                signatures,
-                digests=False,
-                user_id=user_id,
-                encoding=encoding,
-                device=device,
-                threads=threads,
-                progress=progress,
-            )
-        )
+        run = {"device": device, "threads": threads, "progress": progress}
+        options = Options("sm3", der=is_der(encoding))
+        operands = {"public_keys": public_keys, "messages": messages, "signatures": signatures}
+        return by_row(*diagnosis(self, ops.VERIFY, options, run, **operands, user_id=user_id))
 
+    @overload
     def encrypt(
         self,
         public_keys: object,
         messages: object,
         *,
-        encoding: str = "c1c3c2",
+        encoding: Sm2Encoding = ...,
+        errors: Raise = ...,
+        **more: Unpack[Encrypting],
+    ) -> ByteRows: ...
+    @overload
+    def encrypt(
+        self,
+        public_keys: object,
+        messages: object,
+        *,
+        encoding: Sm2Encoding = ...,
+        errors: Mask,
+        **more: Unpack[Encrypting],
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(ENCRYPT)
+    def encrypt(
+        self,
+        public_keys: object,
+        messages: object,
+        *,
+        encoding: Sm2Encoding = "c1c3c2",
         prefix: bool = True,
         unsafe_nonces: object = None,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Varying:
         """Ciphertexts of GB/T 32918.4, as ByteRows. An empty message is a bad row.
 
         `encoding` is "c1c3c2", "c1c2c3" or "der". In the first two, `prefix=False` omits the 04 of
         C1. `unsafe_nonces` is for known-answer tests: a known nonce gives away the message.
         """
         execution = Execution(device, threads, progress, errors)
-        layout = _encryption.layout_of(encoding, prefix, _LAYOUTS)
-        keys = copy_if_single(execution.read(public_keys, self._kinds.public_key))
-        plaintexts = execution.read(messages, _PLAINTEXT)
-        rows = common_rows(keys, plaintexts)
-        nonces = read_nonces(execution, self._kinds.nonce, unsafe_nonces, rows)
-        job = Job(self._domain, "encrypt", (keys, plaintexts, nonces), rows)
-        return _encryption.encrypt(execution, layout, job)
+        layout = encryption.layout_of(encoding, prefix, _LAYOUTS)
+        with execution.job(
+            ENCRYPT,
+            self._domain,
+            public_keys=public_keys,
+            messages=messages,
+            unsafe_nonces=unsafe_nonces,
+        ) as job:
+            return encryption.encrypt(execution, layout, job)
 
+    @overload
     def decrypt(
         self,
         keys: object,
         ciphertexts: object,
         *,
-        encoding: str = "c1c3c2",
+        encoding: Sm2Encoding = ...,
+        errors: Raise = ...,
+        **more: Unpack[Decrypting],
+    ) -> ByteRows: ...
+    @overload
+    def decrypt(
+        self,
+        keys: object,
+        ciphertexts: object,
+        *,
+        encoding: Sm2Encoding = ...,
+        errors: Mask,
+        **more: Unpack[Decrypting],
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(DECRYPT)
+    def decrypt(
+        self,
+        keys: object,
+        ciphertexts: object,
+        *,
+        encoding: Sm2Encoding = "c1c3c2",
         prefix: bool = True,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Varying:
         """The messages, as ByteRows. Nothing is released of a row whose C3 does not match.
 
         `encoding` and `prefix` are as for `encrypt`, and are never guessed.
         """
         execution = Execution(device, threads, progress, errors)
-        layout = _encryption.layout_of(encoding, prefix, _LAYOUTS)
-        operands = (
-            execution.read(keys, self._kinds.key),
-            execution.read(ciphertexts, _encryption.CIPHERTEXT),
-        )
-        return _encryption.decrypt(
-            execution, layout, self._job("decrypt", *operands), _LAYOUT_ADVICE
-        )
+        layout = encryption.layout_of(encoding, prefix, _LAYOUTS)
+        with execution.job(DECRYPT, self._domain, keys=keys, ciphertexts=ciphertexts) as job:
+            return encryption.decrypt(execution, layout, job, _LAYOUT_ADVICE)
 
     def _diagnose(
         self,
@@ -203,21 +369,16 @@ class Sm2Curve(SigningCurve):
         digests: bool,
         user_id: object = DEFAULT_USER_ID,
         encoding: str = "raw",
-        device: str | None = None,
-        threads: int | None = None,
-        progress: bool = False,
-    ) -> tuple[NDArray[np.uint16], list[Finding]]:
-        """`explain` as a code a row, which is 0 for a valid one, and the text of each code."""
-        from .._explain.search import diagnose
-
-        execution = Execution(device, threads, progress)
+        **run: Any,
+    ) -> Diagnosis:
+        """`explain` for the command, which also verifies digests."""
+        operation, name = (ops.VERIFY_DIGEST, "digests") if digests else (ops.VERIFY, "messages")
+        operands = {"public_keys": public_keys, name: signed, "signatures": signatures}
         options = Options("sm3", der=is_der(encoding))
-        column = (
-            execution.read(signed, digest_kind("sm3"))
-            if digests
-            else execution.read(signed, MESSAGE)
-        )
-        user_ids = None if digests else execution.read(user_id, USER_ID)
-        job = self._verification(execution, options, public_keys, column, signatures, user_ids)
-        given = public_keys, signed, signatures, user_id
-        return diagnose(self, job, given, device, threads, progress)
+        return diagnosis(self, operation, options, run, **operands, user_id=user_id)
+
+
+def _signing(deterministic: bool, encoding: str, unsafe_nonces: object) -> Options:
+    options = Options("sm3", deterministic=deterministic, der=is_der(encoding))
+    refuse_two_sources(deterministic, unsafe_nonces)
+    return options

@@ -1,20 +1,37 @@
 """The calls of SM9."""
 
-from typing import Any
+from __future__ import annotations
 
-from .._base import domain
-from .._base.errors import shown
-from .._data.columns import Operand
-from .._data.kinds import MESSAGE
+from typing import TYPE_CHECKING, Any, overload
+
+from .._base.arguments import (
+    Der,
+    Errors,
+    Mask,
+    Raise,
+    Raw,
+    SignatureEncoding,
+    Sm9Encoding,
+    bounded,
+    check_flag,
+    count_of,
+    is_der,
+)
+from .._base.domain import SM9
+from .._data.types import B, Bools, Bytes, In, Parts, R, Run, Values, Varying
 from .._engine import encryption
 from .._engine.execution import Execution
-from .._ops.job import Job, Options, bounded, check_flag, common_rows, count_of
+from .._ops import sm9 as ops
+from .._ops import sm9_groups
+from .._ops.calls import performs
+from .._ops.options import NO_OPTIONS, Options
+from .._rows import ByteRows
 from ..reference import _sm9_parameters
-from . import sm9_operands as kinds
 from .keyed import Named
-from .signatures import is_der, read_nonces
 from .sm9_groups import PointGroup, TargetGroup
-from .sm9_operands import G1_WIDTH, G2_WIDTH, WIDTH, job, private_keys, read_master
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _LONGEST_SECRET = 1 << 16
 _LAYOUTS = {"c1c3c2": "c1c3c2", "raw": "c1c3c2", "der": "sm9_der"}
@@ -39,167 +56,360 @@ class Sm9(Named):
 
     __slots__ = ()
 
-    domain = domain.SM9
+    _domain = SM9
     name = "sm9"
     p = _sm9_parameters.P
     n = _sm9_parameters.N
-    g1 = PointGroup("g1", kinds.G1_POINT)
-    g2 = PointGroup("g2", kinds.G2_POINT)
+    g1 = PointGroup(
+        "g1",
+        sm9_groups.G1_FPMUL,
+        sm9_groups.G1_UPMUL,
+        sm9_groups.G1_ADD,
+        sm9_groups.G1_IS_VALID_POINT,
+    )
+    g2 = PointGroup(
+        "g2",
+        sm9_groups.G2_FPMUL,
+        sm9_groups.G2_UPMUL,
+        sm9_groups.G2_ADD,
+        sm9_groups.G2_IS_VALID_POINT,
+    )
     gt = TargetGroup("gt")
 
+    @overload
+    def pairing(
+        self, g1_points: In[R, B], g2_points: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def pairing(
+        self, g1_points: In[R, B], g2_points: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(sm9_groups.PAIRING)
     def pairing(
         self,
         g1_points: object,
         g2_points: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The R-ate pairing of each pair, in 384 bytes. It is 1 if either point is infinity."""
         execution = Execution(device, threads, progress, errors)
-        p, q = execution.read(g1_points, kinds.G1_POINT), execution.read(g2_points, kinds.G2_POINT)
-        return execution.values(job("pairing", p, q, width=kinds.GT_WIDTH))
+        return execution.values(sm9_groups.PAIRING, SM9, g1_points=g1_points, g2_points=g2_points)
 
+    @overload
+    def generate_keys(self, n: int, *, errors: Raise = ..., **more: Unpack[Run]) -> Bytes: ...
+    @overload
+    def generate_keys(
+        self, n: int, *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[Bytes, Bools]: ...
+    @performs(ops.GENERATE_KEYS)
     def generate_keys(
         self,
         n: int,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Bytes | tuple[Bytes, Bools]:
         """n master secrets, pseudorandom over their whole range, from a fresh seed of 256 bits."""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(Job(self._domain, "generate_keys", (), count_of("keys", n), WIDTH))
+        return execution.values(ops.GENERATE_KEYS, SM9, NO_OPTIONS, count_of("keys", n))
 
+    @overload
+    def sign_master_public(
+        self, master: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def sign_master_public(
+        self, master: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.SIGN_MASTER_PUBLIC)
     def sign_master_public(
         self,
         master: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The master public key for `sign` and `verify`: one row of 128 bytes, in G2."""
         execution = Execution(device, threads, progress, errors)
-        secret = read_master(execution, master, kinds.MASTER_SECRET)
-        return execution.values(job("sign_master_public", secret, width=G2_WIDTH))
+        return execution.values(ops.SIGN_MASTER_PUBLIC, SM9, master=master)
 
+    @overload
+    def encrypt_master_public(
+        self, master: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def encrypt_master_public(
+        self, master: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ENCRYPT_MASTER_PUBLIC)
     def encrypt_master_public(
         self,
         master: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The master public key for encryption and key exchange: one row of 64 bytes, in G1."""
         execution = Execution(device, threads, progress, errors)
-        secret = read_master(execution, master, kinds.MASTER_SECRET)
-        return execution.values(job("encrypt_master_public", secret, width=G1_WIDTH))
+        return execution.values(ops.ENCRYPT_MASTER_PUBLIC, SM9, master=master)
 
+    @overload
+    def sign_keys(
+        self,
+        master: In[R, B],
+        identities: In[R, B],
+        *,
+        hid: int = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def sign_keys(
+        self,
+        master: In[R, B],
+        identities: In[R, B],
+        *,
+        hid: int = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.SIGN_KEYS)
     def sign_keys(
         self,
         master: object,
         identities: object,
         *,
         hid: int = 1,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each identity's private key for `sign`: 64 bytes, in G1."""
         execution = Execution(device, threads, progress, errors)
-        return _extract(execution, "sign_keys", master, identities, hid, G1_WIDTH)
+        options = _options(hid)
+        return execution.values(ops.SIGN_KEYS, SM9, options, master=master, identities=identities)
 
+    @overload
+    def encrypt_keys(
+        self,
+        master: In[R, B],
+        identities: In[R, B],
+        *,
+        hid: int = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def encrypt_keys(
+        self,
+        master: In[R, B],
+        identities: In[R, B],
+        *,
+        hid: int = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.ENCRYPT_KEYS)
     def encrypt_keys(
         self,
         master: object,
         identities: object,
         *,
         hid: int = 3,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each identity's private key for `decrypt` and `decapsulate`: 128 bytes, in G2."""
         execution = Execution(device, threads, progress, errors)
-        return _extract(execution, "encrypt_keys", master, identities, hid, G2_WIDTH)
+        options = _options(hid)
+        return execution.values(
+            ops.ENCRYPT_KEYS, SM9, options, master=master, identities=identities
+        )
 
+    @overload
+    def exchange_keys(
+        self,
+        master: In[R, B],
+        identities: In[R, B],
+        *,
+        hid: int = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def exchange_keys(
+        self,
+        master: In[R, B],
+        identities: In[R, B],
+        *,
+        hid: int = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.ENCRYPT_KEYS)
     def exchange_keys(
         self,
         master: object,
         identities: object,
         *,
         hid: int = 2,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each identity's private key for `exchange_finish`: 128 bytes, in G2."""
         execution = Execution(device, threads, progress, errors)
-        return _extract(execution, "encrypt_keys", master, identities, hid, G2_WIDTH)
+        options = _options(hid)
+        return execution.values(
+            ops.ENCRYPT_KEYS, SM9, options, master=master, identities=identities
+        )
 
+    @overload
+    def sign(
+        self,
+        master_public: In[R, B],
+        keys: In[R, B],
+        messages: In[R, B],
+        *,
+        unsafe_nonces: object = ...,
+        encoding: Raw = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def sign(
+        self,
+        master_public: In[R, B],
+        keys: In[R, B],
+        messages: In[R, B],
+        *,
+        unsafe_nonces: object = ...,
+        encoding: Raw = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @overload
     def sign(
         self,
         master_public: object,
         keys: object,
         messages: object,
         *,
-        encoding: str = "raw",
+        unsafe_nonces: object = ...,
+        encoding: Der,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> ByteRows: ...
+    @overload
+    def sign(
+        self,
+        master_public: object,
+        keys: object,
+        messages: object,
+        *,
+        unsafe_nonces: object = ...,
+        encoding: Der,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(ops.SIGN)
+    def sign(
+        self,
+        master_public: object,
+        keys: object,
+        messages: object,
+        *,
+        encoding: SignatureEncoding = "raw",
         unsafe_nonces: object = None,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values | Varying:
         """Signatures as h||S in 96 bytes, or as ByteRows if `encoding` is "der". Nonces are hedged.
 
         A single key that signs many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
         options = Options(der=is_der(encoding))
-        master = read_master(execution, master_public, kinds.SIGN_MASTER_PUBLIC)
-        # A padded row ends with its length.
-        width = kinds.DER_SIGNATURE_WIDTH + 1 if options.der else kinds.SIGNATURE_WIDTH
-        with private_keys(execution, keys, kinds.SIGN_KEY) as key_column:
-            operands = master, execution.read(messages, MESSAGE), key_column
-            nonces = read_nonces(execution, kinds.NONCE, unsafe_nonces, common_rows(*operands))
-            signing = job("sign", *operands, nonces, width=width, options=options)
-            return execution.values(signing, padded=options.der)
+        return execution.values(
+            ops.SIGN,
+            SM9,
+            options,
+            master_public=master_public,
+            keys=keys,
+            messages=messages,
+            unsafe_nonces=unsafe_nonces,
+        )
 
+    @performs(ops.VERIFY)
     def verify(
         self,
-        master_public: object,
-        identities: object,
-        messages: object,
-        signatures: object,
+        master_public: In[Any, B],
+        identities: In[Any, B],
+        messages: In[Any, B],
+        signatures: In[Any, B],
         *,
         hid: int = 1,
-        encoding: str = "raw",
+        encoding: SignatureEncoding = "raw",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> B:
         """Whether each signature is that identity's; a bad row is not."""
         execution = Execution(device, threads, progress)
         options = _options(hid, der=is_der(encoding))
-        operands = (
-            read_master(execution, master_public, kinds.SIGN_MASTER_PUBLIC),
-            execution.read(messages, MESSAGE),
-            execution.read(signatures, kinds.DER_SIGNATURE if options.der else kinds.SIGNATURE),
-            execution.read(identities, kinds.IDENTITY),
+        return execution.verdicts(
+            ops.VERIFY,
+            SM9,
+            options,
+            master_public=master_public,
+            identities=identities,
+            messages=messages,
+            signatures=signatures,
         )
-        return execution.verdicts(job("verify", *operands, options=options))
 
+    @overload
+    def encapsulate(
+        self,
+        master_public: In[R, B],
+        identities: In[R, B],
+        *,
+        length: int = ...,
+        hid: int = ...,
+        n: int | None = ...,
+        unsafe_nonces: object = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> tuple[R, R]: ...
+    @overload
+    def encapsulate(
+        self,
+        master_public: In[R, B],
+        identities: In[R, B],
+        *,
+        length: int = ...,
+        hid: int = ...,
+        n: int | None = ...,
+        unsafe_nonces: object = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[tuple[R, R], B]: ...
+    @performs(ops.ENCAPSULATE)
     def encapsulate(
         self,
         master_public: object,
@@ -209,33 +419,53 @@ class Sm9(Named):
         hid: int = 3,
         n: int | None = None,
         unsafe_nonces: object = None,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Parts:
         """(secrets, ciphertexts): `length` fresh bytes for each identity, and the 64 to send it.
 
         `n` asks for so many rows towards one identity.
         """
         execution = Execution(device, threads, progress, errors)
-        options, width, count = _options(hid), G1_WIDTH + _length(length), _optional_count(n)
-        master = read_master(execution, master_public, kinds.ENCRYPT_MASTER_PUBLIC)
-        column = execution.read(identities, kinds.IDENTITY)
-        rows = _rows_towards(column, count)
-        operands = master, column, read_nonces(execution, kinds.NONCE, unsafe_nonces, rows)
-        secret = slice(G1_WIDTH, None)
-        joint = Job(
-            self._domain,
-            "encapsulate",
-            operands,
-            rows,
-            width,
-            options=options,
-            shared_secret=secret,
+        options, rows = (
+            _options(hid, length=_length(length)),
+            None if n is None else count_of("rows", n),
         )
-        return execution.parts(joint, secret, slice(G1_WIDTH))
+        return execution.values(
+            ops.ENCAPSULATE,
+            SM9,
+            options,
+            rows,
+            master_public=master_public,
+            identities=identities,
+            unsafe_nonces=unsafe_nonces,
+        )
 
+    @overload
+    def decapsulate(
+        self,
+        keys: In[R, B],
+        identities: In[R, B],
+        ciphertexts: In[R, B],
+        *,
+        length: int = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def decapsulate(
+        self,
+        keys: In[R, B],
+        identities: In[R, B],
+        ciphertexts: In[R, B],
+        *,
+        length: int = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.DECAPSULATE)
     def decapsulate(
         self,
         keys: object,
@@ -243,27 +473,50 @@ class Sm9(Named):
         ciphertexts: object,
         *,
         length: int = 32,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The secrets. A wrong key, identity or point gives another secret, not a bad row.
 
         A single key that serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
-        width = _length(length)
-        with private_keys(execution, keys, kinds.ENCRYPT_KEY) as key_column:
-            operands = (
-                key_column,
-                execution.read(identities, kinds.IDENTITY),
-                execution.read(ciphertexts, kinds.ENCAPSULATION),
-            )
-            return execution.values(
-                job("decapsulate", *operands, width=width, shared_secret=slice(None))
-            )
+        options = Options(length=_length(length))
+        return execution.values(
+            ops.DECAPSULATE, SM9, options, keys=keys, identities=identities, ciphertexts=ciphertexts
+        )
 
+    @overload
+    def encrypt(
+        self,
+        master_public: object,
+        identities: object,
+        messages: object,
+        *,
+        hid: int = ...,
+        encoding: Sm9Encoding = ...,
+        prefix: bool = ...,
+        unsafe_nonces: object = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> ByteRows: ...
+    @overload
+    def encrypt(
+        self,
+        master_public: object,
+        identities: object,
+        messages: object,
+        *,
+        hid: int = ...,
+        encoding: Sm9Encoding = ...,
+        prefix: bool = ...,
+        unsafe_nonces: object = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(ops.ENCRYPT)
     def encrypt(
         self,
         master_public: object,
@@ -271,29 +524,61 @@ class Sm9(Named):
         messages: object,
         *,
         hid: int = 3,
-        encoding: str = "c1c3c2",
+        encoding: Sm9Encoding = "c1c3c2",
         prefix: bool = False,
         unsafe_nonces: object = None,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Varying:
         """Ciphertexts in the KDF's stream mode, as ByteRows. An empty message is a bad row.
 
         `encoding` is "c1c3c2" (or "raw"), in which `prefix=True` puts 04 before C1; or "der".
         """
         execution = Execution(device, threads, progress, errors)
-        options, layout = _options(hid), encryption.layout_of(encoding, prefix, _LAYOUTS)
-        operands = (
-            read_master(execution, master_public, kinds.ENCRYPT_MASTER_PUBLIC),
-            execution.read(messages, kinds.PLAINTEXT),
-            execution.read(identities, kinds.IDENTITY),
-        )
-        nonces = read_nonces(execution, kinds.NONCE, unsafe_nonces, common_rows(*operands))
-        encrypting = job("encrypt", *operands, nonces, options=options)
-        return encryption.encrypt(execution, layout, encrypting)
+        options = _options(hid)
+        layout = encryption.layout_of(encoding, prefix, _LAYOUTS)
+        with execution.job(
+            ops.ENCRYPT,
+            SM9,
+            options,
+            master_public=master_public,
+            identities=identities,
+            messages=messages,
+            unsafe_nonces=unsafe_nonces,
+        ) as job:
+            return encryption.encrypt(execution, layout, job)
 
+    @overload
+    def decrypt(
+        self,
+        keys: object,
+        identities: object,
+        ciphertexts: object,
+        *,
+        length: object = ...,
+        unsafe_any_length: bool = ...,
+        encoding: Sm9Encoding = ...,
+        prefix: bool = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> ByteRows: ...
+    @overload
+    def decrypt(
+        self,
+        keys: object,
+        identities: object,
+        ciphertexts: object,
+        *,
+        length: object = ...,
+        unsafe_any_length: bool = ...,
+        encoding: Sm9Encoding = ...,
+        prefix: bool = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(ops.DECRYPT)
     def decrypt(
         self,
         keys: object,
@@ -302,13 +587,13 @@ class Sm9(Named):
         *,
         length: object = None,
         unsafe_any_length: bool = False,
-        encoding: str = "c1c3c2",
+        encoding: Sm9Encoding = "c1c3c2",
         prefix: bool = False,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Varying:
         """The messages, as ByteRows. Nothing is released of a row whose C3 does not match.
 
         `length` is the expected length of the message, one value or one a row; any other is a bad
@@ -321,17 +606,41 @@ class Sm9(Named):
         execution = Execution(device, threads, progress, errors)
         layout = encryption.layout_of(encoding, prefix, _LAYOUTS)
         _require_length(length, unsafe_any_length)
-        with private_keys(execution, keys, kinds.ENCRYPT_KEY) as key_column:
-            lengths = None if length is None else execution.read_integers(length, "length")
-            operands = (
-                key_column,
-                execution.read(ciphertexts, encryption.CIPHERTEXT),
-                execution.read(identities, kinds.IDENTITY),
-                lengths,
-            )
-            decrypting = job("decrypt", *operands)
-            return encryption.decrypt(execution, layout, decrypting, _LAYOUT_ADVICE, lengths)
+        with execution.job(
+            ops.DECRYPT,
+            SM9,
+            keys=keys,
+            identities=identities,
+            ciphertexts=ciphertexts,
+            length=length,
+        ) as job:
+            return encryption.decrypt(execution, layout, job, _LAYOUT_ADVICE)
 
+    @overload
+    def exchange_start(
+        self,
+        master_public: In[R, B],
+        peer_ids: In[R, B],
+        *,
+        hid: int = ...,
+        n: int | None = ...,
+        unsafe_nonces: object = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> tuple[R, R]: ...
+    @overload
+    def exchange_start(
+        self,
+        master_public: In[R, B],
+        peer_ids: In[R, B],
+        *,
+        hid: int = ...,
+        n: int | None = ...,
+        unsafe_nonces: object = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[tuple[R, R], B]: ...
+    @performs(ops.EXCHANGE_START)
     def exchange_start(
         self,
         master_public: object,
@@ -340,25 +649,60 @@ class Sm9(Named):
         hid: int = 2,
         n: int | None = None,
         unsafe_nonces: object = None,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Parts:
         """(ephemeral_secrets, ephemeral_points), for either side. The points go to the peers.
 
         `n` asks for so many rows towards one identity.
         """
         execution = Execution(device, threads, progress, errors)
-        options, count = _options(hid), _optional_count(n)
-        master = read_master(execution, master_public, kinds.ENCRYPT_MASTER_PUBLIC)
-        peers = execution.read(peer_ids, kinds.PEER_IDENTITY)
-        rows = _rows_towards(peers, count)
-        operands = master, peers, read_nonces(execution, kinds.NONCE, unsafe_nonces, rows)
-        width = G1_WIDTH + WIDTH
-        joint = Job(self._domain, "exchange_start", operands, rows, width, options=options)
-        return execution.parts(joint, slice(G1_WIDTH, None), slice(G1_WIDTH))
+        options, rows = _options(hid), None if n is None else count_of("rows", n)
+        return execution.values(
+            ops.EXCHANGE_START,
+            SM9,
+            options,
+            rows,
+            master_public=master_public,
+            peer_ids=peer_ids,
+            unsafe_nonces=unsafe_nonces,
+        )
 
+    @overload
+    def exchange_finish(
+        self,
+        master_public: In[R, B],
+        keys: In[R, B],
+        own_ids: In[R, B],
+        peer_ids: In[R, B],
+        ephemeral_secrets: In[R, B],
+        peer_points: In[R, B],
+        *,
+        initiator: bool,
+        length: int = ...,
+        hid: int = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> tuple[R, R, R]: ...
+    @overload
+    def exchange_finish(
+        self,
+        master_public: In[R, B],
+        keys: In[R, B],
+        own_ids: In[R, B],
+        peer_ids: In[R, B],
+        ephemeral_secrets: In[R, B],
+        peer_points: In[R, B],
+        *,
+        initiator: bool,
+        length: int = ...,
+        hid: int = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[tuple[R, R, R], B]: ...
+    @performs(ops.EXCHANGE_FINISH)
     def exchange_finish(
         self,
         master_public: object,
@@ -371,11 +715,11 @@ class Sm9(Named):
         initiator: bool,
         length: int = 16,
         hid: int = 2,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Parts:
         """(secrets, confirmations_to_send, confirmations_to_expect). One side is the `initiator`.
 
         Each row needs an ephemeral secret of its own. Nothing shows that the peer has the same
@@ -383,33 +727,18 @@ class Sm9(Named):
         A single key that serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
-        options, width = _options(hid, initiator=initiator), 2 * WIDTH + _length(length)
-        master = read_master(execution, master_public, kinds.ENCRYPT_MASTER_PUBLIC)
-        with private_keys(execution, keys, kinds.EXCHANGE_KEY) as key_column:
-            ephemeral = execution.read(ephemeral_secrets, kinds.EPHEMERAL_SECRET)
-            operands = (
-                master,
-                key_column,
-                execution.read(own_ids, kinds.OWN_IDENTITY),
-                execution.read(peer_ids, kinds.PEER_IDENTITY),
-                ephemeral,
-                execution.read(peer_points, kinds.PEER_POINT),
-            )
-            # The confirmations are random too: one that the peer could foresee would pass.
-            joint = job(
-                "exchange_finish",
-                *operands,
-                width=width,
-                options=options,
-                shared_secret=slice(None),
-            )
-            if len(ephemeral) != joint.rows:
-                raise ValueError(
-                    f"ephemeral_secrets needs one secret for each of {joint.rows} rows, not"
-                    f" {len(ephemeral)}: exchange_start makes them, with n= for one peer"
-                )
-            parts = slice(2 * WIDTH, None), slice(WIDTH), slice(WIDTH, 2 * WIDTH)
-            return execution.parts(joint, *parts)
+        options = _options(hid, initiator=initiator, length=_length(length))
+        return execution.values(
+            ops.EXCHANGE_FINISH,
+            SM9,
+            options,
+            master_public=master_public,
+            keys=keys,
+            own_ids=own_ids,
+            peer_ids=peer_ids,
+            ephemeral_secrets=ephemeral_secrets,
+            peer_points=peer_points,
+        )
 
 
 def _options(hid: int, **others: Any) -> Options:
@@ -431,24 +760,3 @@ def _require_length(length: object, unsafe_any_length: bool) -> None:
         )
     if length is not None and unsafe_any_length:
         raise TypeError("length and unsafe_any_length=True exclude each other")
-
-
-def _optional_count(n: int | None) -> int | None:
-    return None if n is None else count_of("rows", n)
-
-
-def _rows_towards(identities: Operand, count: int | None) -> int:
-    if count is None:
-        return len(identities)
-    if len(identities) not in (1, count):
-        raise ValueError(f"n is {shown(count)}, but there are {len(identities)} identities")
-    return count
-
-
-def _extract(
-    execution: Execution, operation: str, master: object, identities: object, hid: int, width: int
-) -> Any:
-    options = _options(hid)
-    secret = read_master(execution, master, kinds.MASTER_SECRET)
-    column = execution.read(identities, kinds.IDENTITY)
-    return execution.values(job(operation, secret, column, width=width, options=options))

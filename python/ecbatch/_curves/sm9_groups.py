@@ -1,13 +1,25 @@
 """The calls of SM9's three groups."""
 
-from typing import Any
+from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any, overload
+
+from .._base.arguments import (
+    Errors,
+    Mask,
+    Raise,
+)
+from .._base.domain import SM9
 from .._base.names import curve
-from .._data.columns import Kind, Operand, copy_if_single
+from .._data.types import B, In, R, Run, Values
 from .._engine.execution import Execution
-from .._ops.job import Options
-from . import sm9_operands as kinds
-from .sm9_operands import job
+from .._ops import sm9_groups as ops
+from .._ops.calls import performs
+from .._ops.operation import Operation
+from .._ops.options import Options
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class _Group:
@@ -30,23 +42,44 @@ class PointGroup(_Group):
     of zeros is the point at infinity.
     """
 
-    __slots__ = ("_kind",)
+    __slots__ = ("_add", "_fpmul", "_is_valid", "_upmul")
 
-    def __init__(self, name: str, kind: Kind) -> None:
+    def __init__(self, name: str, *operations: Operation) -> None:
         super().__init__(name)
-        self._kind = kind
+        self._fpmul, self._upmul, self._add, self._is_valid = operations
 
+    @overload
+    def fpmul(
+        self,
+        scalars: In[R, B],
+        base: In[R, B] = ...,
+        *,
+        vartime: bool = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def fpmul(
+        self,
+        scalars: In[R, B],
+        base: In[R, B] = ...,
+        *,
+        vartime: bool = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.G1_FPMUL)
     def fpmul(
         self,
         scalars: object,
         base: object = None,
         *,
         vartime: bool = False,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each scalar, taken mod n, times the generator or one `base`.
 
         `vartime=True` declares the scalars public. A base is taken to be public: it gets a table,
@@ -54,62 +87,78 @@ class PointGroup(_Group):
         """
         execution = Execution(device, threads, progress, errors)
         options = Options(vartime=vartime)
-        point = None if base is None else copy_if_single(execution.read(base, self._kind))
-        if point is not None and len(point) != 1:
-            raise ValueError(f"base must be one point, not {len(point)}; upmul takes one a row")
-        column = execution.read(scalars, kinds.SCALAR)
-        return self._points(execution, "fpmul", column, point, options=options)
+        return execution.values(self._fpmul, SM9, options, scalars=scalars, base=base)
 
+    @overload
+    def upmul(
+        self,
+        scalars: In[R, B],
+        points: In[R, B],
+        *,
+        vartime: bool = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def upmul(
+        self,
+        scalars: In[R, B],
+        points: In[R, B],
+        *,
+        vartime: bool = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.G1_UPMUL)
     def upmul(
         self,
         scalars: object,
         points: object,
         *,
         vartime: bool = False,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each scalar, taken mod n, times its point."""
         execution = Execution(device, threads, progress, errors)
         options = Options(vartime=vartime)
-        operands = execution.read(scalars, kinds.SCALAR), execution.read(points, self._kind)
-        return self._points(execution, "upmul", *operands, options=options)
+        return execution.values(self._upmul, SM9, options, scalars=scalars, points=points)
 
+    @overload
+    def add(self, p: In[R, B], q: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def add(
+        self, p: In[R, B], q: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.G1_ADD)
     def add(
         self,
         p: object,
         q: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """p + q, for any two points of the group."""
         execution = Execution(device, threads, progress, errors)
-        operands = execution.read(p, self._kind), execution.read(q, self._kind)
-        return self._points(execution, "add", *operands)
+        return execution.values(self._add, SM9, p=p, q=q)
 
+    @performs(ops.G1_IS_VALID_POINT)
     def is_valid_point(
         self,
-        points: object,
+        points: In[Any, B],
         *,
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> B:
         """Whether each row is a point of the group other than infinity."""
         execution = Execution(device, threads, progress)
-        column = execution.read(points, self._kind)
-        return execution.verdicts(job(f"{self._name}_is_valid_point", column))
-
-    def _points(
-        self, execution: Execution, call: str, *operands: Operand | None, **settings: Any
-    ) -> Any:
-        width = self._kind.widths[0]
-        return execution.values(job(f"{self._name}_{call}", *operands, width=width, **settings))
+        return execution.verdicts(self._is_valid, SM9, points=points)
 
 
 class TargetGroup(_Group):
@@ -117,32 +166,46 @@ class TargetGroup(_Group):
 
     __slots__ = ()
 
+    @overload
+    def mul(self, a: In[R, B], b: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def mul(
+        self, a: In[R, B], b: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.GT_MUL)
     def mul(
         self,
         a: object,
         b: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """a b"""
         execution = Execution(device, threads, progress, errors)
-        operands = execution.read(a, kinds.GT_ELEMENT), execution.read(b, kinds.GT_ELEMENT)
-        return execution.values(job("gt_mul", *operands, width=kinds.GT_WIDTH))
+        return execution.values(ops.GT_MUL, SM9, a=a, b=b)
 
+    @overload
+    def pow(
+        self, elements: In[R, B], scalars: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def pow(
+        self, elements: In[R, B], scalars: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.GT_POW)
     def pow(
         self,
         elements: object,
         scalars: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each element to the power of its scalar, which is taken mod n."""
         execution = Execution(device, threads, progress, errors)
-        operands = execution.read(elements, kinds.GT_ELEMENT), execution.read(scalars, kinds.SCALAR)
-        return execution.values(job("gt_pow", *operands, width=kinds.GT_WIDTH))
+        return execution.values(ops.GT_POW, SM9, elements=elements, scalars=scalars)

@@ -1,20 +1,38 @@
 """The calls that every Weierstrass curve has, whatever its signature scheme."""
 
+from __future__ import annotations
+
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from .. import reference
 from .._base import domain
-from .._data.columns import Kind, Operand, copy_if_single
-from .._data.kinds import MESSAGE, Kinds
+from .._base.arguments import (
+    Errors,
+    Mask,
+    Method,
+    Raise,
+)
+from .._data.kinds import Kinds
+from .._data.types import B, Bools, In, R, Run, Values, Varying
 from .._engine.execution import Execution
-from .._native import Reading
-from .._ops.job import Job, Options, check_flag, default_hash
+from .._ops import weierstrass as ops
+from .._ops.calls import performs
+from .._ops.options import Options, default_hash
+from .._ops.signatures import FROM_DER, TO_DER
+from .._rows import ByteRows
 from .field import PrimeField
 from .keyed import KeyedCurve
 
-_TAG = Kind("dst", Reading.TEXT, longest=65535)  # as kLongestTag
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 _field_of = lru_cache(maxsize=256)(PrimeField)  # Batcher knows a call by its object.
+
+
+class Multiplying(Run, total=False):
+    vartime: bool
+    method: Method
 
 
 class WeierstrassCurve(KeyedCurve):
@@ -28,6 +46,7 @@ class WeierstrassCurve(KeyedCurve):
 
     __slots__ = ("_hash", "_parameters")
     _kinds: Kinds
+    _operations = ops
 
     def __init__(self, parameters: reference.Curve) -> None:
         self._parameters = parameters
@@ -68,18 +87,32 @@ class WeierstrassCurve(KeyedCurve):
         """The integers mod p, in which the coordinates are."""
         return _field_of(self.p)
 
+    @overload
+    def fpmul(
+        self,
+        scalars: In[R, B],
+        base: In[R, B] = ...,
+        *,
+        errors: Raise = ...,
+        **more: Unpack[Multiplying],
+    ) -> R: ...
+    @overload
+    def fpmul(
+        self, scalars: In[R, B], base: In[R, B] = ..., *, errors: Mask, **more: Unpack[Multiplying]
+    ) -> tuple[R, B]: ...
+    @performs(ops.FPMUL)
     def fpmul(
         self,
         scalars: object,
         base: object = None,
         *,
         vartime: bool = False,
-        method: str = "auto",
-        errors: str = "raise",
+        method: Method = "auto",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each scalar, taken mod n, times the generator or one `base`, as x||y.
 
         `vartime=True` declares the scalars public. A base is taken to be public: it gets a table,
@@ -88,172 +121,211 @@ class WeierstrassCurve(KeyedCurve):
         """
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method, vartime)
-        if base is None:
-            return execution.values(
-                self._points_job(
-                    "fpmul", execution.read(scalars, self._kinds.scalar), options=options
-                )
-            )
-        point = execution.read(base, self._kinds.point)
-        if len(point) != 1:
-            raise ValueError(f"base must be one point, not {len(point)}; upmul takes one a row")
-        return execution.values(
-            self._points_job(
-                "fpmul",
-                execution.read(scalars, self._kinds.scalar),
-                copy_if_single(point),
-                options=options,
-            )
-        )
+        return execution.values(ops.FPMUL, self._domain, options, scalars=scalars, base=base)
 
+    @overload
+    def upmul(
+        self,
+        scalars: In[R, B],
+        points: In[R, B],
+        *,
+        errors: Raise = ...,
+        **more: Unpack[Multiplying],
+    ) -> R: ...
+    @overload
+    def upmul(
+        self, scalars: In[R, B], points: In[R, B], *, errors: Mask, **more: Unpack[Multiplying]
+    ) -> tuple[R, B]: ...
+    @performs(ops.UPMUL)
     def upmul(
         self,
         scalars: object,
         points: object,
         *,
         vartime: bool = False,
-        method: str = "auto",
-        errors: str = "raise",
+        method: Method = "auto",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Each scalar, taken mod n, times its point, as x||y."""
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method, vartime)
-        operands = (
-            execution.read(scalars, self._kinds.scalar),
-            execution.read(points, self._kinds.point),
-        )
-        return execution.values(self._points_job("upmul", *operands, options=options))
+        return execution.values(ops.UPMUL, self._domain, options, scalars=scalars, points=points)
 
+    @overload
+    def add(
+        self,
+        p: In[R, B],
+        q: In[R, B],
+        *,
+        method: Method = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def add(
+        self, p: In[R, B], q: In[R, B], *, method: Method = ..., errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ADD)
     def add(
         self,
         p: object,
         q: object,
         *,
-        method: str = "auto",
-        errors: str = "raise",
+        method: Method = "auto",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """p + q, for any two points. A row of zeros is the point at infinity."""
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method)
-        operands = execution.read(p, self._kinds.point), execution.read(q, self._kinds.point)
-        return execution.values(self._points_job("add", *operands, options=options))
+        return execution.values(ops.ADD, self._domain, options, p=p, q=q)
 
+    @overload
+    def double(
+        self, p: In[R, B], *, method: Method = ..., errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def double(
+        self, p: In[R, B], *, method: Method = ..., errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ADD)
     def double(
         self,
         p: object,
         *,
-        method: str = "auto",
-        errors: str = "raise",
+        method: Method = "auto",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """2 p"""
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method)
-        return execution.values(
-            self._points_job("add", execution.read(p, self._kinds.point), options=options)
-        )
+        return execution.values(ops.ADD, self._domain, options, p=p)
 
+    @overload
+    def negate(self, p: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def negate(self, p: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.NEGATE)
     def negate(
         self,
         p: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """-p"""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(self._points_job("negate", execution.read(p, self._kinds.point)))
+        return execution.values(ops.NEGATE, self._domain, p=p)
 
+    @performs(ops.IS_VALID_POINT)
     def is_valid_point(
         self,
-        points: object,
+        points: In[Any, B],
         *,
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> B:
         """Whether each row is a point of the curve other than infinity."""
         execution = Execution(device, threads, progress)
-        return execution.verdicts(
-            self._job("is_valid_point", execution.read(points, self._kinds.point))
-        )
+        return execution.verdicts(ops.IS_VALID_POINT, self._domain, points=points)
 
+    @overload
+    def encode_points(
+        self, points: In[R, B], *, compressed: bool = ..., errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def encode_points(
+        self, points: In[R, B], *, compressed: bool = ..., errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ENCODE_POINTS)
     def encode_points(
         self,
         points: object,
         *,
         compressed: bool = False,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The encoding of SEC 1: 04||x||y, or 02||x and 03||x. Infinity is a bad row."""
         execution = Execution(device, threads, progress, errors)
-        check_flag("compressed", compressed)
+        options = Options(compressed=compressed)
         if compressed and self._kinds.p_width == 1:
             raise ValueError("with a p of one byte, a compressed point would be taken for x||y")
-        width = 1 + (1 if compressed else 2) * self._kinds.p_width
-        return execution.values(
-            self._job("encode_points", execution.read(points, self._kinds.point), width=width)
-        )
+        return execution.values(ops.ENCODE_POINTS, self._domain, options, points=points)
 
+    @overload
+    def public_keys(self, keys: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def public_keys(self, keys: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.DERIVE_PUBLIC_KEYS)
     def public_keys(
         self,
         keys: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The public key of each private key, as x||y."""
         execution = Execution(device, threads, progress, errors)
-        return execution.values(
-            self._points_job("public_keys", execution.read(keys, self._kinds.key))
-        )
+        return execution.values(ops.DERIVE_PUBLIC_KEYS, self._domain, keys=keys)
 
+    @overload
+    def ecdh(
+        self, keys: In[R, B], public_keys: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def ecdh(
+        self, keys: In[R, B], public_keys: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ECDH)
     def ecdh(
         self,
         keys: object,
         public_keys: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """The x of each private key times the peer's public key, unhashed."""
         execution = Execution(device, threads, progress, errors)
-        operands = (
-            execution.read(keys, self._kinds.key),
-            execution.read(public_keys, self._kinds.public_key),
-        )
-        width = self._kinds.p_width
-        return execution.values(
-            self._job("ecdh", *operands, width=width, shared_secret=slice(None))
-        )
+        return execution.values(ops.ECDH, self._domain, keys=keys, public_keys=public_keys)
 
+    @overload
+    def hash_to_curve(
+        self, messages: In[R, B], dst: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def hash_to_curve(
+        self, messages: In[R, B], dst: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.HASH_TO_CURVE)
     def hash_to_curve(
         self,
         messages: object,
         dst: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """A point for each message, as x||y, by the random-oracle encoding of RFC 9380.
 
         `dst` is the domain separation tag, which names the application and must not be empty. The
@@ -263,50 +335,58 @@ class WeierstrassCurve(KeyedCurve):
             raise ValueError(
                 f"hash_to_curve is for p256, p384, p521, secp256k1 and sm2, not {self.name}"
             )
-        execution = Execution(device, threads, progress, errors)
-        tags = execution.read(dst, _TAG)
-        if len(tags) == 1 and tags.causes is None and tags.total_bytes == 0:
+        if isinstance(dst, str | bytes | bytearray) and not dst:
             raise ValueError("dst must not be empty: it is what keeps applications apart")
-        column, options = execution.read(messages, MESSAGE), Options(self._hash)
-        return execution.values(self._points_job("hash_to_curve", column, tags, options=options))
+        execution = Execution(device, threads, progress, errors)
+        options = Options(self._hash)
+        return execution.values(
+            ops.HASH_TO_CURVE, self._domain, options, messages=messages, dst=dst
+        )
 
+    @overload
+    def signatures_to_der(
+        self, signatures: object, *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> ByteRows: ...
+    @overload
+    def signatures_to_der(
+        self, signatures: object, *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[ByteRows, Bools]: ...
+    @performs(TO_DER)
     def signatures_to_der(
         self,
         signatures: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Varying:
         """r||s as DER. A row is bad unless r and s are in [1, n)."""
         execution = Execution(device, threads, progress, errors)
-        column = execution.read(signatures, self._kinds.signature)
-        job = self._job("convert_signatures", column, width=self._kinds.der_room)
-        return execution.values(job, padded=True)
+        return execution.values(TO_DER, self._domain, signatures=signatures)
 
+    @overload
+    def signatures_from_der(
+        self, rows: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def signatures_from_der(
+        self, rows: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(FROM_DER)
     def signatures_from_der(
         self,
         rows: object,
         *,
-        errors: str = "raise",
+        errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
-    ) -> Any:
+    ) -> Values:
         """Strict DER as r||s. A row is bad unless r and s are in [1, n)."""
         execution = Execution(device, threads, progress, errors)
-        column, options = execution.read(rows, self._kinds.der_signature), Options(der=True)
-        return execution.values(
-            self._job("convert_signatures", column, width=2 * self._kinds.n_width, options=options)
-        )
-
-    def _points_job(
-        self, operation: str, first: Operand, *others: Operand | None, **settings: Any
-    ) -> Job:
-        width = self._kinds.p_width
-        limbs_of = width if first.is_limbs else 0
-        return self._job(operation, first, *others, width=2 * width, limbs_of=limbs_of, **settings)
+        options = Options(der=True)
+        return execution.values(FROM_DER, self._domain, options, rows=rows)
 
     def _multiplying(self, method: str, vartime: bool = False) -> Options:
         options = Options(vartime=vartime, method=method)

@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .operands import NEVER_BROADCAST, Operand, rows_of
+from .._ops.operation import Count
+from .operands import Argument, rows_of
 from .task import Source
 
 
 class Layout:
     """The partitions of a call, and where each gets its operands."""
 
-    def __init__(self, operands: Sequence[Operand]) -> None:
+    def __init__(self, operands: Sequence[Argument]) -> None:
         if not any(operand.is_array or operand.is_series for operand in operands):
             raise TypeError("no operand is a Dask array or series; make the call directly")
         self.constants: dict[str, Any] = {}
@@ -39,9 +40,13 @@ class Layout:
             yield None if math.isnan(start) else start, held, [keys[index] for keys in self._keys]
             start = stop
 
-    def _add(self, operand: Operand) -> None:
+    def _add(self, operand: Argument) -> None:
         name, value = operand.name, operand.value
-        if operand.rows == 1 and name == NEVER_BROADCAST and sum(self.chunks) != 1:
+        if (
+            operand.rows == 1
+            and operand.declared.values is Count.ONE_A_ROW
+            and sum(self.chunks) != 1
+        ):
             raise ValueError(f"{name} needs one secret for each row, and is never broadcast")
         if operand.rows == 0:  # Dask does not rechunk an empty array.
             self._in_memory[name] = operand.sample
@@ -65,7 +70,7 @@ class Layout:
         self._keys.append(keys)
 
 
-def _common_chunks(columns: Sequence[Operand]) -> tuple[float, ...]:
+def _common_chunks(columns: Sequence[Argument]) -> tuple[float, ...]:
     """Those of the first array to which the others can be cut. An unknown length is NaN."""
     known = [column for column in columns if not math.isnan(column.rows)]
     if len({column.rows for column in known}) > 1:

@@ -11,18 +11,23 @@ from dask.base import is_dask_collection
 from .._data import series as _series
 from .._data.device_array import find_on_gpu
 from .._data.interchange import host_array
-from .._ops.calls import INTEGER_OPERANDS
+from .._ops.calls import is_small_integer
+from .._ops.operation import Count, Operand
 from .._rows import ByteRows
-
-NEVER_BROADCAST = "ephemeral_secrets"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Operand:
-    name: str
+class Argument:
+    """What the caller gave for an operand."""
+
+    declared: Operand
     value: Any
     rows: float  # NaN if unknown. An operand of one row is a single value.
     sample: Any  # stands for it in a call on no rows
+
+    @property
+    def name(self) -> str:
+        return self.declared.parameter
 
     @property
     def is_array(self) -> bool:
@@ -33,16 +38,17 @@ class Operand:
         return _is_series(self.value)
 
 
-def classify(name: str, value: Any, is_one_a_call: bool) -> Operand:
+def classify(declared: Operand, value: Any) -> Argument:
+    name, is_one_a_call = declared.parameter, declared.values is Count.ONE
     if isinstance(value, da.Array):
-        operand = _of_array(name, value, is_one_a_call)
+        operand = _of_array(declared, value, is_one_a_call)
     elif _is_series(value):
         if value.dtype.kind in "bcfmM":
             raise TypeError(f"{name}: a column of {value.dtype} is not bytes, strings or integers")
-        operand = Operand(name, value, math.nan, value._meta)
+        operand = Argument(declared, value, math.nan, value._meta)
     else:
         refuse_collection(name, value)
-        operand = _in_memory(name, value)
+        operand = _in_memory(declared, value)
     if is_one_a_call and operand.rows != 1:
         raise ValueError(f"{name} must be a single value, not a column")
     return operand
@@ -82,8 +88,8 @@ def _slices_itself(column: object) -> bool:
     return isinstance(column, ByteRows) or _series.is_one_of(column, "polars", "Series")
 
 
-def _has_no_row_axis(name: str, array: Any) -> bool:
-    is_bytes = array.ndim == 1 and array.dtype == np.uint8 and name not in INTEGER_OPERANDS
+def _has_no_row_axis(declared: Operand, array: Any) -> bool:
+    is_bytes = array.ndim == 1 and array.dtype == np.uint8 and not is_small_integer(declared)
     return bool(array.ndim == 0 or is_bytes)
 
 
@@ -93,31 +99,31 @@ def _frozen(item: object) -> object:
     return bytes(item) if isinstance(item, bytearray | memoryview) else item
 
 
-def _of_array(name: str, array: Any, is_one_a_call: bool) -> Operand:
-    rows, *row = (1, *array.shape) if _has_no_row_axis(name, array) else array.shape
+def _of_array(declared: Operand, array: Any, is_one_a_call: bool) -> Argument:
+    rows, *row = (1, *array.shape) if _has_no_row_axis(declared, array) else array.shape
     if any(math.isnan(length) for length in row):
         raise ValueError(
-            f"{name}: the width of the array is unknown; call its compute_chunk_sizes(). A 1-D"
-            " array of uint8 is a single value"
+            f"{declared.parameter}: the width of the array is unknown; call its"
+            " compute_chunk_sizes(). A 1-D array of uint8 is a single value"
         )
-    return Operand(name, array, rows, np.zeros((int(is_one_a_call), *row), array.dtype))
+    return Argument(declared, array, rows, np.zeros((int(is_one_a_call), *row), array.dtype))
 
 
-def _in_memory(name: str, value: Any) -> Operand:
+def _in_memory(declared: Operand, value: Any) -> Argument:
     is_plain = isinstance(value, bytes | bytearray | str | int | np.generic)
     if is_plain or _series.is_arrow_scalar(value):
-        return _single(name, _frozen(value))
-    column = _sliceable(name, value)
-    if isinstance(column, np.ndarray) and _has_no_row_axis(name, column):
-        return _single(name, column.copy())
+        return _single(declared, _frozen(value))
+    column = _sliceable(declared.parameter, value)
+    if isinstance(column, np.ndarray) and _has_no_row_axis(declared, column):
+        return _single(declared, column.copy())
     rows = len(column.values if isinstance(column, _series.Integers) else column)
     if rows == 1:
-        return _single(name, rows_of(column, 0, 1))
-    return Operand(name, column, rows, rows_of(column, 0, 0))
+        return _single(declared, rows_of(column, 0, 1))
+    return Argument(declared, column, rows, rows_of(column, 0, 0))
 
 
-def _single(name: str, value: object) -> Operand:
-    return Operand(name, value, 1, [] if name == NEVER_BROADCAST else value)
+def _single(declared: Operand, value: object) -> Argument:
+    return Argument(declared, value, 1, [] if declared.values is Count.ONE_A_ROW else value)
 
 
 def _sliceable(name: str, value: Any) -> Any:

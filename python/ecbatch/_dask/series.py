@@ -7,7 +7,7 @@ from typing import Any
 
 import dask.dataframe
 import numpy as np
-import pandas as pd  # type: ignore[import-untyped]
+import pandas as pd
 from dask.delayed import Delayed, delayed
 from dask.highlevelgraph import HighLevelGraph
 

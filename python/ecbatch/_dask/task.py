@@ -16,7 +16,6 @@ import numpy as np
 from .._base.devices import usable_cores
 from .._base.errors import FormatWarning, InvalidRowError, holding_warnings
 from .._data.device_array import DeviceArray
-from .._ops.calls import as_part
 from .._rows import ByteRows
 from .decimals import refuse_decimals
 
@@ -136,8 +135,7 @@ class Task:
             )
         for name in self.work.integers:
             refuse_decimals(name, columns[name])
-        parts = {name: as_part(name, rows) for name, rows in (columns | self.in_memory).items()}
-        return singles | parts, max(lengths.values())
+        return singles | columns | self.in_memory, max(lengths.values())
 
     def _located(self, error: InvalidRowError, count: float) -> InvalidRowError:
         """The error of a partition of `count` rows, with their places in the whole column."""

@@ -29,6 +29,8 @@ class Kind:
     longest: int | None = None  # the most bytes of a row that may have any length
     # Lengths that a row cannot have, each with a word on the mistake that would give it.
     mistakes: tuple[tuple[int, str], ...] = ()
+    # A public integer below 2^64. An array of any integer dtype, even uint8, is a column of them.
+    is_small_integer: bool = False
 
     @property
     def lengths(self) -> str:
@@ -69,6 +71,13 @@ class Column:
         if self.offsets is None:
             return np.broadcast_to(np.int64(self.data.shape[1] * self.data.itemsize), len(self))
         return np.diff(self.offsets)
+
+    def length_of(self, row: int) -> int:
+        return (
+            self.longest()
+            if self.offsets is None
+            else int(self.offsets[row + 1] - self.offsets[row])
+        )
 
     def longest(self) -> int:
         if self.offsets is None:
@@ -155,6 +164,9 @@ class GpuColumn:
     def lengths(self) -> NDArray[np.int64]:
         return np.broadcast_to(np.int64(self.longest()), len(self))
 
+    def length_of(self, row: int) -> int:
+        return self.longest()
+
     def longest(self) -> int:
         return self.view.shape[1] * self.view.dtype.itemsize
 
@@ -172,18 +184,19 @@ class GpuColumn:
         )
 
 
-Operand = Column | GpuColumn
+AnyColumn = Column | GpuColumn
 
 
-def copy_if_single(column: Operand) -> Operand:
+def copy_if_single(column: AnyColumn) -> AnyColumn:
     """For a point that may name a table: the host has to read it, and it must not change."""
     if len(column) != 1:
         return column
-    host = column.on_host()
-    return replace(host, data=host.data.copy())
+    if isinstance(column, GpuColumn):
+        return column.on_host()
+    return replace(column, data=column.data.copy())
 
 
-def unshared(column: Operand) -> Operand:
+def unshared(column: AnyColumn) -> AnyColumn:
     """A copy, if others can write to it on the host, as another process can to a mapped file."""
     if isinstance(column, GpuColumn) or column.is_new:
         return column

@@ -1,13 +1,16 @@
 """Conversions between the byte form, the limb form, integers, text and Arrow, on the host."""
 
+from __future__ import annotations
+
 import operator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._base.arguments import Errors, Mask, Raise
 from .._base.errors import shown
 from .._base.status import check_errors_option, raise_if_bad
 from .._native import Reading
@@ -16,11 +19,15 @@ from .columns import Column, Kind, limbs_to_bytes
 from .device_array import find_on_gpu, placed
 from .interchange import host_array
 from .operands import read
+from .types import B, Bools, In, L, R, Values, Varying
+
+if TYPE_CHECKING:
+    import pyarrow
 
 _ROW = Kind("row", Reading.HEX)
 
 
-def to_limbs(rows: object, width: int) -> Any:
+def to_limbs(rows: In[L, Any], width: int) -> L:
     """Byte form to column-major limb form. A row is split into integers of `width` bytes."""
     width = _checked_width(width)
     column = read(rows, _ROW).on_host()
@@ -29,7 +36,7 @@ def to_limbs(rows: object, width: int) -> Any:
     else:  # What lies under a null may have any length.
         length = int(column.lengths().max(initial=0, where=_causes(column) == 0)) or width
     data, status = column.fixed(length)
-    raise_if_bad(status, ["row"])
+    raise_if_bad(status, "rows", "row")
     if length % width:
         raise ValueError(f"rows of {length} bytes are not made of integers of {width} bytes")
     count, limbs = length // width, -(-width // 4)
@@ -39,7 +46,7 @@ def to_limbs(rows: object, width: int) -> Any:
     return placed(column.gpu, words.astype(np.uint32, order="F"))
 
 
-def from_limbs(limbs: object, width: int) -> Any:
+def from_limbs(limbs: In[R, Any], width: int) -> R:
     """Limb form to byte form, for integers of `width` bytes."""
     width = _checked_width(width)
     view, padded = find_on_gpu(limbs), -(-width // 4) * 4
@@ -51,19 +58,27 @@ def from_limbs(limbs: object, width: int) -> Any:
             f"limbs: shape {array.shape} is not rows of {padded // 4} limbs an integer"
         )
     data, causes = limbs_to_bytes(array, width)
-    raise_if_bad(causes, ["integer"])
+    raise_if_bad(causes, "limbs", "integer")
     return placed(None if view is None else view.ordinal, data)
 
 
-def from_ints(values: object, width: int, *, errors: str = "raise") -> Any:
+@overload
+def from_ints(values: In[R, B], width: int, *, errors: Raise = ...) -> R: ...
+@overload
+def from_ints(values: In[R, B], width: int, *, errors: Mask) -> tuple[R, B]: ...
+def from_ints(values: object, width: int, *, errors: Errors = "raise") -> Values:
     """Byte form, from ints or from hex of any length after 0x."""
     check_errors_option(errors)
     width = _checked_width(width)
     column = read(values, Kind("integer", Reading.INTEGER, (width,))).on_host()
-    return _deliver(column, *column.fixed(width), errors)
+    return _deliver(column, *column.fixed(width), errors, "values")
 
 
-def to_array(rows: object, width: int, *, errors: str = "raise") -> Any:
+@overload
+def to_array(rows: In[R, B], width: int, *, errors: Raise = ...) -> R: ...
+@overload
+def to_array(rows: In[R, B], width: int, *, errors: Mask) -> tuple[R, B]: ...
+def to_array(rows: object, width: int, *, errors: Errors = "raise") -> Values:
     """Byte form, from any column whose rows have `width` bytes. A str is hex."""
     check_errors_option(errors)
     width = _checked_width(width)
@@ -71,17 +86,25 @@ def to_array(rows: object, width: int, *, errors: str = "raise") -> Any:
     return _deliver(column, *column.fixed(width), errors)
 
 
-def from_hex(rows: object, *, errors: str = "raise") -> Any:
+@overload
+def from_hex(rows: object, *, errors: Raise = ...) -> ByteRows: ...
+@overload
+def from_hex(rows: object, *, errors: Mask) -> tuple[ByteRows, Bools]: ...
+def from_hex(rows: object, *, errors: Errors = "raise") -> Varying:
     """ByteRows, from hex in either case, with or without 0x. Bytes are taken as text too."""
     return _decoded(rows, Reading.FROM_HEX, errors)
 
 
-def from_base64(rows: object, *, errors: str = "raise") -> Any:
+@overload
+def from_base64(rows: object, *, errors: Raise = ...) -> ByteRows: ...
+@overload
+def from_base64(rows: object, *, errors: Mask) -> tuple[ByteRows, Bools]: ...
+def from_base64(rows: object, *, errors: Errors = "raise") -> Varying:
     """ByteRows, from base64 in either alphabet, padded or not. Bytes are taken as text too."""
     return _decoded(rows, Reading.FROM_BASE64, errors)
 
 
-def to_ints(rows: object, byteorder: str = "big") -> list[int]:
+def to_ints(rows: object, byteorder: Literal["big", "little"] = "big") -> list[int]:
     """Each row of bytes as one integer."""
     if byteorder not in ("big", "little"):
         raise ValueError(f"byteorder must be 'big' or 'little', not {shown(byteorder)}")
@@ -93,7 +116,7 @@ def to_hex(rows: object) -> list[str]:
     return _native.to_hex(_readable(rows).storage)
 
 
-def to_arrow(rows: object) -> Any:
+def to_arrow(rows: object) -> pyarrow.Array:
     """A pyarrow array, which shares the memory of the rows if they are adjacent on the host.
 
     It is fixed-size binary if all rows have one length. Otherwise, and always for ByteRows, it is
@@ -148,12 +171,14 @@ def _causes(column: Column) -> NDArray[np.uint8]:
 
 def _readable(rows: object) -> Column:
     column = read(rows, _ROW).on_host().as_bytes()
-    raise_if_bad(_causes(column), ["row"])
+    raise_if_bad(_causes(column), "rows", "row")
     return column
 
 
-def _deliver(source: Column, result: object, status: NDArray[np.uint8], errors: str) -> Any:
+def _deliver(
+    source: Column, result: object, status: NDArray[np.uint8], errors: str, parameter: str = "rows"
+) -> Any:
     if errors == "mask":
         return placed(source.gpu, result), placed(source.gpu, status == 0)
-    raise_if_bad(status, [source.kind.name])
+    raise_if_bad(status, parameter, source.kind.name)
     return placed(source.gpu, result)

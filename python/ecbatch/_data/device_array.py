@@ -1,6 +1,6 @@
 """Arrays in the memory of a GPU."""
 
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,11 @@ class DeviceArray:
         """A copy on the host, in column-major order if the array is."""
         self._view.settle()
         return self._view.download()
+
+    if TYPE_CHECKING:
+
+        def _result_types(self) -> "tuple[DeviceArray, DeviceArray]":
+            """Tells a type checker that a call on this array gives its results on the GPU."""
 
     def __len__(self) -> int:
         if not self.shape:

@@ -5,11 +5,20 @@ from .columns import Kind
 
 # SHA-256 and SM3 count its bits in a 64-bit word.
 MESSAGE = Kind("message", Reading.TEXT, longest=2**61 - 1)
+LONGEST_STREAM = (2**32 - 1) * 32  # SM3's KDF counts its blocks in 32 bits, from 1.
+# A whole ciphertext of SM2 or SM9, and the parts of fixed length that the host cuts from it.
+CIPHERTEXT = Kind("ciphertext", Reading.HEX)
+C1 = Kind("ciphertext's C1", Reading.HEX, (64,))
+C3 = Kind("ciphertext's C3", Reading.HEX, (32,))
 DEFAULT_USER_ID = b"1234567812345678"  # of SM2, by GM/T 0009
 
 
 def width_of(modulus: int) -> int:
     return (modulus.bit_length() + 7) // 8
+
+
+def small_integer(name: str) -> Kind:
+    return Kind(name, Reading.INTEGER, (8,), is_small_integer=True)
 
 
 class Kinds:

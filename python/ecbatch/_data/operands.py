@@ -1,7 +1,7 @@
 """Reading every form of operand into a column, without a copy where the layout allows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._base.status import Cause
 from .._native import Reading
 from .._rows import ByteRows
 from . import series
-from .columns import Column, GpuColumn, Kind, Operand, limb_count
+from .columns import AnyColumn, Column, GpuColumn, Kind, limb_count
 from .device_array import find_on_gpu
 from .gpu_view import GpuView
 from .interchange import host_array
@@ -22,21 +22,11 @@ _EXPECTED = "an array, a list or a single value"
 _NUMBERS = Reading.INTEGER, Reading.LITTLE_ENDIAN
 
 
-@dataclass(frozen=True, repr=False)
-class Part:
-    """Some rows of a longer column. Even if that is one row, it has a status of its own."""
-
-    values: object
-
-
-def read(value: object, kind: Kind, threads: int | None = None) -> Operand:
+def read(value: object, kind: Kind, threads: int | None = None) -> AnyColumn:
     """`threads` is the most that may decode a large column; by default, one a usable core."""
-    if isinstance(value, Part):
-        part = read(value.values, kind, threads)
-        if len(part) == 1 and part.causes is None:
-            return replace(part.on_host(), causes=np.zeros(1, np.uint8))
-        return part
-    column: Operand | None = _from_values(value, kind, threads)
+    if kind.is_small_integer:
+        return _read_small_integers(value, kind, threads)
+    column: AnyColumn | None = _from_values(value, kind, threads)
     if column is None:
         view = find_on_gpu(value)
         if view is not None:
@@ -46,16 +36,15 @@ def read(value: object, kind: Kind, threads: int | None = None) -> Operand:
     return column if kind.longest is None else _within_limit(column, kind.longest)
 
 
-def read_integers(value: object, name: str, threads: int | None = None) -> Column:
-    """Small public integers, as rows of 8 big-endian bytes. An array may have any integer dtype."""
-    kind = Kind(name, Reading.INTEGER, (8,))
+def _read_small_integers(value: object, kind: Kind, threads: int | None) -> Column:
+    """As rows of 8 big-endian bytes."""
     if isinstance(value, bytes | bytearray):
         value = int.from_bytes(value, "big") if value else [b""]
     column = _from_values(value, kind, threads)
     if column is None:
         if (view := find_on_gpu(value)) is not None:
             return replace(_from_integers(view.download(), kind), gpu=view.ordinal)
-        array = host_array(value, name, _EXPECTED)
+        array = host_array(value, kind.name, _EXPECTED)
         if array.dtype.kind not in "OUT":
             return _from_integers(array, kind)
         column = _from_array(array, kind, threads)
@@ -63,7 +52,7 @@ def read_integers(value: object, name: str, threads: int | None = None) -> Colum
     return Column(kind, data, None, causes if causes.any() else None)
 
 
-def _within_limit(column: Operand, limit: int) -> Operand:
+def _within_limit(column: AnyColumn, limit: int) -> AnyColumn:
     if column.total_bytes <= limit or column.longest() <= limit:
         return column
     causes = (column.lengths() > limit) * np.uint8(Cause.TOO_LONG)
@@ -104,7 +93,7 @@ def _from_arrow(value: Any, kind: Kind, threads: int | None) -> Column | None:
     return _packed(_native.import_arrow_stream, [stream], kind, _most_threads(threads))
 
 
-def _from_gpu(view: GpuView, kind: Kind, threads: int | None) -> Operand:
+def _from_gpu(view: GpuView, kind: Kind, threads: int | None) -> AnyColumn:
     if not _bytes_are_text(kind):
         if view.dtype == np.uint8 and len(view.shape) == 1:
             row = replace(view, shape=(1, *view.shape), strides=(0, *view.strides))

@@ -8,7 +8,7 @@ from functools import partial
 from .._base import devices
 from .._base.devices import CPU, GPU, Device
 from .._base.errors import DeviceError, warn
-from .._ops.costs import GPU_START_SECONDS, Estimate
+from .._ops.estimate import GPU_START_SECONDS, Estimate
 from . import self_test
 
 # An estimate may be this far off on another machine, so a device that loses by less is tried.
@@ -113,7 +113,7 @@ class Choice:
     def _records_for(self, estimate: Estimate) -> tuple[_Record, _Record]:
         job = estimate.job
         singles = [len(column) == 1 for column in job.columns]
-        operation = job.domain.suite, job.operation, job.options, estimate.threads, *singles
+        operation = job.domain.suite, job.operation.name, job.options, estimate.threads, *singles
         kind = operation, job.rows.bit_length(), int(estimate.core_seconds * 1e6).bit_length()
         if (records := self._records.get(kind)) is None:
             if len(self._records) >= _MOST_KINDS:

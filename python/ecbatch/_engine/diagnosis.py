@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._base.errors import FormatWarning, warn
-from .._base.status import CAUSE_BITS, CAUSE_MASK, Cause, describe
-from .._data.columns import Column, Operand
-from .._data.kinds import width_of
+from .._base.status import CAUSE_BITS, CAUSE_MASK, Cause, Fault
+from .._data.columns import AnyColumn, Column
+from .._data.kinds import MESSAGE, width_of
 from .._native import Reading
 from .._ops.job import Job
 
@@ -18,7 +18,7 @@ def warn_if_mistaken(job: Job, status: NDArray[np.uint8]) -> None:
     """Takes a job in which every row failed."""
     if (cause := _why_unreadable(job, status)) is not None:
         warn(f"no row has a usable length and encoding; in the first, {cause}", FormatWarning)
-    elif any(column.kind.name == "message" and _is_hex_text(column) for column in job.columns):
+    elif any(column.kind is MESSAGE and _is_hex_text(column) for column in job.columns):
         warn(
             "no row verifies, and every message is hex text, which is taken as it is. If the bytes"
             " that it spells were signed, pass ecbatch.from_hex(messages)",
@@ -26,7 +26,7 @@ def warn_if_mistaken(job: Job, status: NDArray[np.uint8]) -> None:
         )
 
 
-def _is_hex_text(column: Operand) -> bool:
+def _is_hex_text(column: AnyColumn) -> bool:
     # The first row usually settles it, and spares the copy of a column that is on a GPU.
     if column.causes is not None or not _is_all_hex(column.take(np.zeros(1, np.intp))):
         return False
@@ -54,19 +54,19 @@ def _why_unreadable(job: Job, status: NDArray[np.uint8]) -> str | None:
     if not unreadable.all() or column_at_fault is None:
         return None
     advice = _advice(job, column_at_fault, Cause(first & CAUSE_MASK))
-    return describe(first, job.operand_names) + advice
+    return job.fault(first, advice).reason
 
 
-def likely_mistake(job: Job, status: NDArray[np.uint8], row: int) -> str:
-    """What the length of a bad row's faulty operand suggests, if anything."""
-    is_length = status[row] & CAUSE_MASK == Cause.LENGTH
-    column = job.operands[int(status[row]) >> CAUSE_BITS] if is_length else None
+def fault_at(job: Job, status: NDArray[np.uint8], row: int) -> Fault:
+    """Of a bad row, with the mistake that the length of its faulty operand suggests, if any."""
+    found = int(status[row])
+    column = job.operands[found >> CAUSE_BITS] if found & CAUSE_MASK == Cause.LENGTH else None
     if column is None or not column.kind.mistakes:
-        return ""
-    return column.kind.mistake(int(column.lengths()[row % len(column)]))
+        return job.fault(found)
+    return job.fault(found, column.kind.mistake(column.length_of(row % len(column))))
 
 
-def _may_have_wrong_lengths(column: Operand) -> bool:
+def _may_have_wrong_lengths(column: AnyColumn) -> bool:
     return bool(column.kind.widths) and not column.is_limbs
 
 
@@ -88,7 +88,7 @@ def _fault_of_first_row(job: Job, status: int) -> int | None:
     return None
 
 
-def _advice(job: Job, column: Operand, cause: Cause) -> str:
+def _advice(job: Job, column: AnyColumn, cause: Cause) -> str:
     if cause >= Cause.NULL:
         return ""
     row = _native.to_bytes(column.take(np.zeros(1, np.intp)).as_bytes().storage)[0]

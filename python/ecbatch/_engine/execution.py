@@ -3,7 +3,7 @@
 import operator
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -11,37 +11,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import devices
+from .._base.arguments import check_flag
 from .._base.devices import CPU, GPU, Device
+from .._base.domain import Domain
 from .._base.errors import DeviceError
-from .._base.status import Fault, check_errors_option, fault_of, raise_if_bad
-from .._data.columns import Column, Kind, Operand
+from .._base.status import Fault, bad_rows_error, check_errors_option
 from .._data.device_array import placed
-from .._data.operands import read, read_integers
-from .._ops.costs import Estimate
-from .._ops.job import Job, check_flag
+from .._ops.estimate import Estimate
+from .._ops.job import Job, job_of
+from .._ops.operation import Operation
+from .._ops.options import NO_OPTIONS, Options
 from .._rows import ByteRows, unpad, without_bad_rows
 from . import automatic, running, self_test
-from .diagnosis import likely_mistake, warn_if_mistaken
+from .diagnosis import fault_at, warn_if_mistaken
 from .running import Outcome, Progress
 from .splitting import randomize_rows, split, wipe
 
 _MOST_THREADS = 4096
 
-_causes: ContextVar[dict[int, Fault] | None] = ContextVar("causes", default=None)
+_faults: ContextVar[dict[int, Fault] | None] = ContextVar("faults", default=None)
 
 
 @contextmanager
 def rows_apart() -> Iterator[dict[int, Fault]]:
-    """For a call whose rows come from different callers. Gives the cause of each masked row.
+    """For a call whose rows come from different callers. Gives the fault of each masked row.
 
     That no row can be read is then a matter of chance, and gets no FormatWarning.
     """
-    causes: dict[int, Fault] = {}
-    token = _causes.set(causes)
+    faults: dict[int, Fault] = {}
+    token = _faults.set(faults)
     try:
-        yield causes
+        yield faults
     finally:
-        _causes.reset(token)
+        _faults.reset(token)
 
 
 class Execution:
@@ -60,36 +62,66 @@ class Execution:
         self._progress = progress
         self._masks = errors == "mask"
 
-    def read(self, value: object, kind: Kind) -> Operand:
-        return read(value, kind, self.threads)
+    def job(
+        self,
+        operation: Operation,
+        domain: Domain,
+        options: Options = NO_OPTIONS,
+        rows: int | None = None,
+        /,
+        **operands: object,
+    ) -> AbstractContextManager[Job]:
+        return job_of(operation, domain, options, operands, self.threads, rows)
 
-    def read_integers(self, value: object, name: str) -> Column:
-        return read_integers(value, name, self.threads)
+    def values(
+        self,
+        operation: Operation,
+        domain: Domain,
+        options: Options = NO_OPTIONS,
+        rows: int | None = None,
+        /,
+        **operands: object,
+    ) -> Any:
+        """The result in the form that the operation declares, and `ok` if bad rows are masked."""
+        with job_of(operation, domain, options, operands, self.threads, rows) as job:
+            return self.result_of(job)
 
-    def values(self, job: Job, *, padded: bool = False) -> Any:
+    def verdicts(
+        self,
+        operation: Operation,
+        domain: Domain,
+        options: Options = NO_OPTIONS,
+        /,
+        **operands: object,
+    ) -> Any:
+        with job_of(operation, domain, options, operands, self.threads) as job:
+            outcome = self._run(job, job.gpu)
+            status = outcome.status
+            if status is not None and status[0] and _faults.get() is None and status.all():
+                warn_if_mistaken(job, status)
+            return _good_rows(job, outcome, job.gpu)
+
+    def result_of(self, job: Job) -> Any:
+        form = job.result
         # Rows of varying length are on the host, wherever the operands are.
-        home = None if padded else job.gpu
-        outcome = self._run(job, home)
-        self._raise_unless_masked(job, outcome)
-        if padded and isinstance(outcome.result, np.ndarray):
-            result = unpad(outcome.result, _good_rows(job, outcome, None))
-        else:
-            result = placed(home, outcome.result)
-        return (result, _good_rows(job, outcome, home)) if self._masks else result
-
-    def parts(self, job: Job, *columns: slice) -> Any:
-        """A tuple of arrays, cut from a result that holds secrets."""
-        home = job.gpu
-        outcome = self._run(job, home)
+        result_gpu = None if form.is_padded else job.gpu
+        outcome = self._run(job, result_gpu)
         try:
             self._raise_unless_masked(job, outcome)
-            result = split(outcome.result, columns, home, self.threads)
+            if form.parts:
+                result = split(outcome.result, form.parts, result_gpu, self.threads)
+            elif form.is_padded and isinstance(outcome.result, np.ndarray):
+                result = unpad(outcome.result, _good_rows(job, outcome, None))
+            else:
+                result = placed(result_gpu, outcome.result)
         finally:
-            wipe(outcome.result)
-        return (result, _good_rows(job, outcome, home)) if self._masks else result
+            if form.parts:  # They hold secrets, and have been copied out.
+                wipe(outcome.result)
+        return (result, _good_rows(job, outcome, result_gpu)) if self._masks else result
 
     def rewritten(self, job: Job, finish: Callable[[Any, ByteRows], ByteRows]) -> Any:
         """finish(result, rewritten rows). What a bad row left in the target never gets out."""
+        job = job.with_target()
         try:
             outcome = self._run(job, None)
             self._raise_unless_masked(job, outcome)
@@ -107,45 +139,37 @@ class Execution:
         """On the host, or None if every row is good."""
         return self._run(job, None).status
 
-    def verdicts(self, job: Job) -> Any:
-        home = job.gpu
-        outcome = self._run(job, home)
-        status = outcome.status
-        if status is not None and status[0] and _causes.get() is None and status.all():
-            warn_if_mistaken(job, status)
-        return _good_rows(job, outcome, home)
-
     def _raise_unless_masked(self, job: Job, outcome: Outcome) -> None:
-        if outcome.status is None:
+        if (status := outcome.status) is None or not np.count_nonzero(status):
             return
-        status, names = outcome.status, job.operand_names
         if not self._masks:
-            raise_if_bad(status, names, likely_mistake(job, status, int(np.argmax(status != 0))))
-        if job.shared_secret is not None:
-            randomize_rows(outcome.result, np.flatnonzero(status), job.shared_secret)
-        if (causes := _causes.get()) is not None:
-            for row in np.flatnonzero(status).tolist():
-                causes[row] = fault_of(int(status[row]), names, likely_mistake(job, status, row))
+            raise bad_rows_error(status, fault_at(job, status, int(np.argmax(status != 0))))
+        if job.result.shared_secret is not None:
+            randomize_rows(outcome.result, np.flatnonzero(status), job.result.shared_secret)
+        if (faults := _faults.get()) is not None:
+            faults.update(
+                (row, fault_at(job, status, row)) for row in np.flatnonzero(status).tolist()
+            )
 
-    def _run(self, job: Job, home: int | None) -> Outcome:
-        """`home` is the GPU on which the results are wanted, if any."""
+    def _run(self, job: Job, result_gpu: int | None) -> Outcome:
+        """`result_gpu` is the GPU on which the results are wanted, if any."""
         if not self._progress:
-            return self._choose_and_run(job, home, None)
+            return self._choose_and_run(job, result_gpu, None)
         from tqdm.auto import tqdm  # slow to import
 
-        with tqdm(total=job.rows, desc=job.operation, unit=" rows", unit_scale=True) as bar:
-            outcome = self._choose_and_run(job, home, lambda done: bar.update(done - bar.n))
+        with tqdm(total=job.rows, desc=job.operation.name, unit=" rows", unit_scale=True) as bar:
+            outcome = self._choose_and_run(job, result_gpu, lambda done: bar.update(done - bar.n))
             bar.update(job.rows - bar.n)
         return outcome
 
-    def _choose_and_run(self, job: Job, home: int | None, progress: Progress) -> Outcome:
+    def _choose_and_run(self, job: Job, result_gpu: int | None, progress: Progress) -> Outcome:
         theirs = None if job.gpu is None else Device("cuda", job.gpu)
         device = self._device or theirs
         if theirs is not None and theirs != device:
-            job, home = job.on_host(), None
+            job, result_gpu = job.on_host(), None
         estimate = Estimate(job, self.threads)
         if device is not None:
-            return self._run_on(device, estimate, home, progress)
+            return self._run_on(device, estimate, result_gpu, progress)
 
         device, report = automatic.choice.choose(estimate)
         try:
@@ -163,18 +187,20 @@ class Execution:
         return outcome
 
     def _run_on(
-        self, device: Device, estimate: Estimate, home: int | None, progress: Progress
+        self, device: Device, estimate: Estimate, result_gpu: int | None, progress: Progress
     ) -> Outcome:
         self_test.require_passed(device, estimate.job.domain, estimate.job.operation)
         outcome = running.run(
-            device, estimate, home, self._masks or not estimate.job.width, progress
+            device, estimate, result_gpu, self._masks or not estimate.job.width, progress
         )
         if device == GPU:
             devices.started.add(GPU)
         return outcome
 
 
-def _good_rows(job: Job, outcome: Outcome, home: int | None) -> Any:
+def _good_rows(job: Job, outcome: Outcome, result_gpu: int | None) -> Any:
     if outcome.good is not None:
-        return placed(home, outcome.good)
-    return placed(home, np.ones(job.rows, bool) if outcome.status is None else outcome.status == 0)
+        return placed(result_gpu, outcome.good)
+    return placed(
+        result_gpu, np.ones(job.rows, bool) if outcome.status is None else outcome.status == 0
+    )

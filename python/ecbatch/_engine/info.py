@@ -1,6 +1,6 @@
 """What was built, and what it can run on here."""
 
-from typing import Any
+from typing import TypedDict
 
 from .. import _native
 from .._base import devices
@@ -8,7 +8,17 @@ from .._base.errors import DeviceError
 from . import self_test
 
 
-def info() -> dict[str, Any]:
+class Info(TypedDict):
+    version: str
+    compiler: str
+    cuda_build: str | None
+    devices: list[str]
+    gpus: dict[str, str]
+    cuda_error: str | None
+    threads: int
+
+
+def info() -> Info:
     """Describes this installation. It starts CUDA on every GPU to see whether that works.
 
     "devices" has the usable names for `device=`, "gpus" the model behind each "cuda:N", and

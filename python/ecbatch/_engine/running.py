@@ -12,29 +12,11 @@ from .. import _native
 from .._base.devices import Device
 from .._base.status import CAUSE_BITS, Cause
 from .._data.gpu_view import GpuView
-from .._ops.costs import Estimate
-from .._ops.job import HASHES, Job, Options
+from .._ops.estimate import Estimate
+from .._ops.job import Job
+from .._ops.options import HASHES, Options
 from .._rows import put_rows
-
-# Memory is wiped after every other operation. That includes SM9's tests of points, since its
-# private keys are points.
-_PUBLIC = {
-    "verify",
-    "verify_digest",
-    "is_valid_point",
-    "convert_signatures",
-    "recover",
-    "ethereum_addresses",
-    "schnorr_verify",
-}
-_PUBLIC_IF_VARTIME = {"fpmul", "g1_fpmul", "g2_fpmul"}
-
-# Tests set this to put the boundaries of chunks among a few rows.
-CHUNK_ROWS = 0
-
-# In the order of FieldForm in csrc/core/op/batch.hpp. Tests and benchmarks set one.
-FIELD_FORMS = ("fastest", "integers", "doubles")
-FIELD_FORM = "fastest"
+from . import reference_device
 
 Progress = Callable[[int], object] | None
 
@@ -49,13 +31,13 @@ class Outcome:
 def run(
     device: Device,
     estimate: Estimate,
-    home: int | None = None,
+    result_gpu: int | None = None,
     wants_good: bool = False,
     progress: Progress = None,
 ) -> Outcome:
     """As `run_once`, and then again on the rows whose nonce gave r = 0, s = 0 or the like."""
     job = estimate.job
-    outcome = run_once(device, estimate, home, wants_good, progress)
+    outcome = run_once(device, estimate, result_gpu, wants_good, progress)
     if not job.width or outcome.status is None:
         return outcome
     rows = np.flatnonzero(outcome.status == Cause.RETRY)
@@ -79,46 +61,46 @@ def run(
 def run_once(
     device: Device,
     estimate: Estimate,
-    home: int | None = None,
+    result_gpu: int | None = None,
     wants_good: bool = False,
     progress: Progress = None,
 ) -> Outcome:
-    """`home` is the GPU on which the results are wanted, if any; it is then the device."""
+    """`result_gpu` is the GPU on which the results are wanted, if any; it is then the device."""
     job, on_gpu = estimate.job, device.backend == "cuda"
     if device.backend == "reference":
         return _run_reference(job, progress)
-    marked = any(column.causes is not None for column in job.columns)
-    status = _first_status(job) if marked else np.empty(job.rows, np.uint8)
-    if marked and job.rows and status.all():
+    has_unread = any(column.causes is not None for column in job.columns)
+    status = _first_status(job) if has_unread else np.empty(job.rows, np.uint8)
+    if has_unread and job.rows and status.all():
         return _without_results(job, status, wants_good)
 
     outcome = Outcome(None, None)
     out: NDArray[Any] | _native.GpuRows | None = None
-    if job.width and home is None:
+    if job.width and result_gpu is None:
         out = outcome.result = job.new_result()
-    elif job.width and home is not None:
-        outcome.result = job.new_result_on(home)
+    elif job.width and result_gpu is not None:
+        outcome.result = job.new_result_on(result_gpu)
         out = outcome.result.native_rows()
-    if wants_good and home is not None:
-        outcome.good = GpuView.empty((job.rows,), np.bool_, home)
+    if wants_good and result_gpu is not None:
+        outcome.good = GpuView.empty((job.rows,), np.bool_, result_gpu)
 
     method = estimate.faster_method(on_gpu) if job.options.method == "auto" else job.options.method
     any_bad = _native.run(
         device.backend,
         device.ordinal,
         job.domain.suite,
-        job.operation,
+        job.operation.name,
         [None if column is None else column.storage for column in job.operands],
         out,
         status,
-        _native_options(job.options, method, FIELD_FORM),
+        _native_options(job.options, method),
         domain=job.domain.packed,
         target=job.target,
-        marked=marked,
+        marked=has_unread,
         good=0 if outcome.good is None else outcome.good.address,
-        secret=not _is_public(job),
+        secret=job.operation.has_secret(job.options),
         threads=estimate.threads if on_gpu else estimate.cpu_threads,
-        chunk_rows=CHUNK_ROWS or estimate.chunk_rows(on_gpu),
+        chunk_rows=estimate.chunk_rows(on_gpu),
         progress=progress,
     )
     outcome.status = status if any_bad else None
@@ -126,8 +108,6 @@ def run_once(
 
 
 def _run_reference(job: Job, progress: Progress) -> Outcome:
-    from . import reference_device  # seldom used, and slow to import
-
     result, status = job.new_result(), _first_status(job)
     reference_device.run(job, result, status, progress)
     return Outcome(result, status if status.any() else None)
@@ -143,14 +123,10 @@ def _without_results(job: Job, status: NDArray[np.uint8], masked: bool) -> Outco
 
 
 @lru_cache(maxsize=256)
-def _native_options(options: Options, method: str, form: str) -> _native.Options:
+def _native_options(options: Options, method: str) -> _native.Options:
     settings = {**vars(options), "hash": list(HASHES).index(options.hash)}
-    del settings["method"]
-    return _native.Options(**settings, affine=method == "affine", form=FIELD_FORMS.index(form))
-
-
-def _is_public(job: Job) -> bool:
-    return job.operation in _PUBLIC or (job.operation in _PUBLIC_IF_VARTIME and job.options.vartime)
+    del settings["method"], settings["compressed"], settings["length"]
+    return _native.Options(**settings, affine=method == "affine")
 
 
 def _first_status(job: Job) -> NDArray[np.uint8]:
@@ -169,5 +145,4 @@ def _retry(job: Job, rows: NDArray[np.intp]) -> Job:
         operands=tuple(None if column is None else column.take(rows) for column in job.operands),
         rows=len(rows),
         options=replace(job.options, attempt=job.options.attempt + 1),
-        target=None,
-    )
+    ).with_target()

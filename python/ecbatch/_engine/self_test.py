@@ -17,35 +17,39 @@ from .._base.devices import Device
 from .._base.domain import HASHING, Domain
 from .._base.errors import DeviceError
 from .._data.columns import Column, Kind
-from .._ops.costs import Estimate
-from .._ops.job import Job, TableUse
-from .._ops.known_answers import KnownAnswer, example_of, halving, known_answers
+from .._ops.answers.weierstrass import halving
+from .._ops.catalog import example_of, operations_of
+from .._ops.estimate import Estimate
+from .._ops.job import Job
+from .._ops.operation import KnownAnswer, Operation, Result
+from .._ops.options import TableUse
+from .._ops.weierstrass import ECDH
 from .running import run_once
 
 _OPERAND = Kind("operand", _native.Reading.HEX)
 
-_passed: set[tuple[Device, str, bool, str]] = set()
+_passed: set[tuple[Device, str, bool, Operation | None]] = set()
 _refused: dict[Device, str] = {}
 
 
-def require_passed(device: Device, domain: Domain, operation: str = "") -> None:
+def require_passed(device: Device, domain: Domain, operation: Operation | None = None) -> None:
     """A device that has failed once is refused for every suite from then on."""
     _require_not_refused(device)
     if device.backend == "reference":
         return
-    only = operation if domain.is_sm9 else ""
+    only = operation if domain.is_sm9 else None
     test = device, domain.suite, domain.is_curve, only
     if test not in _passed:
         if domain.is_curve:
             require_passed(device, HASHING)  # which every curve uses
         example = example_of(domain)
-        for case in known_answers(example):
-            if only in ("", case.operation):
-                _require_answered(device, example, case)
+        for each in operations_of(example) if only is None else [only]:
+            for case in each.known_answers(example):
+                _require_answered(device, example, each, case)
                 # On a GPU, tables have kernels of their own, and take little time to build.
                 if case.master and device.backend == "cuda":
                     with_tables = replace(case.options, tables=TableUse.AT_ONCE)
-                    _require_answered(device, example, case._replace(options=with_tables))
+                    _require_answered(device, example, each, case._replace(options=with_tables))
         _passed.add(test)
     if not domain.is_tuned:
         _require_halves(device, domain)
@@ -54,12 +58,14 @@ def require_passed(device: Device, domain: Domain, operation: str = "") -> None:
 @lru_cache(maxsize=256)  # A program may make curves without end.
 def _require_halves(device: Device, domain: Domain) -> None:
     if domain.curve is not None:
-        _require_answered(device, domain, halving(domain.curve))
+        _require_answered(device, domain, ECDH, halving(domain.curve))
 
 
-def _require_answered(device: Device, domain: Domain, case: KnownAnswer) -> None:
-    if not is_answered(device, domain, case):
-        what = f"{domain.curve.name if domain.curve else domain.suite}, {case.operation}"
+def _require_answered(
+    device: Device, domain: Domain, operation: Operation, case: KnownAnswer
+) -> None:
+    if not is_answered(device, domain, operation, case):
+        what = f"{domain.curve.name if domain.curve else domain.suite}, {operation.name}"
         _refused[device] = f"{device} is refused: its self-test gave a wrong result ({what})"
         _require_not_refused(device)
 
@@ -70,7 +76,7 @@ def open_gpu(ordinal: int) -> str:
     return _native.open_gpu(ordinal)
 
 
-def is_answered(device: Device, domain: Domain, case: KnownAnswer) -> bool:
+def is_answered(device: Device, domain: Domain, operation: Operation, case: KnownAnswer) -> bool:
     # On a GPU each lane of a warp reads tables in its own way.
     copies = 33 if device.backend == "cuda" else 2
     operands = tuple(None if rows is None else _column(rows * copies) for rows in case.operands)
@@ -79,8 +85,11 @@ def is_answered(device: Device, domain: Domain, case: KnownAnswer) -> bool:
         operands = Column(_OPERAND, master[None]), *operands
     expected, good = bytes.fromhex(case.result), list(case.good) * copies
     width, rewrites = case.random_bytes or len(expected), bool(case.rewritten)
-    job = Job(domain, case.operation, operands, len(good), width, 0, case.options, rewrites)
+    job = Job(
+        domain, operation, operands, len(good), Result(width, rewrites=rewrites), case.options
+    )
     # No retries: a faulty device could ask for them without end.
+    job = job.with_target()
     outcome = run_once(device, Estimate(job, 1))
     if ([True] * job.rows if outcome.status is None else (outcome.status == 0).tolist()) != good:
         return False

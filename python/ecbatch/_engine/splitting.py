@@ -10,27 +10,29 @@ from numpy.typing import NDArray
 
 from .._base.devices import CPU, Device
 from .._base.domain import SM9
-from .._data.columns import Column, GpuColumn, Kind, Operand
+from .._data.columns import AnyColumn, Column, GpuColumn, Kind
 from .._data.device_array import placed
 from .._data.gpu_view import GpuView
 from .._native import Reading
-from .._ops.costs import Estimate
+from .._ops.estimate import Estimate
 from .._ops.job import Job
+from .._ops.operation import Result
+from .._ops.sm9_groups import COPY
 from . import running, self_test
 
 _PART = Kind("part", Reading.HEX)
 _BYTES_WORTH_THREADS = 1 << 20
 
-Result = NDArray[Any] | GpuView | None
+Joint = NDArray[Any] | GpuView | None
 
 
-def split(joint: Result, columns: Sequence[slice], home: int | None, threads: int) -> Any:
-    """A new array for each slice of the columns, on the GPU `home` if there is one."""
+def split(joint: Joint, columns: Sequence[slice], result_gpu: int | None, threads: int) -> Any:
+    """A new array for each slice of the columns, on the GPU `result_gpu` if there is one."""
     assert joint is not None
-    return tuple(_part(joint, each, home, threads) for each in columns)
+    return tuple(_part(joint, each, result_gpu, threads) for each in columns)
 
 
-def randomize_rows(result: Result, rows: NDArray[np.intp], columns: slice) -> None:
+def randomize_rows(result: Joint, rows: NDArray[np.intp], columns: slice) -> None:
     """Puts fresh random bytes there, so that a peer cannot choose a secret by sending a bad row."""
     assert result is not None
     if isinstance(result, np.ndarray):
@@ -47,24 +49,26 @@ def randomize_rows(result: Result, rows: NDArray[np.intp], columns: slice) -> No
         wipe(copy)
 
 
-def wipe(result: Result) -> None:
+def wipe(result: Joint) -> None:
     # What is on a GPU is wiped as it is dropped.
     if isinstance(result, np.ndarray):
         result.fill(0)
 
 
-def _part(joint: NDArray[Any] | GpuView, columns: slice, home: int | None, threads: int) -> Any:
+def _part(
+    joint: NDArray[Any] | GpuView, columns: slice, result_gpu: int | None, threads: int
+) -> Any:
     if isinstance(joint, GpuView):
         start, stop, _ = columns.indices(joint.shape[1])
         view = replace(joint, address=joint.address + start, shape=(joint.shape[0], stop - start))
         gpu = Device("cuda", joint.ordinal)
-        self_test.require_passed(gpu, SM9, "copy")
-        return placed(home, _copied(GpuColumn(_PART, view), gpu, home, threads))
+        self_test.require_passed(gpu, SM9, COPY)
+        return placed(result_gpu, _copied(GpuColumn(_PART, view), gpu, result_gpu, threads))
     rows = joint[:, columns]
-    if home is not None:
+    if result_gpu is not None:
         part = rows.copy()
         try:
-            return placed(home, part)
+            return placed(result_gpu, part)
         finally:
             wipe(part)
     if threads == 1 or rows.size < _BYTES_WORTH_THREADS:
@@ -72,6 +76,6 @@ def _part(joint: NDArray[Any] | GpuView, columns: slice, home: int | None, threa
     return _copied(Column(_PART, rows), CPU, None, threads)
 
 
-def _copied(column: Operand, device: Device, home: int | None, threads: int) -> Result:
-    job = Job(SM9, "copy", (column,), len(column), column.longest())
-    return running.run_once(device, Estimate(job, threads), home).result
+def _copied(column: AnyColumn, device: Device, result_gpu: int | None, threads: int) -> Joint:
+    job = Job(SM9, COPY, (column,), len(column), Result(column.longest()))
+    return running.run_once(device, Estimate(job, threads), result_gpu).result

@@ -11,7 +11,7 @@ from .._base.errors import holding_warnings
 from .._data.conversions import from_ints, to_ints
 from .._data.kinds import DEFAULT_USER_ID
 from .._engine.hash import hash
-from .._ops.job import HASHES
+from .._ops.options import HASHES
 from .._rows import ByteRows
 from .findings import Clause, Condition
 from .spellings import Mask, Spelling, as_hex, lengths, selected

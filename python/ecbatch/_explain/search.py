@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.names import weierstrass_curves
-from .._base.status import CAUSE_MASK, Cause, describe
+from .._base.status import CAUSE_MASK, Cause
 from .._data.columns import Column, Kind
 from .._data.kinds import DEFAULT_USER_ID, width_of
 from .._data.operands import read
 from .._engine.execution import Execution
 from .._native import Reading
-from .._ops.job import Job, Options
+from .._ops.job import Job
+from .._ops.operation import Operation
+from .._ops.options import Options
 from .._rows import ByteRows, byte_rows
 from . import conventions as _conventions
 from . import spellings as _spellings
@@ -39,23 +41,27 @@ Conditions = tuple[Condition, ...]
 
 def diagnose(
     curve: Verifier,
-    job: Job,
-    given: tuple[object, ...],
-    device: str | None,
-    threads: int | None,
-    progress: bool,
+    operation: Operation,
+    options: Options,
+    given: dict[str, object],
+    *,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
 ) -> tuple[NDArray[np.uint16], list[Finding]]:
-    """A code for each row of a verification, and each code's finding. Zero stands for a valid row.
+    """A code for each row of a verification, and each code's finding. Zero is for a valid row.
 
-    `given` has the job's operands as the caller passed them.
+    `given` has the operands by parameter, as the caller passed them.
     """
-    status = Execution(device, threads, progress).statuses(job)
+    execution = Execution(device, threads, progress)
+    with execution.job(operation, curve._domain, options, **given) as job:
+        status = execution.statuses(job)
     codes, numbers = np.zeros(job.rows, np.uint16), {Finding(): 0}
     if status is None:
         return codes, list(numbers)
 
     for value in np.flatnonzero(np.bincount(status)[1:]) + 1:
-        finding = Finding(describe(_portable(int(value)), job.operand_names))
+        finding = Finding(job.fault(_portable(int(value))).reason)
         codes[status == value] = numbers.setdefault(finding, len(numbers))
     run = {"device": device, "threads": threads}
     if curve.scheme == "eddsa":
@@ -64,8 +70,8 @@ def diagnose(
         search = _Search(_WeierstrassTrials(cast(WeierstrassVerifier, curve), job, run))
         widths = curve._kinds.p_width, 0, curve._kinds.n_width, 0
     sources = [
-        _Source(column.on_host().as_bytes(), value, width)
-        for column, value, width in zip(job.operands, given, widths, strict=False)
+        _Source(column.on_host().as_bytes(), given[operand.parameter], width)
+        for operand, column, width in zip(operation.operands, job.operands, widths, strict=False)
         if column is not None
     ]
     is_searched = status != 0
@@ -204,7 +210,7 @@ class _WeierstrassTrials:
     def __init__(self, curve: WeierstrassVerifier, job: Job, run: dict[str, Any]) -> None:
         self._curve = curve
         self._options: Options = job.options
-        self._digests = job.operation == "verify_digest"
+        self._digests = job.operation.name == "verify_digest"
         self._run = run
 
     def __call__(

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
+from .._base.domain import Domain
+
 
 class Verifier(Protocol):
     @property
     def name(self) -> str: ...
     @property
     def scheme(self) -> Literal["ecdsa", "sm2", "eddsa"]: ...
+    @property
+    def _domain(self) -> Domain: ...
     @property
     def _kinds(self) -> Any: ...
     @property

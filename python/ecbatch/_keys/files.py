@@ -125,7 +125,7 @@ def _password(password: object) -> bytes | None:
     # The codec's exception holds the password, so it must not become our context.
     with suppress(UnicodeError):
         return password.encode()
-    raise ValueError(describe(Cause.NOT_UNICODE, ["password"]))
+    raise ValueError(describe(Cause.NOT_UNICODE, "password"))
 
 
 def _as_stored(curve: KeyCurve) -> str | Parameters:
@@ -185,7 +185,7 @@ def _single(key: object, kind: Kind) -> bytes:
     if len(column) != 1:
         raise ValueError(f"a file holds one {kind.name}, not {len(column)}")
     if column.causes is not None and column.causes[0]:
-        raise ValueError(describe(int(column.causes[0]), [kind.name]))
+        raise ValueError(describe(int(column.causes[0]), kind.name))
     (value,) = _native.to_bytes(column.storage)
     if len(value) not in kind.widths:
         raise ValueError(f"the {kind.name} has {len(value)} bytes, not {kind.lengths}")

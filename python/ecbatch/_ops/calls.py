@@ -1,20 +1,26 @@
-"""What `Batcher` and `ecbatch.dask.map` know of a call, which they read from its signature."""
+"""Which operation a public call performs, and what `Batcher` and `dask.map` take from that."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
-from .._data.operands import Part
+from .._data.columns import Kind
+from .operation import Count, Operand, Operation, Secrecy
 
-# The operands that are small integers. Unlike any other, a 1-D array of uint8 is a column of them.
-INTEGER_OPERANDS = ("v", "length")
-_ONE_A_CALL = ("master", "master_public", "base")
-_WITHOUT_ROWS = {
-    "generate_keys": "it takes no rows",
-    "explain": "it has no result for a valid row",
-}
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_performed: dict[object, Operation] = {}
+
+
+def performs(operation: Operation) -> Callable[[_Function], _Function]:
+    """Marks a public call. Of several operations, it names the one that has all the operands."""
+
+    def marked(function: _Function) -> _Function:
+        _performed[function] = operation
+        return function
+
+    return marked
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +29,12 @@ class RowCall:
 
     name: str
     signature: inspect.Signature  # without `self`
-    operands: tuple[str, ...]  # the parameters that hold values; the others are options
+    operands: dict[str, Operand]  # by parameter, in their order. The others are options.
 
     @property
-    def singles(self) -> tuple[str, ...]:
+    def singles(self) -> list[str]:
         """The operands that are one value for a whole call."""
-        return tuple(name for name in self.operands if name in _ONE_A_CALL)
+        return [name for name, operand in self.operands.items() if operand.values is Count.ONE]
 
     @property
     def gives_verdicts(self) -> bool:
@@ -36,7 +42,7 @@ class RowCall:
 
     def is_absent(self, operand: str, value: object) -> bool:
         """None leaves out such an operand as `base`. In any other, it is a null."""
-        return value is None and self.signature.parameters[operand].default is None
+        return value is None and self.operands[operand].is_optional
 
     def bind(self, arguments: Sequence[Any], options: Mapping[str, Any]) -> dict[str, Any]:
         """What was given, by the names of the parameters."""
@@ -46,27 +52,29 @@ class RowCall:
             raise TypeError(f"{self.name}: {error}") from None
 
 
+def is_small_integer(operand: Operand) -> bool:
+    return isinstance(operand.kind, Kind) and operand.kind.is_small_integer
+
+
+def makes_secrets(call: object) -> bool:
+    operation = _operation_of(call)
+    return operation is not None and operation.secrecy is Secrecy.MAKES_ONE
+
+
 def row_call(call: object, user: str) -> RowCall:
     """`user` is the name of what it was given to, for the error if it is no such call."""
-    function = call.__func__ if inspect.ismethod(call) else call
-    if inspect.isfunction(function) and function.__module__.partition(".")[0] == "ecbatch":
-        name, known = function.__name__, _described(function, function is not call)
-        if name in _WITHOUT_ROWS:
-            raise ValueError(f"{user} does not take {name}: {_WITHOUT_ROWS[name]}")
-        if known is not None:
-            return known
+    operation, name = _operation_of(call), getattr(call, "__name__", "")
+    if operation is not None and not operation.operands:
+        raise ValueError(f"{user} does not take {name}: it takes no rows")
+    if name == "explain" and inspect.ismethod(call):
+        raise ValueError(f"{user} does not take {name}: it has no result for a valid row")
+    if operation is not None:
+        described = _described(getattr(call, "__func__", call), inspect.ismethod(call))
+        if "self" not in described.signature.parameters:
+            return described
     raise TypeError(
         f"{user} takes a batch call of ecbatch itself, such as sm2.verify, and then its arguments"
     )
-
-
-def as_part(operand: str, values: object) -> object:
-    """Some rows of a column, for a call that is to treat them as it would the whole column.
-
-    A call takes one row for a single value. An empty single `dst` fails the whole call, where in a
-    column it is only a bad row.
-    """
-    return Part(values) if operand == "dst" else values
 
 
 def refuse_nonces(given: Mapping[str, Any], user: str) -> None:
@@ -74,12 +82,17 @@ def refuse_nonces(given: Mapping[str, Any], user: str) -> None:
         raise ValueError(f"{user} refuses unsafe_nonces, which are for known-answer tests")
 
 
+def _operation_of(call: object) -> Operation | None:
+    function = call.__func__ if inspect.ismethod(call) else call
+    return _performed.get(function) if inspect.isfunction(function) else None
+
+
 @cache
-def _described(function: Callable[..., Any], is_bound: bool) -> RowCall | None:
+def _described(function: Callable[..., Any], is_bound: bool) -> RowCall:
     parameters = list(inspect.signature(function).parameters.values())[is_bound:]
-    names = [parameter.name for parameter in parameters]
-    if function.__name__.startswith("_") or "progress" not in names or "self" in names:
-        return None
-    # An operand may come in any form, so it alone is annotated as `object`.
-    operands = (p.name for p in parameters if p.annotation is object and p.name != "unsafe_nonces")
-    return RowCall(function.__name__, inspect.Signature(parameters), tuple(operands))
+    declared = {
+        each.parameter: each for each in _performed[function].operands if not each.is_cut_out
+    }
+    declared.pop("unsafe_nonces", None)
+    operands = {each.name: declared[each.name] for each in parameters if each.name in declared}
+    return RowCall(function.__name__, inspect.Signature(parameters), operands)

@@ -1,114 +1,38 @@
 """One operation over columns, as every device takes it."""
 
-import operator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import reference
 from .._base.domain import Domain
 from .._base.errors import shown
-from .._data.columns import Column, Operand, limb_count
+from .._base.status import CAUSE_BITS, CAUSE_MASK, Fault, fault_of
+from .._data.columns import AnyColumn, Column, Kind, limb_count
 from .._data.gpu_view import GpuView
+from .._data.operands import read
 from .._rows import ByteRows, byte_rows
-
-# In the order of HashName in csrc/core/op/batch.hpp, with the length of a digest.
-HASHES = {"sha224": 28, "sha256": 32, "sha384": 48, "sha512": 64, "sm3": 32, "keccak256": 32}
+from .operation import Count, Operand, Operation, Result, Setting
+from .options import NO_OPTIONS, Options
 
 REWRITTEN = 1  # as Batch::kRewritten
-
-
-def check_flag(name: str, value: object) -> None:
-    # A string such as "no" is true, and some of these flags give up a protection.
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {type(value).__name__}")
-
-
-def bounded(name: str, value: Any, least: int, most: int) -> int:
-    """An integer option, as an int."""
-    if isinstance(value, bool | np.bool_) or not hasattr(type(value), "__index__"):
-        raise TypeError(f"{name} must be an int, not {type(value).__name__}")
-    number = operator.index(value)
-    if not least <= number <= most:
-        raise ValueError(f"{name} must be from {least} to {most:,}, not {shown(number)}")
-    return number
-
-
-def count_of(what: str, n: int) -> int:
-    number = operator.index(n)
-    if number < 0:
-        raise ValueError(f"the number of {what} cannot be negative: {shown(number)}")
-    return number
-
-
-def digest_width(name: str) -> int:
-    if not isinstance(name, str) or name not in HASHES:
-        raise ValueError(f"unknown hash {shown(name)}: choose from {', '.join(HASHES)}")
-    return HASHES[name]
-
-
-def default_hash(curve: reference.Curve) -> str:
-    if curve is reference.SM2:
-        return "sm3"
-    bits = curve.n.bit_length()
-    return "sha256" if bits <= 256 else "sha384" if bits <= 384 else "sha512"
-
-
-class TableUse(IntEnum):
-    """As in csrc/core/op/batch.hpp."""
-
-    ONCE_WORTHWHILE = 0
-    AT_ONCE = 1
-    NEVER = 2
-
-
-@dataclass(frozen=True)
-class Options:
-    """As in csrc/core/op/batch.hpp, but for `method`, which may still be "auto"."""
-
-    hash: str = "sha256"
-    vartime: bool = False
-    deterministic: bool = False
-    low_s: bool = False
-    der: bool = False
-    prehash: bool = False
-    hid: int = 0
-    initiator: bool = False
-    tables: TableUse = TableUse.ONCE_WORTHWHILE
-    attempt: int = 0
-    method: str = "auto"
-
-    def __post_init__(self) -> None:
-        for name in ("vartime", "deterministic", "low_s", "prehash", "initiator"):
-            check_flag(name, getattr(self, name))
-        digest_width(self.hash)
-        if self.method not in ("auto", "affine", "jacobian"):
-            raise ValueError(
-                f"method must be 'auto', 'affine' or 'jacobian', not {shown(self.method)}"
-            )
-
-
-_DEFAULTS = Options()
 
 
 @dataclass(slots=True)
 class Job:
     domain: Domain
-    operation: str
-    operands: tuple[Operand | None, ...]  # in the order that csrc/core/op gives for the operation
+    operation: Operation
+    operands: tuple[AnyColumn | None, ...]  # as the operation declares them; None if absent
     rows: int
-    width: int = 0  # of a result row in bytes; zero if the statuses are the result
-    limbs_of: int = 0  # for a result in limb form, the width of each of its integers
-    options: Options = _DEFAULTS
-    # Whether a second result goes to `target`, at the offsets of the operand at REWRITTEN.
-    rewrites: bool = False
+    result: Result
+    options: Options = NO_OPTIONS
+    # If the result rewrites an operand, it goes here, at the offsets of the one at REWRITTEN.
     target: NDArray[np.uint8] | None = field(default=None, repr=False)
-    # The bytes of a result row that two parties must agree on. In a bad row they are random.
-    shared_secret: slice | None = None
-    columns: list[Operand] = field(init=False)  # the operands that are present
+    columns: list[AnyColumn] = field(init=False)  # the operands that are present
     gpu: int | None = field(init=False)  # the one that the caller has operands on
 
     def __post_init__(self) -> None:
@@ -118,8 +42,24 @@ class Job:
             names = " and ".join(f"cuda:{ordinal}" for ordinal in sorted(ordinals))
             raise ValueError(f"the operands are on {names}; to_device moves an array")
         self.gpu = ordinals.pop() if ordinals else None
-        if self.rewrites and self.target is None:
-            self.target = np.empty(self._offsets()[-1], np.uint8)
+
+    @property
+    def width(self) -> int:
+        return self.result.width
+
+    @property
+    def limbs_of(self) -> int:
+        """For a result in limb form, the width of each of its integers. Otherwise zero."""
+        return self.result.limbs_of if self.result.limbs_of and self.columns[0].is_limbs else 0
+
+    def operand(self, parameter: str) -> AnyColumn | None:
+        declared = zip(self.operation.operands, self.operands, strict=True)
+        return next((column for each, column in declared if each.parameter == parameter), None)
+
+    def fault(self, status: int, advice: str = "") -> Fault:
+        position = status >> CAUSE_BITS
+        parameter = self.operation.operands[position].parameter
+        return fault_of(status & CAUSE_MASK, parameter, self.operand_names[position], advice)
 
     @property
     def operand_names(self) -> list[str]:
@@ -130,6 +70,11 @@ class Job:
         """What the target holds, in bad rows too."""
         assert self.target is not None
         return byte_rows(self.target, self._offsets())
+
+    def with_target(self) -> "Job":
+        """With a new one, if it rewrites an operand. That must have offsets by now."""
+        target = np.empty(self._offsets()[-1], np.uint8) if self.result.rewrites else None
+        return replace(self, target=target)
 
     def wipe_target(self) -> None:
         if self.target is not None:
@@ -159,10 +104,73 @@ class Job:
         return source.offsets
 
 
-def common_rows(*operands: Operand | None) -> int:
-    """A single value serves any number of rows, none included."""
-    batches = [column for column in operands if column is not None and len(column) != 1]
+@contextmanager
+def job_of(
+    operation: Operation,
+    domain: Domain,
+    options: Options,
+    values: Mapping[str, object],
+    threads: int,
+    rows: int | None = None,
+) -> Iterator[Job]:
+    """Reads the values, which are by parameter. `rows` is for a call that names their number."""
+    kinds, result = _forms(operation, domain, options)
+    columns = [
+        read(values[operand.parameter], kind, threads) if _is_given(operand, values) else None
+        for operand, kind in zip(operation.operands, kinds, strict=True)
+    ]
+    rows = _rows(operation, columns, rows)
+    copies: list[Column] = []
+    try:
+        for position, (operand, column) in enumerate(zip(operation.operands, columns, strict=True)):
+            if column is not None and operand.prepare is not None:
+                columns[position] = prepared = operand.prepare(column)
+                if operand.is_wiped and prepared is not column and isinstance(prepared, Column):
+                    copies.append(prepared)
+        yield Job(domain, operation, tuple(columns), rows, result, options)
+    finally:
+        for copy in copies:
+            copy.data.fill(0)
+
+
+@lru_cache(maxsize=1024)
+def _forms(operation: Operation, domain: Domain, options: Options) -> tuple[list[Kind], Result]:
+    setting, result = Setting(domain, options), operation.result
+    kinds = (operand.kind for operand in operation.operands)
+    return (
+        [kind if isinstance(kind, Kind) else kind(setting) for kind in kinds],
+        result if isinstance(result, Result) else result(setting),
+    )
+
+
+def _is_given(operand: Operand, values: Mapping[str, object]) -> bool:
+    if operand.is_cut_out or operand.parameter not in values:
+        return False
+    return not (operand.is_optional and values[operand.parameter] is None)
+
+
+def _rows(operation: Operation, columns: list[AnyColumn | None], named: int | None) -> int:
+    """The number of rows, on which the operands must agree. A single value serves any."""
+    batches: list[AnyColumn] = []
+    exact: list[tuple[Operand, int]] = []
+    for operand, column in zip(operation.operands, columns, strict=True):
+        if column is None:
+            continue
+        if operand.values is not Count.ANY:
+            exact.append((operand, len(column)))
+        # Optional nonces follow the other operands, and never add rows to them.
+        adds_rows = operand.values is Count.ANY or (
+            operand.values is Count.ONE_A_ROW and not operand.is_optional
+        )
+        if adds_rows and len(column) != 1:
+            batches.append(column)
     if len({len(column) for column in batches}) > 1:
         counts = ", ".join(f"{len(column)} for the {column.kind.name}" for column in batches)
         raise ValueError(f"the operands differ in their number of rows: {counts}")
-    return len(batches[0]) if batches else 1
+    rows = len(batches[0]) if batches else 1 if named is None else named
+    if named not in (None, rows):
+        raise ValueError(f"n is {shown(named)}, but there are {rows} identities")
+    for operand, given in exact:
+        if given != (1 if operand.values is Count.ONE else rows):
+            raise ValueError(operand.miscount.format(given=given, rows=rows))
+    return rows

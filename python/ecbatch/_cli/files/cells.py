@@ -38,7 +38,7 @@ def decoded(table: pa.Table, encodings: Mapping[str, str | None]) -> dict[str, p
             trimmed = pc.ascii_trim(arrays.single(cells).view(pa.large_string()), _PADDING)
             rows, ok = decode(trimmed, errors="mask")
         columns[role] = pa.array(rows)
-        causes.append(arrays.where(~ok, describe(cause, [noun(role)])))
+        causes.append(arrays.where(~ok, describe(cause, noun(role))))
     return {**columns, CAUSE: arrays.first_given(*causes)}
 
 

@@ -13,7 +13,7 @@ from ..._base.errors import shown
 from ..._base.names import curve
 from ..._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES, sm9
 from ..._explain.findings import Condition
-from ..._ops.job import HASHES
+from ..._ops.options import HASHES
 from ...reference.rfc8032 import _LONGEST_CONTEXT
 from .header import (
     CONTEXT,

@@ -1,1 +1,4 @@
-"""The twin of each operation on `ecbatch.reference`, for one row."""
+"""The twin of each operation on `ecbatch.reference`: a function of one row.
+
+It gives the row's result, followed by the rewritten operand if there is one, or raises BadRow.
+"""

@@ -1,16 +1,15 @@
-"""device="reference" on SM9: one row of each operation."""
+"""The twins of the operations of SM9."""
 
-import secrets
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeVar
 
 from ..._base.status import Cause
-from ..._curves.sm9_operands import G1_WIDTH, G2_WIDTH, GT_WIDTH, SIGNATURE_WIDTH, WIDTH
+from ..._data.sm9_kinds import G1_WIDTH, G2_WIDTH, GT_WIDTH, SIGNATURE_WIDTH, WIDTH
 from ...reference import sm9
 from ...reference.curves import Point
 from ...reference.sm9 import G1, G2, Fp12, N, TwistPoint
-from .reader import BadRow, Reader, require
+from .reader import BadRow, Row, random_below, require
 
 _T = TypeVar("_T")
 
@@ -31,7 +30,7 @@ def _from_scalar(value: int) -> bytes:
 
 
 def _drawn() -> int:
-    return 1 + secrets.randbelow(N - 1)
+    return random_below(N)
 
 
 def _decoded(decode: Callable[[bytes], _T], data: bytes, width: int, position: int) -> _T | None:
@@ -52,178 +51,202 @@ def _present(value: _T | None, cause: Cause, position: int) -> _T:
     return value
 
 
-class Sm9Row(Reader):
-    """A public method for each operation. It gives the result, and then the rewritten operand."""
+def g1_fpmul(row: Row) -> bytes:
+    base = _g1(row, 1) if 1 in row.cells else G1.generator
+    return _from_g1(G1.multiply(_scalar(row, 0), base))
 
-    def g1_fpmul(self) -> bytes:
-        base = self._g1(1) if 1 in self._cells else G1.generator
-        return _from_g1(G1.multiply(self._scalar(0), base))
 
-    def g2_fpmul(self) -> bytes:
-        base = self._g2(1) if 1 in self._cells else G2.generator
-        return _from_g2(G2.multiply(self._scalar(0), base))
+def g2_fpmul(row: Row) -> bytes:
+    base = _g2(row, 1) if 1 in row.cells else G2.generator
+    return _from_g2(G2.multiply(_scalar(row, 0), base))
 
-    g1_upmul, g2_upmul = g1_fpmul, g2_fpmul
 
-    def g1_add(self) -> bytes:
-        return _from_g1(G1.add(self._g1(0), self._g1(1)))
+def g1_add(row: Row) -> bytes:
+    return _from_g1(G1.add(_g1(row, 0), _g1(row, 1)))
 
-    def g2_add(self) -> bytes:
-        return _from_g2(G2.add(self._g2(0), self._g2(1)))
 
-    def g1_is_valid_point(self) -> bytes:
-        self._finite_g1(0)
-        return b""
+def g2_add(row: Row) -> bytes:
+    return _from_g2(G2.add(_g2(row, 0), _g2(row, 1)))
 
-    def g2_is_valid_point(self) -> bytes:
-        self._finite_g2(0)
-        return b""
 
-    def gt_mul(self) -> bytes:
-        return (self._gt(0) * self._gt(1)).to_bytes()
+def g1_is_valid_point(row: Row) -> bytes:
+    _finite_g1(row, 0)
+    return b""
 
-    def gt_pow(self) -> bytes:
-        return (self._gt(0) ** self._scalar(1)).to_bytes()
 
-    def pairing(self) -> bytes:
-        return sm9.pairing(self._g1(0), self._g2(1)).to_bytes()
+def g2_is_valid_point(row: Row) -> bytes:
+    _finite_g2(row, 0)
+    return b""
 
-    def generate_keys(self) -> bytes:
-        return _from_scalar(_drawn())
 
-    def sign_master_public(self) -> bytes:
-        return _from_g2(sm9.sign_master_public(self._secret(0, N)))
+def gt_mul(row: Row) -> bytes:
+    return (_gt(row, 0) * _gt(row, 1)).to_bytes()
 
-    def encrypt_master_public(self) -> bytes:
-        return _from_g1(sm9.encrypt_master_public(self._secret(0, N)))
 
-    def sign_keys(self) -> bytes:
-        key = sm9.sign_key(self._secret(0, N), self._cells[1], self._options.hid)
-        return _from_g1(_present(key, Cause.NO_INVERSE, 1))
+def gt_pow(row: Row) -> bytes:
+    return (_gt(row, 0) ** _scalar(row, 1)).to_bytes()
 
-    def encrypt_keys(self) -> bytes:
-        key = sm9.encrypt_key(self._secret(0, N), self._cells[1], self._options.hid)
-        return _from_g2(_present(key, Cause.NO_INVERSE, 1))
 
-    def sign(self) -> bytes:
-        master, key = self._signing_master(), self._finite_g1(2)
-        h, s = self._with_a_nonce(3, lambda r: sm9.sign(master, key, self._cells[1], r))
-        signature = _from_scalar(h) + _from_g1(s)
-        if not self._options.der:
-            return signature
-        encoded = sm9.signature_to_der(signature)
-        return encoded + bytes([len(encoded)])
+def pairing(row: Row) -> bytes:
+    return sm9.pairing(_g1(row, 0), _g2(row, 1)).to_bytes()
 
-    def verify(self) -> bytes:
-        master, (h, s) = self._signing_master(), self._h_and_s(2)
-        valid = sm9.verify(master, self._cells[3], self._cells[1], h, s, self._options.hid)
-        require(valid, Cause.MISMATCH, 2)
-        return b""
 
-    def encapsulate(self) -> bytes:
-        master, identity = self._master_and_recipient(1)
-        length, hid = self._job.width - G1_WIDTH, self._options.hid
-        key, c = self._with_a_nonce(2, lambda r: sm9.encapsulate(master, identity, r, length, hid))
-        return _from_g1(c) + key
+def generate_keys(row: Row) -> bytes:
+    return _from_scalar(_drawn())
 
-    def decapsulate(self) -> bytes:
-        key, c = self._finite_g2(0), self._finite_g1(2)
-        return _present(sm9.decapsulate(key, self._cells[1], c, self._job.width), Cause.MISMATCH, 2)
 
-    def encrypt(self) -> bytes:
-        master, identity = self._master_and_recipient(2)
-        message, hid = self._filled(1), self._options.hid
-        c1, c3, c2 = self._with_a_nonce(3, lambda r: sm9.encrypt(master, identity, message, r, hid))
-        return _from_g1(c1) + c3 + c2
+def sign_master_public(row: Row) -> bytes:
+    return _from_g2(sm9.sign_master_public(row.secret(0, N)))
 
-    def decrypt(self) -> bytes:
-        key, c1 = self._finite_g2(0), self._finite_g1(2)
-        message = sm9.decrypt(key, self._cells[4], c1, self._cells[3], self._filled(1))
-        return _present(message, Cause.MISMATCH, 3)
 
-    def exchange_start(self) -> bytes:
-        master, peer = self._master_and_recipient(1)
-        r = self._secret(2, N) if 2 in self._cells else _drawn()
-        return _from_g1(sm9.exchange_start(master, peer, r, self._options.hid)) + _from_scalar(r)
+def encrypt_master_public(row: Row) -> bytes:
+    return _from_g1(sm9.encrypt_master_public(row.secret(0, N)))
 
-    def exchange_finish(self) -> bytes:
-        master, peer = self._master_and_recipient(3)
-        finished = sm9.exchange_finish(
-            master,
-            self._finite_g2(1),
-            self._cells[2],
-            peer,
-            self._secret(4, N),
-            self._finite_g1(5),
-            initiator=self._options.initiator,
-            length=self._job.width - 2 * WIDTH,
-            hid=self._options.hid,
-        )
-        assert finished is not None
-        secret, to_send, to_expect = finished
-        return to_send + to_expect + secret
 
-    def copy(self) -> bytes:
-        return self._cells[0]
+def sign_keys(row: Row) -> bytes:
+    key = sm9.sign_key(row.secret(0, N), row.cells[1], row.options.hid)
+    return _from_g1(_present(key, Cause.NO_INVERSE, 1))
 
-    @property
-    def _n_width(self) -> int:
-        return WIDTH
 
-    def _scalar(self, position: int) -> int:
-        return self._integer(position, WIDTH) % N
+def encrypt_keys(row: Row) -> bytes:
+    key = sm9.encrypt_key(row.secret(0, N), row.cells[1], row.options.hid)
+    return _from_g2(_present(key, Cause.NO_INVERSE, 1))
 
-    def _g1(self, position: int) -> Point:
-        return _decoded(G1.decode_point, self._cells[position], G1_WIDTH, position)
 
-    def _g2(
-        self, position: int, contains: Callable[[TwistPoint], bool] = G2.contains
-    ) -> TwistPoint:
-        point = _decoded(G2.decode_point, self._cells[position], G2_WIDTH, position)
-        require(point is None or contains(point), Cause.NOT_IN_SUBGROUP, position)
-        return point
+def sign(row: Row) -> bytes:
+    master, key = _signing_master(row), _finite_g1(row, 2)
+    h, s = _with_a_nonce(row, 3, lambda r: sm9.sign(master, key, row.cells[1], r))
+    signature = _from_scalar(h) + _from_g1(s)
+    if not row.options.der:
+        return signature
+    encoded = sm9.signature_to_der(signature)
+    return encoded + bytes([len(encoded)])
 
-    def _finite_g1(self, position: int) -> Point:
-        return _present(self._g1(position), Cause.INFINITY, position)
 
-    def _finite_g2(self, position: int) -> TwistPoint:
-        return _present(self._g2(position), Cause.INFINITY, position)
+def verify(row: Row) -> bytes:
+    master, (h, s) = _signing_master(row), _h_and_s(row, 2)
+    valid = sm9.verify(master, row.cells[3], row.cells[1], h, s, row.options.hid)
+    require(valid, Cause.MISMATCH, 2)
+    return b""
 
-    def _fp12(self, position: int) -> Fp12:
+
+def encapsulate(row: Row) -> bytes:
+    master, identity = _master_and_recipient(row, 1)
+    length, hid = row.width - G1_WIDTH, row.options.hid
+    key, c = _with_a_nonce(row, 2, lambda r: sm9.encapsulate(master, identity, r, length, hid))
+    return _from_g1(c) + key
+
+
+def decapsulate(row: Row) -> bytes:
+    key, c = _finite_g2(row, 0), _finite_g1(row, 2)
+    return _present(sm9.decapsulate(key, row.cells[1], c, row.width), Cause.MISMATCH, 2)
+
+
+def encrypt(row: Row) -> bytes:
+    master, identity = _master_and_recipient(row, 2)
+    message, hid = row.filled(1), row.options.hid
+    c1, c3, c2 = _with_a_nonce(row, 3, lambda r: sm9.encrypt(master, identity, message, r, hid))
+    return _from_g1(c1) + c3 + c2
+
+
+def decrypt(row: Row) -> bytes:
+    key, c1 = _finite_g2(row, 0), _finite_g1(row, 2)
+    message = sm9.decrypt(key, row.cells[4], c1, row.cells[3], row.filled(1))
+    return _present(message, Cause.MISMATCH, 3)
+
+
+def exchange_start(row: Row) -> bytes:
+    master, peer = _master_and_recipient(row, 1)
+    r = row.secret(2, N) if 2 in row.cells else _drawn()
+    return _from_g1(sm9.exchange_start(master, peer, r, row.options.hid)) + _from_scalar(r)
+
+
+def exchange_finish(row: Row) -> bytes:
+    master, peer = _master_and_recipient(row, 3)
+    finished = sm9.exchange_finish(
+        master,
+        _finite_g2(row, 1),
+        row.cells[2],
+        peer,
+        row.secret(4, N),
+        _finite_g1(row, 5),
+        initiator=row.options.initiator,
+        length=row.width - 2 * WIDTH,
+        hid=row.options.hid,
+    )
+    assert finished is not None
+    secret, to_send, to_expect = finished
+    return to_send + to_expect + secret
+
+
+def copy(row: Row) -> bytes:
+    return row.cells[0]
+
+
+def _scalar(row: Row, position: int) -> int:
+    return row.integer(position, WIDTH) % N
+
+
+def _g1(row: Row, position: int) -> Point:
+    return _decoded(G1.decode_point, row.cells[position], G1_WIDTH, position)
+
+
+def _g2(
+    row: Row, position: int, contains: Callable[[TwistPoint], bool] = G2.contains
+) -> TwistPoint:
+    point = _decoded(G2.decode_point, row.cells[position], G2_WIDTH, position)
+    require(point is None or contains(point), Cause.NOT_IN_SUBGROUP, position)
+    return point
+
+
+def _finite_g1(row: Row, position: int) -> Point:
+    return _present(_g1(row, position), Cause.INFINITY, position)
+
+
+def _finite_g2(row: Row, position: int) -> TwistPoint:
+    return _present(_g2(row, position), Cause.INFINITY, position)
+
+
+def _fp12(row: Row, position: int) -> Fp12:
+    try:
+        return Fp12.from_bytes(row.sized(position, GT_WIDTH))
+    except ValueError:
+        raise BadRow(Cause.RANGE, position) from None
+
+
+def _gt(row: Row, position: int) -> Fp12:
+    element = _fp12(row, position)
+    require(sm9.is_in_gt(element), Cause.NOT_IN_SUBGROUP, position)
+    return element
+
+
+def _signing_master(row: Row) -> TwistPoint:
+    return _present(_g2(row, 0, _is_public_point_in_g2), Cause.INFINITY, 0)
+
+
+def _master_and_recipient(row: Row, position: int) -> tuple[Point, bytes]:
+    master, identity = _finite_g1(row, 0), row.cells[position]
+    require(sm9.identity_point(master, identity, row.options.hid), Cause.NO_INVERSE, position)
+    return master, identity
+
+
+def _h_and_s(row: Row, position: int) -> tuple[int, Point]:
+    if not row.options.der:
+        data = row.sized(position, SIGNATURE_WIDTH, SIGNATURE_WIDTH + 1)
+    else:
         try:
-            return Fp12.from_bytes(self._sized(position, GT_WIDTH))
+            data = sm9.signature_from_der(row.cells[position])
         except ValueError:
-            raise BadRow(Cause.RANGE, position) from None
+            raise BadRow(Cause.ENCODING, position) from None
+    s = _decoded(G1.decode_point, data[WIDTH:], G1_WIDTH, position)
+    h = int.from_bytes(data[:WIDTH], "big")
+    require(0 < h < N, Cause.RANGE, position)
+    return h, _present(s, Cause.INFINITY, position)
 
-    def _gt(self, position: int) -> Fp12:
-        element = self._fp12(position)
-        require(sm9.is_in_gt(element), Cause.NOT_IN_SUBGROUP, position)
-        return element
 
-    def _signing_master(self) -> TwistPoint:
-        return _present(self._g2(0, _is_public_point_in_g2), Cause.INFINITY, 0)
-
-    def _master_and_recipient(self, position: int) -> tuple[Point, bytes]:
-        master, identity = self._finite_g1(0), self._cells[position]
-        require(sm9.identity_point(master, identity, self._options.hid), Cause.NO_INVERSE, position)
-        return master, identity
-
-    def _h_and_s(self, position: int) -> tuple[int, Point]:
-        if not self._options.der:
-            data = self._sized(position, SIGNATURE_WIDTH, SIGNATURE_WIDTH + 1)
-        else:
-            try:
-                data = sm9.signature_from_der(self._cells[position])
-            except ValueError:
-                raise BadRow(Cause.ENCODING, position) from None
-        s = _decoded(G1.decode_point, data[WIDTH:], G1_WIDTH, position)
-        h = int.from_bytes(data[:WIDTH], "big")
-        require(0 < h < N, Cause.RANGE, position)
-        return h, _present(s, Cause.INFINITY, position)
-
-    def _with_a_nonce(self, position: int, use: Callable[[int], _T | None]) -> _T:
-        if position in self._cells:
-            return _present(use(self._secret(position, N)), Cause.UNUSABLE_NONCE, position)
-        while (result := use(_drawn())) is None:
-            pass
-        return result
+def _with_a_nonce(row: Row, position: int, use: Callable[[int], _T | None]) -> _T:
+    if position in row.cells:
+        return _present(use(row.secret(position, N)), Cause.UNUSABLE_NONCE, position)
+    while (result := use(_drawn())) is None:
+        pass
+    return result

@@ -1,10 +1,14 @@
-"""The self-test's numbers for the curves of RFC 7748 and RFC 8032, in hex.
+"""The known answers of the curves of RFC 7748 and RFC 8032."""
 
-They are for the key and the messages of _ops/known_answers.py.
-"""
+from collections.abc import Iterator
+
+from ..._base.domain import Domain
+from ..operation import KnownAnswer
+from ..options import Options
+from .inputs import KEY, MESSAGE, ONLY_THE_FIRST, OTHER_MESSAGE
 
 # The public key, and the key's secret with it.
-MONTGOMERY = {
+_MONTGOMERY = {
     "x25519": (
         "5c2b33ec6e780bac3617e6e7990c45fd35f23c9fe4ec38be62b6a467cfebc42a",
         "df8c0545a1e283d81df10485785c9ac79746c1e085bc3db67dbd5b08572a5263",
@@ -19,7 +23,7 @@ MONTGOMERY = {
 
 # The public key; the message's signature: plain, with the other message as its context, and with
 # that context and prehashed; and the key, as a scalar, times the generator and the public key.
-EDWARDS = {
+_EDWARDS = {
     "ed25519": (
         "f6ec49c8085f4d4be69db8e248bf11ce288026f5b8c5f6599defe58303d0702d",
         "c6bb7833680b558f6e31ce4495972b52fa42247c71c3cf372776831a3d48c181"
@@ -49,3 +53,47 @@ EDWARDS = {
         "f147275cc8183077656a9d9355806cf015ba9b465bb8cae786152400",
     ),
 }
+_VARIANTS = (
+    (None, Options()),
+    ([OTHER_MESSAGE], Options()),
+    ([OTHER_MESSAGE], Options(prehash=True)),
+)
+
+
+def _key(domain: Domain) -> str:
+    return (2 * KEY)[: 2 * domain.cfrg_width]
+
+
+def generate_keys(domain: Domain) -> Iterator[KnownAnswer]:
+    yield KnownAnswer((), Options(), random_bytes=domain.cfrg_width)
+
+
+def public_keys(domain: Domain) -> Iterator[KnownAnswer]:
+    point = (_MONTGOMERY.get(domain.suite) or _EDWARDS[domain.suite])[0]
+    yield KnownAnswer(([_key(domain)],), Options(), point)
+
+
+def ecdh(domain: Domain) -> Iterator[KnownAnswer]:
+    point, shared = _MONTGOMERY[domain.suite]
+    yield KnownAnswer(([_key(domain)], [point]), Options(), shared)
+
+
+def sign(domain: Domain) -> Iterator[KnownAnswer]:
+    for signature, (context, options) in zip(_EDWARDS[domain.suite][1:4], _VARIANTS, strict=True):
+        yield KnownAnswer(([_key(domain)], [MESSAGE], context), options, signature)
+
+
+def verify(domain: Domain) -> Iterator[KnownAnswer]:
+    point, *signatures = _EDWARDS[domain.suite][:4]
+    for signature, (context, options) in zip(signatures, _VARIANTS, strict=True):
+        operands = [point] * 2, [MESSAGE, OTHER_MESSAGE], [signature] * 2, context and context * 2
+        yield KnownAnswer(operands, options, "", ONLY_THE_FIRST)
+
+
+def fpmul(domain: Domain) -> Iterator[KnownAnswer]:
+    yield KnownAnswer(([_key(domain)],), Options(), _EDWARDS[domain.suite][4])
+
+
+def upmul(domain: Domain) -> Iterator[KnownAnswer]:
+    point, *_, product = _EDWARDS[domain.suite]
+    yield KnownAnswer(([_key(domain)], [point]), Options(), product)

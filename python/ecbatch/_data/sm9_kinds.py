@@ -1,17 +1,10 @@
-"""What SM9's operands hold, and how its master keys and private keys are read."""
+"""What SM9's operands hold."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
-from .._base.domain import SM9
-from .._data.columns import Column, Kind, Operand, copy_if_single
-from .._data.kinds import MESSAGE
-from .._engine.encryption import LONGEST_STREAM
-from .._engine.execution import Execution
 from .._native import Reading
-from .._ops.job import Job, common_rows
+from .columns import Kind
+from .kinds import LONGEST_STREAM, MESSAGE
 
 WIDTH = 32  # of a scalar, a coordinate and a digest
 G1_WIDTH, G2_WIDTH, GT_WIDTH = 2 * WIDTH, 4 * WIDTH, 12 * WIDTH
@@ -75,29 +68,3 @@ IDENTITY = replace(MESSAGE, name="identity")
 OWN_IDENTITY = replace(MESSAGE, name="own identity")
 PEER_IDENTITY = replace(MESSAGE, name="peer's identity")
 PLAINTEXT = replace(MESSAGE, longest=LONGEST_STREAM - WIDTH)  # The stream ends with C3's key.
-
-
-def job(operation: str, *operands: Operand | None, **settings: Any) -> Job:
-    return Job(SM9, operation, operands, common_rows(*operands), **settings)
-
-
-def read_master(execution: Execution, value: object, kind: Kind) -> Operand:
-    column = execution.read(value, kind)
-    if len(column) != 1:
-        raise ValueError(f"the {kind.name} must be a single value, not {len(column)} rows")
-    # A secret names no table, and a copy would be one more to wipe.
-    return column if kind is MASTER_SECRET else copy_if_single(column)
-
-
-@contextmanager
-def private_keys(execution: Execution, keys: object, kind: Kind) -> Iterator[Operand]:
-    """As `copy_if_single`, since one key may name a table. The copy is wiped afterwards."""
-    column = execution.read(keys, kind)
-    if len(column) != 1:
-        yield column
-        return
-    copy = copy_if_single(column).on_host() if isinstance(column, Column) else column.on_host()
-    try:
-        yield copy
-    finally:
-        copy.data.fill(0)

@@ -1,14 +1,16 @@
-"""The self-test's cases for SM9, at least one for each operation.
+"""The known answers of SM9, at least one for each operation.
 
-The master secret is the key of _ops/known_answers.py, and the nonce is its square. The user's identity
-is the other message.
+The master secret is the key of inputs.py, and the nonce is its square. The user's identity is the
+other message.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 
-from ..reference._sm9_parameters import N
-from .job import Options
-from .known_answers import KnownAnswer
+from ..._base.domain import Domain
+from ...reference._sm9_parameters import N
+from ..operation import KnownAnswer
+from ..options import Options
+from .inputs import KEY, MESSAGE, ONLY_THE_FIRST, OTHER_MESSAGE, reduced
 
 _SIGN_MASTER = (
     "aeff5a27498fd056372da6a1983d7f294a4a1d3c0a7adf004da2e303d4f01a66"
@@ -88,62 +90,87 @@ _H1 = "7735e27b3ce723b94f14d9e2e2c74bdaf3a55212068dab041ecaba47d19ea943"
 _H1_FOR_ENCRYPTION = "3248397c6d887aee128e763564e2d0ba7b0571c21adbef76fc6c84942b1e0165"
 
 _SIGNING, _ENCRYPTING = Options(hid=1), Options(hid=3)
-_ONLY_THE_FIRST = True, False
+_NUMBER, _USER = int(KEY, 16), OTHER_MESSAGE
+_MASTER, _NONCE = reduced(_NUMBER, N), reduced(_NUMBER**2, N)
+
+Answers = Callable[[Domain], Iterable[KnownAnswer]]
 
 
-def cases(key: str, message: str, identity: str) -> Iterator[KnownAnswer]:
-    secret = int(key, 16) % N
-    master, nonce = _hex(secret), _hex(secret**2)
-    yield KnownAnswer("generate_keys", (), Options(), random_bytes=32)
-    yield KnownAnswer("sign_master_public", (), Options(), _SIGN_MASTER, master=master)
-    yield KnownAnswer("encrypt_master_public", (), Options(), _ENCRYPT_MASTER, master=master)
-    yield KnownAnswer("sign_keys", ([identity],), _SIGNING, _SIGN_KEY, master=master)
-    yield KnownAnswer("encrypt_keys", ([identity],), _ENCRYPTING, _ENCRYPT_KEY, master=master)
-    yield from _of_group("g1", secret, _H1, _ENCRYPT_MASTER, _SIGN_KEY, _G1_SUM)
-    yield from _of_group("g2", secret, _H1_FOR_ENCRYPTION, _SIGN_MASTER, _ENCRYPT_KEY, _G2_SUM)
-    yield KnownAnswer("pairing", ([_C1], [_ENCRYPT_KEY]), Options(), _PAIRING)
-    yield KnownAnswer("gt_pow", ([_PAIRING], [_hex(pow(2, -1, N))]), Options(), _ROOT)
-    yield KnownAnswer("gt_mul", ([_ROOT], [_ROOT]), Options(), _PAIRING)
-    yield KnownAnswer("copy", ([_SECRET],), Options(), _SECRET)
-    for case in _of_signatures(message, identity, nonce):
-        yield case._replace(master=_SIGN_MASTER)
-    for case in _of_sending(message, identity, nonce, master):
-        yield case._replace(master=_ENCRYPT_MASTER)
-    yield KnownAnswer("decapsulate", ([_ENCRYPT_KEY], [identity], [_C1]), Options(), _SECRET)
-    yield KnownAnswer("decapsulate", ([identity], [_C1]), Options(), _SECRET, master=_ENCRYPT_KEY)
-    decrypting = [_ENCRYPT_KEY] * 2, [_C2] * 2, [_C1] * 2, [_C3, key], [identity] * 2
-    yield KnownAnswer("decrypt", decrypting, Options(), "", _ONLY_THE_FIRST, rewritten=message)
+def _always(*cases: KnownAnswer) -> Answers:
+    return lambda _: cases
 
 
-def _hex(scalar: int) -> str:
-    return f"{scalar % N:064x}"
+class Group:
+    """Those of G1 or G2, from a master public key and a private key in it."""
+
+    def __init__(self, h1: str, public: str, private: str, total: str) -> None:
+        # A private key is the generator times secret / (H1 + secret).
+        divisor = reduced(int(h1, 16) + _NUMBER, N)
+        self.fpmul = _always(KnownAnswer(([_MASTER], None), Options(), public))
+        self.upmul = _always(KnownAnswer(([divisor], [private]), Options(), public))
+        self.add = _always(KnownAnswer(([public], [private]), Options(), total))
+        points = [public, public[:-64] + private[-64:]]
+        self.is_valid_point = _always(KnownAnswer((points,), Options(), "", ONLY_THE_FIRST))
 
 
-def _of_group(
-    name: str, secret: int, h1: str, public: str, private: str, total: str
-) -> Iterator[KnownAnswer]:
-    # A private key is the generator times secret / (H1 + secret).
-    divisor = _hex(int(h1, 16) + secret)
-    yield KnownAnswer(f"{name}_fpmul", ([_hex(secret)], None), Options(), public)
-    yield KnownAnswer(f"{name}_upmul", ([divisor], [private]), Options(), public)
-    yield KnownAnswer(f"{name}_add", ([public], [private]), Options(), total)
-    points = [public, public[:-64] + private[-64:]]
-    yield KnownAnswer(f"{name}_is_valid_point", (points,), Options(), "", _ONLY_THE_FIRST)
+G1 = Group(_H1, _ENCRYPT_MASTER, _SIGN_KEY, _G1_SUM)
+G2 = Group(_H1_FOR_ENCRYPTION, _SIGN_MASTER, _ENCRYPT_KEY, _G2_SUM)
 
-
-def _of_signatures(message: str, identity: str, nonce: str) -> Iterator[KnownAnswer]:
-    yield KnownAnswer("sign", ([message], [_SIGN_KEY], [nonce]), Options(), _SIGNATURE)
-    yield KnownAnswer("sign", ([message], [_SIGN_KEY], None), Options(), random_bytes=96)
-    verifying = [message, identity], [_SIGNATURE] * 2, [identity] * 2
-    yield KnownAnswer("verify", verifying, _SIGNING, "", _ONLY_THE_FIRST)
-
-
-def _of_sending(message: str, identity: str, nonce: str, ephemeral: str) -> Iterator[KnownAnswer]:
-    yield KnownAnswer("encapsulate", ([identity], [nonce]), _ENCRYPTING, _C1 + _SECRET)
-    yield KnownAnswer("exchange_start", ([identity], [nonce]), _ENCRYPTING, _C1 + nonce)
-    for operation in ("encapsulate", "exchange_start"):
-        yield KnownAnswer(operation, ([identity], None), _ENCRYPTING, random_bytes=96)
-    encrypting = [message], [identity], [nonce]
-    yield KnownAnswer("encrypt", encrypting, _ENCRYPTING, _C1 + _C3, rewritten=_C2)
-    finishing = [_ENCRYPT_KEY], [identity], [message], [ephemeral], [_C1]
-    yield KnownAnswer("exchange_finish", finishing, Options(hid=3, initiator=True), _EXCHANGED)
+generate_keys = _always(KnownAnswer((), Options(), random_bytes=32))
+sign_master_public = _always(KnownAnswer((), Options(), _SIGN_MASTER, master=_MASTER))
+encrypt_master_public = _always(KnownAnswer((), Options(), _ENCRYPT_MASTER, master=_MASTER))
+sign_keys = _always(KnownAnswer(([_USER],), _SIGNING, _SIGN_KEY, master=_MASTER))
+encrypt_keys = _always(KnownAnswer(([_USER],), _ENCRYPTING, _ENCRYPT_KEY, master=_MASTER))
+pairing = _always(KnownAnswer(([_C1], [_ENCRYPT_KEY]), Options(), _PAIRING))
+gt_pow = _always(KnownAnswer(([_PAIRING], [reduced(pow(2, -1, N), N)]), Options(), _ROOT))
+gt_mul = _always(KnownAnswer(([_ROOT], [_ROOT]), Options(), _PAIRING))
+copy = _always(KnownAnswer(([_SECRET],), Options(), _SECRET))
+sign = _always(
+    KnownAnswer(([MESSAGE], [_SIGN_KEY], [_NONCE]), Options(), _SIGNATURE, master=_SIGN_MASTER),
+    KnownAnswer(([MESSAGE], [_SIGN_KEY], None), Options(), random_bytes=96, master=_SIGN_MASTER),
+)
+verify = _always(
+    KnownAnswer(
+        ([MESSAGE, _USER], [_SIGNATURE] * 2, [_USER] * 2),
+        _SIGNING,
+        good=ONLY_THE_FIRST,
+        master=_SIGN_MASTER,
+    )
+)
+encapsulate = _always(
+    KnownAnswer(([_USER], [_NONCE]), _ENCRYPTING, _C1 + _SECRET, master=_ENCRYPT_MASTER),
+    KnownAnswer(([_USER], None), _ENCRYPTING, random_bytes=96, master=_ENCRYPT_MASTER),
+)
+decapsulate = _always(
+    KnownAnswer(([_ENCRYPT_KEY], [_USER], [_C1]), Options(), _SECRET),
+    KnownAnswer(([_USER], [_C1]), Options(), _SECRET, master=_ENCRYPT_KEY),
+)
+encrypt = _always(
+    KnownAnswer(
+        ([MESSAGE], [_USER], [_NONCE]),
+        _ENCRYPTING,
+        _C1 + _C3,
+        rewritten=_C2,
+        master=_ENCRYPT_MASTER,
+    )
+)
+decrypt = _always(
+    KnownAnswer(
+        ([_ENCRYPT_KEY] * 2, [_C2] * 2, [_C1] * 2, [_C3, KEY], [_USER] * 2),
+        Options(),
+        good=ONLY_THE_FIRST,
+        rewritten=MESSAGE,
+    )
+)
+exchange_start = _always(
+    KnownAnswer(([_USER], [_NONCE]), _ENCRYPTING, _C1 + _NONCE, master=_ENCRYPT_MASTER),
+    KnownAnswer(([_USER], None), _ENCRYPTING, random_bytes=96, master=_ENCRYPT_MASTER),
+)
+exchange_finish = _always(
+    KnownAnswer(
+        ([_ENCRYPT_KEY], [_USER], [MESSAGE], [_MASTER], [_C1]),
+        Options(hid=3, initiator=True),
+        _EXCHANGED,
+        master=_ENCRYPT_MASTER,
+    )
+)

@@ -1,0 +1,109 @@
+"""Estimates of a job's time, for choosing a device, a number of threads and a method.
+
+They are round figures from one machine, which `python -m benchmarks` measures.
+"""
+
+from .._base.devices import usable_cores
+from .job import Job
+from .operation import Affine
+
+_CORE_BYTES_A_SECOND = 400e6  # hashing
+_THREAD_START_SECONDS = 70e-6
+
+GPU_CALL_SECONDS = 80e-6
+GPU_START_SECONDS = 0.5
+_GPU_CORES = 2000  # as many as would match it on a large batch
+_GPU_THREAD_BYTES_A_SECOND = 20e6
+_GPU_BYTES_IN_FLIGHT = 24e6
+_COPY_BYTES_A_SECOND = 2e9  # for each thread, into and out of pinned memory
+
+# Fewer rows than this do not pay for an inversion a window.
+_AFFINE_ROWS_A_THREAD = 48
+# With fewer, a base may have no table yet, and without one the affine method is the slower.
+_AFFINE_ROWS_A_BASE = 352
+# On the GPU only long chunks hide each other's inversions, and those from the host are short.
+_AFFINE_GPU_ROWS = 1 << 23
+
+# Ctrl-C is heard between chunks. Of rows that take longer than this on a core, a chunk has fewer.
+_SLOW_ROW_SECONDS = 200e-6
+_CHUNK_ROWS = {False: 512, True: 1 << 20}  # for rows that take just so long, on the CPU and the GPU
+
+
+def _seconds(job: Job) -> tuple[float, float]:
+    """For a row on one core, and for a call of a few rows on the GPU beyond GPU_CALL_SECONDS."""
+    cost = job.operation.cost
+    growth, a_row = cost.growth(job.domain), cost.a_row
+    if cost.a_row_with_one_key is not None and len(job.columns[0]) < job.rows:
+        a_row = cost.a_row_with_one_key
+    hashed = 2 * job.width if cost.derives_result else 0  # 32 bytes come from a block of 64
+    return (
+        a_row * growth + hashed / _CORE_BYTES_A_SECOND,
+        cost.latency * growth + hashed / _GPU_THREAD_BYTES_A_SECOND,
+    )
+
+
+class Estimate:
+    """For a job that may use so many threads."""
+
+    __slots__ = (
+        "_latency",
+        "_messages",
+        "_slowness",
+        "core_seconds",
+        "cpu_threads",
+        "job",
+        "threads",
+    )
+
+    def __init__(self, job: Job, threads: int) -> None:
+        self.job, self.threads = job, threads
+        a_row, self._latency = _seconds(job)
+        self._slowness = a_row / _SLOW_ROW_SECONDS
+        self._messages = [column for column in job.columns if not column.kind.widths]
+        for column in self._messages:
+            a_row += column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
+        self.core_seconds = job.rows * a_row
+        # work / t + t * start is least at this t.
+        best = int((self.core_seconds / _THREAD_START_SECONDS) ** 0.5)
+        self.cpu_threads = min(threads, job.rows, best) or 1
+
+    def cpu_seconds(self) -> float:
+        at_once = min(self.cpu_threads, usable_cores()) if self.cpu_threads > 1 else 1
+        return self.core_seconds / at_once + (self.cpu_threads - 1) * _THREAD_START_SECONDS
+
+    def least_gpu_seconds(self) -> float:
+        return GPU_CALL_SECONDS + self._latency
+
+    def gpu_seconds(self) -> float:
+        """For operands on the host, once CUDA has started."""
+        job = self.job
+        moved, longest = job.rows * job.width, 0
+        for column in job.columns:
+            moved += column.total_bytes
+        for column in self._messages:
+            longest = max(longest, column.longest())
+        # A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
+        hashing = longest / _GPU_THREAD_BYTES_A_SECOND * max(1, moved / _GPU_BYTES_IN_FLIGHT)
+        copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
+        return self.least_gpu_seconds() + hashing + max(self.core_seconds / _GPU_CORES, copying)
+
+    def chunk_rows(self, on_gpu: bool) -> int:
+        """Zero leaves it to the device."""
+        return int(_CHUNK_ROWS[on_gpu] / self._slowness) if self._slowness > 1 else 0
+
+    def faster_method(self, on_gpu: bool) -> str:
+        """docs/performance.md has the two side by side."""
+        job = self.job
+        if not job.domain.is_tuned or job.domain.cfrg is not None or job.domain.is_sm9:
+            return "jacobian"  # It has one method for each operation, whatever is asked for.
+        affine = job.operation.cost.affine
+        if affine in (Affine.NEVER, Affine.ALWAYS):
+            return "affine" if affine is Affine.ALWAYS else "jacobian"
+        if on_gpu:
+            may_gain = affine is Affine.ALSO_ON_THE_GPU and not job.options.vartime
+            shared_enough = may_gain and job.gpu is not None and job.rows >= _AFFINE_GPU_ROWS
+        else:
+            has_base = affine is Affine.ALSO_ON_THE_GPU and len(job.columns) > 1
+            fewest = _AFFINE_ROWS_A_THREAD * self.cpu_threads
+            shared_enough = job.rows >= max(fewest, _AFFINE_ROWS_A_BASE * has_base)
+        return "affine" if shared_enough else "jacobian"

@@ -1,0 +1,138 @@
+"""The operations of a prime field."""
+
+from collections.abc import Callable, Iterator
+
+from .._base.domain import Domain
+from .._base.parameters import odd_part
+from .._data.columns import Kind
+from .._data.kinds import width_of
+from .._native import Reading
+from .answers.inputs import LONG_KEY, reduced
+from .operation import (
+    LIGHT,
+    Cost,
+    KnownAnswer,
+    Operand,
+    Operation,
+    Result,
+    Secrecy,
+    Setting,
+    no_answers,
+)
+from .options import Options
+from .reference import field as twin
+
+
+def by_product(domain: Domain) -> float:
+    """The growth of an operation that takes a few products a row."""
+    return 1.5 * (domain.size / 256) ** 2 if domain.size else 1.0
+
+
+def by_bit(domain: Domain, steps: float = 0) -> float:
+    """The growth of one that takes some products for each bit, and for so many steps more."""
+    return by_product(domain) * (domain.p.bit_length() + steps) / 256 if domain.size else 1.0
+
+
+def _by_root(domain: Domain) -> float:
+    # csrc/core/field/roots.hpp counts the steps of a root.
+    return by_bit(domain, 2 * odd_part(domain.p - 1)[1] ** 1.5)
+
+
+def _integers(parameter: str, name: str = "element") -> Operand:
+    def kind(on: Setting) -> Kind:
+        return Kind(name, Reading.INTEGER, (width_of(on.domain.p),), width_of(on.domain.p))
+
+    return Operand(parameter, kind)
+
+
+def _element(on: Setting) -> Result:
+    return Result(width_of(on.domain.p), limbs_of=width_of(on.domain.p))
+
+
+def _answer(
+    case: Callable[[int, int, int], tuple[int, ...]],
+) -> Callable[[Domain], Iterator[KnownAnswer]]:
+    """`case` takes an element, its square and p. It gives the operands, and then the result."""
+
+    def answers(domain: Domain) -> Iterator[KnownAnswer]:
+        p = domain.p
+        *operands, result = (reduced(value, p) for value in case(LONG_KEY % p, LONG_KEY**2 % p, p))
+        yield KnownAnswer(tuple([value] for value in operands), Options(), result)
+
+    return answers
+
+
+_A, _B = _integers("a"), _integers("b")
+
+ADD = Operation(
+    "field_add",
+    operands=(_A, _B),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=LIGHT,
+    reference=twin.add,
+    known_answers=_answer(lambda a, b, p: (a, b, a + b)),
+)
+SUB = Operation(
+    "field_sub",
+    operands=(_A, _B),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=LIGHT,
+    reference=twin.sub,
+    known_answers=_answer(lambda a, b, p: (a, b, a - b)),
+)
+MUL = Operation(
+    "field_mul",
+    operands=(_A, _B),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=LIGHT,
+    reference=twin.mul,
+    known_answers=_answer(lambda a, b, p: (a, b, a * b)),
+)
+NEG = Operation(
+    "field_neg",
+    operands=(_A,),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=LIGHT,
+    reference=twin.neg,
+    known_answers=no_answers,
+)
+SQR = Operation(
+    "field_sqr",
+    operands=(_A,),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=LIGHT,
+    reference=twin.sqr,
+    known_answers=no_answers,
+)
+POW = Operation(
+    "field_pow",
+    operands=(_integers("bases"), _integers("exponents", "exponent")),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=Cost(9e-6, 150e-6, by_bit),
+    reference=twin.power,
+    known_answers=_answer(lambda a, b, p: (a, b, pow(a, b, p))),
+)
+INV = Operation(
+    "field_inv",
+    operands=(_A,),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=Cost(0.25e-6, 60e-6, by_product),
+    reference=twin.inv,
+    known_answers=_answer(lambda a, b, p: (a, pow(a, -1, p))),
+)
+SQRT = Operation(
+    "field_sqrt",
+    operands=(_A,),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=Cost(7e-6, 120e-6, _by_root),
+    reference=twin.sqrt,
+    known_answers=_answer(lambda a, b, p: (b, -a if a % 2 else a)),
+)

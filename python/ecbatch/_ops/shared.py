@@ -1,0 +1,28 @@
+"""Operands that several families of operations have."""
+
+from collections.abc import Callable
+
+from .._data.columns import Kind, copy_if_single
+from .._data.kinds import C1, C3, CIPHERTEXT, MESSAGE
+from .operation import Count, Operand, Result, Setting
+
+MESSAGES = Operand("messages", MESSAGE)
+# Those of a decryption. The host cuts out C1 and C3, and leaves C2 in place of the whole.
+CIPHERTEXTS = (
+    Operand("ciphertexts", CIPHERTEXT),
+    Operand("ciphertexts", C1, is_cut_out=True),
+    Operand("ciphertexts", C3, is_cut_out=True),
+)
+ENCRYPTED = Result(C1.widths[0] + C3.widths[0], rewrites=True)
+DECRYPTED = Result(rewrites=True)
+WHOLE = slice(None)
+
+
+def nonces(kind: Kind | Callable[[Setting], Kind]) -> Operand:
+    miscount = "unsafe_nonces needs one nonce for each of {rows} rows, not {given}"
+    return Operand("unsafe_nonces", kind, Count.ONE_A_ROW, miscount, is_optional=True)
+
+
+def base(kind: Kind | Callable[[Setting], Kind]) -> Operand:
+    miscount = "base must be one point, not {given}; upmul takes one a row"
+    return Operand("base", kind, Count.ONE, miscount, is_optional=True, prepare=copy_if_single)
