@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from checks.forms import FORMS, computing_on
+from checks.cases.forms import FORMS, computing_on
 from ecbatch import secp256k1
 from ecbatch._cli.bench import REPEATS, Case, median_seconds
 from ecbatch._curves.named import MONTGOMERY_CURVES

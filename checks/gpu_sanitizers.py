@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import ecbatch
 
-from .operands import Operands
-from .planted import instrumented, planted
+from .cases.operands import Operands
+from .constant_time.planted import instrumented, planted
 from .report import Report
 
 

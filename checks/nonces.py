@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 import ecbatch
 from ecbatch import sm9
 
-from .curves import CFRG_CURVES, EVERY_CURVE, share
+from .cases.curves import CFRG_CURVES, EVERY_CURVE, share
 from .report import Report
 
 PROCESSES, THREADS, CALLS = 3, 4, 3

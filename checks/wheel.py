@@ -2,7 +2,7 @@
 
 import re
 
-from .machine_code import dump
+from .constant_time.machine_code import dump
 from .report import Report
 
 # Apart from the list in pyproject.toml, so that a build that lost its settings fails here.

@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 import ecbatch
-from checks.forms import computing_on
+from checks.cases.forms import computing_on
 from ecbatch import _native, reference
 from ecbatch._base.devices import Device
 from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
 from ecbatch._engine import running, self_test
 
-pytest_plugins = ["ordinary_build", "whole_gpu"]
-pytest.register_assert_rewrite("support", "sm9_calls", "batching")
+pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.ordinary_build", "support.whole_gpu"]
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
 NATIVE_DEVICES = ["cpu", "_model", "cuda"]
@@ -147,7 +147,7 @@ def ecdsa_curve(request):
 
 @pytest.fixture
 def gate(monkeypatch):
-    from batching import Gate  # once its assertions are to be rewritten
+    from support.batching import Gate  # once its assertions are to be rewritten
 
     monkeypatch.setattr(_native, "run", Gate(_native.run))
     return _native.run

@@ -12,7 +12,7 @@ from ecbatch.reference._integers import byte_length, square_root
 from ecbatch.reference.der import _element, _integer
 from ecbatch.reference.rfc8032 import ED448, ED25519
 
-from ..curves import EVERY_CURVE, small_order_ys
+from ..cases.curves import EVERY_CURVE, small_order_ys
 
 # The first byte of a point's input picks from these, here and in targets/points.cpp.
 CURVES = SM2, P256, SECP256K1, P224, BRAINPOOL_P384R1, P521

@@ -1,4 +1,4 @@
-// The suite "timed", for checks/timing.py. Its one operation runs the one that was chosen between
+// The suite "timed", for checks/constant_time/timing.py. Its one operation runs the one that was chosen between
 // two readings of one multiprocessor's cycle counter. The kernels in between are not changed.
 #include "cuda/kernels.cuh"
 #include "runtime/registry.hpp"

@@ -1,4 +1,4 @@
-// Valgrind's client requests, for checks/taint.py to call through ctypes.
+// Valgrind's client requests, for checks/constant_time/taint.py to call through ctypes.
 #include <valgrind/memcheck.h>
 
 #include <algorithm>

@@ -16,7 +16,7 @@ inline void wipe(void* memory, std::size_t bytes) {
 }
 
 // Wipes what the functions that the caller has called left on the stack. None goes this deep,
-// as tests/test_leftovers.py checks.
+// as tests/secrecy/test_leftovers.py checks.
 __attribute__((noinline)) inline void wipe_stack() {
   u8 frames[32 << 10];
   wipe(frames, sizeof frames);

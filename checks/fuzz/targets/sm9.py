@@ -18,7 +18,7 @@ from ecbatch._ops.sm9 import VERIFY
 from ecbatch.reference import sm9 as reference
 from ecbatch.reference.sm9 import G1, G2, ONE, Fp12, N, P
 
-from ...curves import twist_points
+from ...cases.curves import twist_points
 from ..choices import Choices
 
 T = TypeVar("T")

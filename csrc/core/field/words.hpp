@@ -71,7 +71,7 @@ EC_INLINE u32 zero_in_register() {
 
 // ptxas moves no instruction across this one, which only signals to a profiler. Left to interleave
 // long runs of chains it can run out of predicates, and then saves a carry by an instruction that
-// the carry guards: a condition on a secret, which checks/machine_code.py looks for.
+// the carry guards: a condition on a secret, which checks/constant_time/machine_code.py looks for.
 EC_INLINE void fence_carries([[maybe_unused]] u32& last_word) {
 #ifdef __CUDA_ARCH__
   asm volatile("pmevent 0;" : "+r"(last_word));

@@ -84,7 +84,7 @@ struct FieldOperations {
   EC_INLINE static Int read(const Base& field, const Column& column, u32 row) {
     const Int value = read_integer<Int>(column, row, field.p_length.bytes());
     const Int kept = value & is_below(value, field.fp.modulus());
-    // Not on the borrow itself, so that checks/machine_code.py can refuse every branch on a carry.
+    // Not on the borrow itself, so that checks/constant_time/machine_code.py can refuse every branch on a carry.
     column.require(is_equal(kept, value).declassify(Disclosure::kValidity), row, Cause::kRange);
     return kept;
   }

@@ -1,0 +1,1 @@
+"""The calls, curves and operands that the checks run on."""

@@ -1,0 +1,1 @@
+"""The checks that no time depends on a secret."""

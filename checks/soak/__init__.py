@@ -1,0 +1,1 @@
+"""Round trips and awkward rows, in great numbers."""

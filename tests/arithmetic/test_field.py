@@ -1,0 +1,136 @@
+"""Each field's arithmetic on the stored words, which are chosen to make every carry run far."""
+
+import functools
+import random
+
+import pytest
+
+import ecbatch
+from benchmarks.probes import probe_job, probe_settings, run_probe
+from ecbatch._data.columns import Kind
+from ecbatch._data.operands import read
+from ecbatch._native import Reading
+from support.native import set_chunk_rows
+from support.other_curves import curve_named, width
+from support.rows import assert_rows, pack
+
+pytestmark = pytest.mark.test_build
+
+ROWS = 20_000
+# Of the others, some fill the limbs of their suite and some leave one or more empty.
+CURVES = ["sm2", "p256", "secp256k1", "p192", "secp160r1", "256-257", "brainpoolP256r1"]
+CURVES += ["generic-secp256k1", "p384", "p521", "brainpoolP512r1"]
+CFRG_FIELDS = ["x25519.p", "x448.p"]
+LIMBS = [0] * 4 + [0xFFFFFFFF] * 4 + [1, 2, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 977, 0xFFFFFC2F]
+
+# What each function gives on stored words, where x is stored as x * r and ri is 1 / r.
+FUNCTIONS = {
+    "add": lambda a, b, c, d, p, r, ri: a + b,
+    "sub": lambda a, b, c, d, p, r, ri: a - b,
+    "half": lambda a, b, c, d, p, r, ri: a * (p + 1) // 2,
+    "mul": lambda a, b, c, d, p, r, ri: a * b * ri,
+    "sqr": lambda a, b, c, d, p, r, ri: a * a * ri,
+    "mul_sub": lambda a, b, c, d, p, r, ri: (a * b - c * d) * ri,
+    "mul_sub_sqr": lambda a, b, c, d, p, r, ri: (a * b - c * c) * ri,
+    "encode": lambda a, b, c, d, p, r, ri: a * r,
+    "inv": lambda a, b, c, d, p, r, ri: a and pow(a, -1, p) * r * r,
+}
+
+
+class Field:
+    def __init__(self, curve, which, device):
+        self.curve, self.which, self.device = curve, which, device
+        self.p = curve._domain.p if which == "p" else curve.n
+        self.width, suite = width(self.p), curve._domain.suite
+        if not curve._domain.is_tuned:
+            word = 64 if device == "cpu" else 32
+            self.r = 2 ** (-(-curve._domain.size // word) * word)
+        elif which == "n":
+            self.r = 2**256
+        elif suite in ("secp256k1", "x25519", "x448"):
+            self.r = 1
+        else:
+            self.r = 2**256 if device == "cpu" else -(2**256)
+        self.rows = ROWS if curve._domain.is_tuned and self.width == 32 else ROWS // 5
+
+    def check(self, function, rows):
+        kind = Kind("word", Reading.INTEGER, (self.width,))
+        columns = tuple(read(column, kind) for column in zip(*rows, strict=True))
+        operands = probe_settings(list(FUNCTIONS).index(function)), *columns
+        job = probe_job(self.curve._domain, f"mod_{self.which}", operands, self.width)
+        found = run_probe(job, self.device)
+        constants = self.p, self.r, pow(self.r, -1, self.p)
+        results = (FUNCTIONS[function](*row, *constants) % self.p for row in rows)
+        assert_rows(found, [pack(result, width=self.width) for result in results], labels=rows)
+
+
+@pytest.fixture(params=[f"{name}.{which}" for name in CURVES for which in "pn"] + CFRG_FIELDS)
+def field(request, native_device):
+    name, which = request.param.split(".")
+    curve = ecbatch.curve(name) if request.param in CFRG_FIELDS else curve_named(name)
+    return Field(curve, which, native_device)
+
+
+@functools.cache
+def awkward(bound, seed, count):
+    """Values below `bound` whose limbs, or those of their distance from it, are mostly extreme."""
+    generator = random.Random(seed)
+    values, bits = [], (bound - 1).bit_length()
+    places = range(-(-bits // 32))
+    while len(values) < count:
+        limbs = generator.choices(LIMBS, k=len(places))
+        for position in generator.sample(places, generator.choice([0, 0, 0, 1, 4, len(places)])):
+            limbs[position] = generator.getrandbits(32)
+        value = sum(limb << 32 * i for i, limb in enumerate(limbs)) % 2**bits
+        if value < bound:
+            values.append(bound - 1 - value if generator.random() < 0.2 else value)
+    return values
+
+
+def extremes(p):
+    top = 2 ** p.bit_length()
+    return [0, 1, 2, p - 1, p - 2, p // 2, p // 2 + 1, top // 2, top - p, (top >> 32) - 1, 2**128]
+
+
+@pytest.mark.parametrize("function", [name for name in FUNCTIONS if name not in ("encode", "inv")])
+def test_awkward_operands(field, function):
+    rows = list(zip(*(awkward(field.p, seed, field.rows) for seed in range(4)), strict=True))
+    edges = extremes(field.p)
+    rows += [(a, b, c, d) for a in edges for b in edges for c, d in ((a, b), (b, b), (0, 0))]
+    rows += [(0, 0, a, b) for a in edges for b in edges]
+    field.check(function, rows)
+
+
+def test_awkward_results(field):
+    # The last correction of a reduction depends on the result, which awkward operands do not steer.
+    p = field.p
+    results = awkward(p, 4, 2000) + extremes(p) * 50 + list(range(2**32 + 900, 2**32 + 1000))
+    factors = [value or 1 for value in awkward(p, 5, len(results))]
+    rows = [
+        (a, result * field.r * pow(a, -1, p) % p, 0, 0)
+        for a, result in zip(factors, results, strict=True)
+    ]
+    field.check("mul", rows)
+    field.check("mul_sub", [(0, 0, p - a, b) for a, b, _, _ in rows])
+
+
+def test_encoding_takes_any_value_of_that_width(field):
+    top = 256**field.width if field.r != 1 else min(256**field.width, 2 * field.p)
+    values = [*awkward(top, 6, field.rows), *range(field.p - 9, field.p + 9), top - 1]
+    field.check("encode", [(value, 0, 0, 0) for value in values])
+
+
+def test_shared_inversion_leaves_zeros_alone(field):
+    values = [0, *awkward(field.p, 7, 3000), *[0] * 600, *extremes(field.p), 0]
+    field.check("inv", [(value, 0, 0, 0) for value in values])
+
+
+def test_single_inversions(field, monkeypatch):
+    # Alone in its chunk, a value reaches the division steps as it is, apart from the encoding.
+    set_chunk_rows(monkeypatch, 1)
+    values = (
+        awkward(field.p, 8, 300)
+        + extremes(field.p)
+        + [2**i for i in range(0, field.p.bit_length(), 5)]
+    )
+    field.check("inv", [(value * field.r % field.p, 0, 0, 0) for value in values])

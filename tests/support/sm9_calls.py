@@ -1,0 +1,212 @@
+"""An example of every call of SM9, for the tests of what they all have in common."""
+
+import functools
+import operator
+import random
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+
+from ecbatch import ByteRows, DeviceArray, _native, sm9
+from ecbatch._base.devices import Device
+from ecbatch._engine import self_test
+from ecbatch._ops.catalog import operations_of
+from support.rows import assert_same_rows, pack, rows, without_random_filler
+from support.sm9_algebra import G1, G2, GT
+from support.sm9_schemes import CENTRE, Centre, ciphertext_der, scalars, signature_der
+
+# Prime, so that repeating the rows never lines up with a tile, warp or block.
+ROWS = 5
+IDENTITIES = [b"Alice", b"bob@example.org", b"", "张三".encode(), bytes(range(70))]
+SINGLE_KINDS = {"master secret", "g1 master", "g2 master"}
+_SECRET_BYTES = {"encapsulate": 32, "decapsulate": 32, "exchange_finish": 80}
+
+each_group = pytest.mark.parametrize("group", [G1, G2], ids=lambda group: group.name)
+
+
+def few(device, items, reference=2, model=6):
+    """All the items, or for the slow devices the first of them."""
+    return list(items)[: {"reference": reference, "_model": model}.get(device)]
+
+
+def table_rows(device):
+    """The rows after which a key or a base has its tables."""
+    return 64 if device == "cpu" else 256
+
+
+def table_bytes(device):
+    return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
+
+
+def pass_self_tests(device):
+    """Now, so that their calls and their master keys do not turn up among a test's own."""
+    for operation in operations_of(sm9._domain):
+        self_test.require_passed(Device(device), sm9._domain, operation)
+
+
+def listed(result):
+    """A result as a list of rows. The parts of a row that has several are joined."""
+    if isinstance(result, tuple):
+        return [b"".join(parts) for parts in zip(*map(listed, result), strict=True)]
+    return rows(result.numpy() if isinstance(result, DeviceArray) else result)
+
+
+def assert_listed(result, expected, labels=None):
+    assert_same_rows(listed(result), list(expected), labels)
+
+
+@dataclass(frozen=True)
+class Example:
+    """Good rows for one call. A master key is a value, and every other operand a list."""
+
+    method: str
+    kinds: tuple
+    operands: tuple
+    expected: list
+    widths: tuple  # of the arrays that the call gives: none for verdicts, and None for ByteRows
+    options: dict = field(default_factory=dict)
+
+    def run(self, operands, **options):
+        operands = list(operands)
+        if self.kinds[-1] == "nonces":
+            options["unsafe_nonces"] = operands.pop()
+        return operator.attrgetter(self.method)(sm9)(*operands, **self.options | options)
+
+    def take(self, indices):
+        """The operands and the expected results at these rows."""
+        operands = [
+            column if kind in SINGLE_KINDS else [column[i] for i in indices]
+            for kind, column in zip(self.kinds, self.operands, strict=True)
+        ]
+        return operands, [self.expected[i] for i in indices]
+
+    def masked(self, operands, **options):
+        """The rows, and which are good."""
+        if not self.widths:
+            verdicts = listed(self.run(operands, **options))
+            return verdicts, verdicts
+        result, ok = self.run(operands, errors="mask", **options)
+        found, ok = listed(result), listed(ok)
+        if self.method in _SECRET_BYTES and not all(ok):
+            found = without_random_filler(found, ok, _SECRET_BYTES[self.method])
+        return found, ok
+
+    @property
+    def filler(self):
+        if not self.widths:
+            return False
+        return b"" if self.widths == (None,) else b"\xff" * sum(self.widths)
+
+    def assert_form(self, result, count):
+        parts = result if len(self.widths) > 1 else (result,)
+        assert isinstance(parts, tuple)
+        for part, width in zip(parts, self.widths or [0], strict=True):
+            if width is None:
+                assert (type(part), len(part)) == (ByteRows, count)
+                continue
+            form = ((count, width), np.uint8) if width else ((count,), bool)
+            assert (type(part), part.shape, part.dtype) == (np.ndarray, *form)
+            assert part.flags.c_contiguous and part.flags.writeable
+
+
+_GROUP_CALLS = ["fpmul", "upmul", "add", "is_valid_point"]
+CALLS = [
+    *(f"{group}.{call}" for group in ("g1", "g2") for call in _GROUP_CALLS),
+    *("gt.mul", "gt.pow", "pairing", "sign_keys", "encrypt_keys", "exchange_keys"),
+    *("sign", "sign-der", "verify", "verify-der", "encapsulate", "decapsulate"),
+    *("encrypt", "encrypt-der", "decrypt", "decrypt-der"),
+    *("exchange_start", "exchange_finish-initiator", "exchange_finish-responder"),
+]
+MASTER_CALLS = ["sign_master_public", "encrypt_master_public"]  # which give one row
+each_call = pytest.mark.parametrize("call", CALLS)
+
+
+@functools.cache
+def example_of(call, centre=CENTRE, owner=None):
+    """With an `owner`, every row has that identity, and so the same private key."""
+    method, _, variant = call.partition("-")
+    ks, logs = scalars("nonces", ROWS), scalars("logs", ROWS)
+    nonces, pairs = list(map(pack, ks)), list(zip(ks, logs, strict=True))
+    ids = IDENTITIES if owner is None else [owner] * ROWS
+    peers = [b"peer " * i for i in range(1, ROWS + 1)]
+    messages = [random.Random(i).randbytes(29 * i + 11) for i in range(ROWS)]
+    options = {"encoding": "der"} if variant == "der" else {}
+    der = "der " if variant == "der" else ""
+
+    def example(expected, widths, *operands):
+        kinds = tuple(kind for kind, _ in operands)
+        values = [v if k in SINGLE_KINDS else list(v) for k, v in operands]
+        return Example(method, kinds, tuple(values), list(expected), widths, options)
+
+    if "." in method:
+        name, operation = method.split(".")
+        group = {"g1": G1, "g2": G2, "gt": GT}[name]
+        kind, width = "elements" if group is GT else f"{name} points", (len(group.row(0)),)
+        left, right = (kind, map(group.row, ks)), (kind, map(group.row, logs))
+        products = (group.row(k * log) for k, log in pairs)
+        if operation == "fpmul":
+            return example(left[1], width, ("scalars", nonces))
+        if operation == "upmul":
+            return example(products, width, ("scalars", nonces), right)
+        if operation == "pow":
+            return example(products, width, right, ("scalars", nonces))
+        if operation == "is_valid_point":
+            return example([True] * ROWS, (), (f"{name} keys", left[1]))
+        return example((group.row(k + log) for k, log in pairs), width, left, right)
+    if method == "pairing":
+        points = ("g1 points", map(G1.row, ks)), ("g2 points", map(G2.row, logs))
+        return example((GT.row(k * log) for k, log in pairs), (384,), *points)
+
+    secret, identities = ("master secret", pack(centre.secret)), ("identities", ids)
+    if method in MASTER_CALLS:
+        public = getattr(centre, method.replace("_master", ""))
+        return example([public], (len(public),), secret)
+    if method.endswith("_keys"):
+        keys = list(map(getattr(Centre, method[:-1]), [centre] * ROWS, ids))
+        return example(keys, (len(keys[0]),), secret, identities)
+
+    if method in ("sign", "verify"):
+        master, texts = ("g2 master", centre.sign_public), ("messages", messages)
+        signatures = map(centre.sign, ids, messages, ks)
+        signatures = map(signature_der, signatures) if der else signatures
+        if method == "verify":
+            signed = f"{der}signatures", signatures
+            return example([True] * ROWS, (), master, identities, texts, signed)
+        keys, width = ("g1 keys", map(centre.sign_key, ids)), None if der else 96
+        return example(signatures, (width,), master, keys, texts, ("nonces", nonces))
+
+    master, keys = ("g1 master", centre.encrypt_public), ("g2 keys", map(centre.encrypt_key, ids))
+    if method in ("encapsulate", "decapsulate"):
+        both = list(map(centre.encapsulate, ids, ks))
+        if method == "encapsulate":
+            return example(map(b"".join, both), (32, 64), master, identities, ("nonces", nonces))
+        secrets, points = zip(*both, strict=True)
+        return example(secrets, (32,), keys, identities, ("g1 keys", points))
+    if method in ("encrypt", "decrypt"):
+        ciphertexts = map(centre.encrypt, ids, messages, ks)
+        ciphertexts = map(ciphertext_der, ciphertexts) if der else ciphertexts
+        if method == "decrypt":
+            options["unsafe_any_length"] = True
+            return example(messages, (None,), keys, identities, (f"{der}ciphertexts", ciphertexts))
+        plaintexts = "plaintexts", messages
+        return example(ciphertexts, (None,), master, identities, plaintexts, ("nonces", nonces))
+    if method == "exchange_start":
+        started = map(operator.add, nonces, map(centre.ephemeral_point, ids, ks))
+        return example(started, (32, 64), master, identities, ("nonces", nonces))
+
+    options["initiator"] = variant == "initiator"
+    if options["initiator"]:
+        finished = (key + a + b for key, a, b in map(centre.exchange, ids, peers, ks, logs))
+    else:
+        finished = (key + b + a for key, a, b in map(centre.exchange, peers, ids, logs, ks))
+    return example(
+        finished,
+        (16, 32, 32),
+        master,
+        ("g2 keys", map(centre.exchange_key, ids)),
+        identities,
+        ("identities", peers),
+        ("ephemeral secrets", nonces),
+        ("g1 keys", map(centre.ephemeral_point, ids, logs)),
+    )
