@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 
 import ecbatch
-from ecbatch import _native, _running, _self_test, reference
-from ecbatch._curves import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
-from ecbatch._devices import Device
+from checks.cases.forms import computing_on
+from ecbatch import _native, reference
+from ecbatch._base.devices import Device
+from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
+from ecbatch._engine import running, self_test
 
-pytest_plugins = ["ordinary_build", "whole_gpu"]
-pytest.register_assert_rewrite("support", "sm9_calls", "batching")
+pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.ordinary_build", "support.whole_gpu"]
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
 NATIVE_DEVICES = ["cpu", "_model", "cuda"]
@@ -41,7 +43,7 @@ def pytest_sessionfinish():
 @pytest.fixture(autouse=True)
 def sanitizer_limits(request, monkeypatch):
     path, alone = map(request.config.getoption, ("put_off", "one_thread"))
-    run = _running.run_once
+    run = running.run_once
 
     def run_within_limits(device, estimate, *rest):
         job = estimate.job
@@ -54,7 +56,7 @@ def sanitizer_limits(request, monkeypatch):
         return run(device, estimate, *rest)
 
     if path or alone:
-        monkeypatch.setattr(_running, "run_once", run_within_limits)
+        monkeypatch.setattr(running, "run_once", run_within_limits)
 
 
 @functools.cache
@@ -73,7 +75,7 @@ def pass_self_tests(device):
     suites = _native.operations(device)  # ECBATCH_SUITES may have left some out.
     for domain in domains:
         if domain.suite in suites:
-            _self_test.require_passed(Device(device), domain)
+            self_test.require_passed(Device(device), domain)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -113,8 +115,9 @@ def gpu(request):
 
 
 @pytest.fixture(params=["integers", "doubles"])
-def field_form(request, monkeypatch):
-    monkeypatch.setattr(_running, "FIELD_FORM", request.param)
+def field_form(request):
+    with computing_on(request.param):
+        yield
 
 
 @pytest.fixture(
@@ -124,11 +127,12 @@ def field_form(request, monkeypatch):
         *(f"{each}-{form}" for each in ("_model", "cuda") for form in ("integers", "doubles")),
     ]
 )
-def device_and_form(request, monkeypatch):
+def device_and_form(request):
     """As `device`, with each form of the field on those that have a choice."""
     device, _, form = request.param.partition("-")
-    monkeypatch.setattr(_running, "FIELD_FORM", form or "fastest")
-    return usable(device)
+    usable(device)
+    with computing_on(form or "fastest"):
+        yield device
 
 
 @pytest.fixture(params=[curve.name for curve in MAIN_CURVES])
@@ -143,7 +147,7 @@ def ecdsa_curve(request):
 
 @pytest.fixture
 def gate(monkeypatch):
-    from batching import Gate  # once its assertions are to be rewritten
+    from support.batching import Gate  # once its assertions are to be rewritten
 
     monkeypatch.setattr(_native, "run", Gate(_native.run))
     return _native.run

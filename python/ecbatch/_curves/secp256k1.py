@@ -1,0 +1,193 @@
+"""The calls that only secp256k1 has: those of Ethereum, and Bitcoin's Schnorr signatures."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, overload
+
+from .._base.arguments import (
+    Errors,
+    HashName,
+    Mask,
+    Raise,
+)
+from .._data.types import B, In, R, Run, Values
+from .._engine.execution import Execution
+from .._ops import secp256k1 as ops
+from .._ops.calls import performs
+from .._ops.options import Options
+from .ecdsa import EcdsaCurve, Signing
+from .weierstrass import WeierstrassCurve
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Secp256k1Curve(EcdsaCurve):
+    __doc__ = WeierstrassCurve.__doc__
+    __slots__ = ()
+
+    @overload
+    def sign_recoverable(
+        self, keys: In[R, B], digests: In[R, B], *, errors: Raise = ..., **more: Unpack[Signing]
+    ) -> R: ...
+    @overload
+    def sign_recoverable(
+        self, keys: In[R, B], digests: In[R, B], *, errors: Mask, **more: Unpack[Signing]
+    ) -> tuple[R, B]: ...
+    @performs(ops.SIGN_RECOVERABLE)
+    def sign_recoverable(
+        self,
+        keys: object,
+        digests: object,
+        *,
+        hash: HashName | None = "sha256",
+        deterministic: bool = False,
+        low_s: bool | None = None,
+        unsafe_nonces: object = None,
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Values:
+        """As `sign_digest`, with the recovery id, which is 0 to 3, as a 65th byte."""
+        execution = Execution(device, threads, progress, errors)
+        options = self._signing(hash, deterministic, low_s, "raw", unsafe_nonces)
+        return execution.values(
+            ops.SIGN_RECOVERABLE,
+            self._domain,
+            options,
+            keys=keys,
+            digests=digests,
+            unsafe_nonces=unsafe_nonces,
+        )
+
+    @overload
+    def recover(
+        self,
+        digests: In[R, B],
+        signatures: In[R, B],
+        v: In[R, B] = ...,
+        *,
+        hash: HashName = ...,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def recover(
+        self,
+        digests: In[R, B],
+        signatures: In[R, B],
+        v: In[R, B] = ...,
+        *,
+        hash: HashName = ...,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.RECOVER_WITH_V_APART)
+    def recover(
+        self,
+        digests: object,
+        signatures: object,
+        v: object = None,
+        *,
+        hash: HashName = "sha256",
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Values:
+        """The public key under which each signature is valid, as x||y. A high s is accepted.
+
+        `v` is the signature's 65th byte, or else a column of integers: 0 to 3, 27 or 28, or 35 and
+        more as in EIP-155. Half of all r||s give some key, so compare it with the expected one.
+        """
+        execution = Execution(device, threads, progress, errors)
+        operation = ops.RECOVER if v is None else ops.RECOVER_WITH_V_APART
+        return execution.values(
+            operation, self._domain, Options(hash), digests=digests, signatures=signatures, v=v
+        )
+
+    @overload
+    def ethereum_addresses(
+        self, public_keys: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def ethereum_addresses(
+        self, public_keys: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(ops.ETHEREUM_ADDRESSES)
+    def ethereum_addresses(
+        self,
+        public_keys: object,
+        *,
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Values:
+        """The last 20 bytes of the Keccak-256 of each x||y."""
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.ETHEREUM_ADDRESSES, self._domain, public_keys=public_keys)
+
+    @overload
+    def schnorr_sign(
+        self,
+        keys: In[R, B],
+        messages: In[R, B],
+        aux: In[R, B] = ...,
+        *,
+        errors: Raise = ...,
+        **more: Unpack[Run],
+    ) -> R: ...
+    @overload
+    def schnorr_sign(
+        self,
+        keys: In[R, B],
+        messages: In[R, B],
+        aux: In[R, B] = ...,
+        *,
+        errors: Mask,
+        **more: Unpack[Run],
+    ) -> tuple[R, B]: ...
+    @performs(ops.SCHNORR_SIGN)
+    def schnorr_sign(
+        self,
+        keys: object,
+        messages: object,
+        aux: object = None,
+        *,
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Values:
+        """Signatures of BIP-340, on messages of any length, which are not hashed first.
+
+        `aux` is 32 bytes, by default random and new for each row. A fixed one makes signatures
+        repeatable, and a message that changes during the call a bad row.
+        """
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(
+            ops.SCHNORR_SIGN, self._domain, keys=keys, messages=messages, aux=aux
+        )
+
+    @performs(ops.SCHNORR_VERIFY)
+    def schnorr_verify(
+        self,
+        x_only_keys: In[Any, B],
+        messages: In[Any, B],
+        signatures: In[Any, B],
+        *,
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> B:
+        """Whether each is a valid signature of BIP-340; a bad row is not. A key is 32 bytes."""
+        execution = Execution(device, threads, progress)
+        return execution.verdicts(
+            ops.SCHNORR_VERIFY,
+            self._domain,
+            x_only_keys=x_only_keys,
+            messages=messages,
+            signatures=signatures,
+        )
