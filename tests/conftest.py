@@ -12,11 +12,11 @@ import pytest
 import ecbatch
 from checks.cases.forms import computing_on
 from ecbatch import _native, reference
-from ecbatch._base.devices import Device
-from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
-from ecbatch._engine import running, self_test
+from ecbatch._curves.named import MAIN_CURVES
+from ecbatch._engine import running
+from support.batching import Gate
+from support.devices import pass_self_tests, usable
 
-pytest.register_assert_rewrite("support")
 pytest_plugins = ["support.ordinary_build", "support.whole_gpu"]
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
@@ -59,37 +59,10 @@ def sanitizer_limits(request, monkeypatch):
         monkeypatch.setattr(running, "run_once", run_within_limits)
 
 
-@functools.cache
-def cuda_problem():
-    info = ecbatch.info()
-    if "cuda" not in info["devices"]:
-        return f"no usable GPU: {info['cuda_error']}"
-    pass_self_tests("cuda")
-    return None
-
-
-def pass_self_tests(device):
-    """Up front, so that their calls do not turn up among those of whichever test is first."""
-    domains = [domain for known in CURVES for domain in (known._domain, known.field._domain)]
-    domains += [known._domain for known in (*MONTGOMERY_CURVES, *EDWARDS_CURVES)]
-    suites = _native.operations(device)  # ECBATCH_SUITES may have left some out.
-    for domain in domains:
-        if domain.suite in suites:
-            self_test.require_passed(Device(device), domain)
-
-
 @pytest.fixture(scope="session", autouse=True)
 def host_devices_are_tested():
     for backend in _native.BACKENDS:
         pass_self_tests(backend)
-
-
-def usable(device):
-    if device == "cuda" and cuda_problem():
-        if os.environ.get("ECBATCH_REQUIRE_GPU") == "1":
-            pytest.fail(f"ECBATCH_REQUIRE_GPU=1, but {cuda_problem()}", pytrace=False)
-        pytest.skip(cuda_problem())
-    return device
 
 
 @pytest.fixture(params=["reference", *NATIVE_DEVICES])
@@ -147,8 +120,6 @@ def ecdsa_curve(request):
 
 @pytest.fixture
 def gate(monkeypatch):
-    from support.batching import Gate  # once its assertions are to be rewritten
-
     monkeypatch.setattr(_native, "run", Gate(_native.run))
     return _native.run
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support import ROOT
 from support.processes import run_python
 
 # With the flags that each needs, as Linux names them.
@@ -15,14 +16,14 @@ REPORT = "from ecbatch import _native; print(*_native.cpu_features())"
 
 # Between them, these reach every function that has a second back end.
 ARITHMETIC = [
-    "test_field.py",
-    "test_hash.py",
-    "test_sm9_field.py",
-    "test_group.py::test_fpmul_reaches_every_entry_of_a_window",
-    "test_group.py::test_upmul_edge_scalars",
-    "test_signatures.py::test_verification_edges",
-    "test_signatures.py::test_edge_nonces_and_keys",
-    "test_signatures.py::test_each_hash",
+    "arithmetic/test_field.py",
+    "arithmetic/test_hash.py",
+    "arithmetic/test_sm9_field.py",
+    "curves/test_group.py::test_fpmul_reaches_every_entry_of_a_window",
+    "curves/test_group.py::test_upmul_edge_scalars",
+    "curves/test_signatures.py::test_verification_edges",
+    "curves/test_signatures.py::test_edge_nonces_and_keys",
+    "curves/test_signatures.py::test_each_hash",
 ]
 
 
@@ -70,7 +71,8 @@ def test_arithmetic(back_end):
     process = run_python(
         f"{REPORT}; import pytest, sys; sys.exit(pytest.main(sys.argv[1:]))",
         *("-k", "[cpu or -cpu- or -cpu]", "-p", "no:cacheprovider", "-p", "timeout"),
-        *(f"{Path(__file__).parent}/{test}" for test in ARITHMETIC),
+        *("-p", "xdist", "-n0"),
+        *(f"{ROOT}/tests/{test}" for test in ARITHMETIC),
         ECBATCH_CPU_FEATURES=",".join(names) or "none",
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
         PYTEST_ADDOPTS="",  # which may be for a plugin that is not loaded

@@ -11,11 +11,11 @@ from benchmarks.chains import FUNCTIONS as CHAINS
 from benchmarks.chains import field_chain
 from benchmarks.probes import probe_job, probe_settings, run_probe
 from checks.cases.forms import computing_on
-from conftest import usable
 from ecbatch._base.domain import Domain
 from ecbatch._data.columns import Kind
 from ecbatch._data.operands import read
 from ecbatch._native import Reading
+from support.devices import usable
 
 pytestmark = pytest.mark.test_build
 

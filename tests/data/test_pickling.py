@@ -10,10 +10,10 @@ import pytest
 
 import ecbatch
 from ecbatch import DeviceError, FormatWarning, InvalidRowError, p192, sm2, sm9
-from ecbatch._base.names import _curves as _NAMED
+from ecbatch._base import names
 
 OWNERS = [
-    *_NAMED,
+    *names._curves,
     *(sm9.g1, sm9.g2, sm9.gt, sm2.field, ecbatch.PrimeField(101)),
     ecbatch.Curve(p192.p, p192.a, p192.b, p192.gx, p192.gy, p192.n),
 ]

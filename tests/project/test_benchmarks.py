@@ -16,8 +16,8 @@ from checks.cases.forms import current_form
 from ecbatch import _native, sm9
 from ecbatch._base.domain import Domain
 from ecbatch._batcher import answers
-from ecbatch._cli import bench as _bench
 from ecbatch._cli import checking
+from ecbatch._cli.bench import REPEATS, median_seconds, on_host
 from ecbatch._cli.bench_sm9 import Sm9Workload
 from ecbatch._data.operands import read
 from ecbatch._engine.execution import Execution
@@ -204,7 +204,7 @@ def assert_the_cfrg_section(records, rows):
 
 
 def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monkeypatch):
-    seen, mixed, median_seconds = [], [], _bench.median_seconds
+    seen, mixed = [], []
 
     def noting_the_form(*arguments):
         seen.append(current_form())
@@ -235,7 +235,7 @@ def test_the_cfrg_curves_on_the_gpu(gpu, bench):
 
 
 def test_a_wrong_form_fails_the_run(stand_in, bench, monkeypatch):
-    plant(monkeypatch, type(ecbatch.ed25519), "fpmul", 1 + _bench.REPEATS)
+    plant(monkeypatch, type(ecbatch.ed25519), "fpmul", 1 + REPEATS)
     report = bench("--curve ed25519 --rows 3 --only cfrg", code=1)
     assert [row["what"] for row in report["failures"]] == [f"ed25519 fpmul, {f}" for f in FORMS]
     assert current_form() == "fastest"
@@ -308,7 +308,7 @@ def test_sm9_on_the_gpu(gpu, sm9_without_the_reference, bench):
 @pytest.mark.parametrize("column", [0, -1])
 def test_a_wrong_byte_in_what_sm9_draws_is_found(call, column):
     case = getattr(Sm9Workload(3, "cpu"), call)
-    result = _bench.on_host(case.function(*case.operands, device="cpu"))
+    result = on_host(case.function(*case.operands, device="cpu"))
     case.check(result)
     result[1, column] ^= 1
     with pytest.raises(checking.WrongResult, match=f"sm9.{call} gave"):
@@ -384,7 +384,7 @@ def test_the_total_of_openssl_s_processes_is_read(monkeypatch):
 
 @pytest.mark.parametrize("orders", ["CC", "FF", "CF", "FC"])
 def test_large_results_are_compared_in_full(monkeypatch, orders):
-    monkeypatch.setattr(_bench, "_THREADED_BYTES", 0)
+    monkeypatch.setattr(checking, "_THREADED_BYTES", 0)
     values = np.arange(37 * 16, dtype=np.uint32).reshape(37, 16)
     found, expected = (values.copy(order) for order in orders)
     checking.expect("it", found, expected)

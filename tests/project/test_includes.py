@@ -2,13 +2,10 @@
 
 import graphlib
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = next(
-    folder for folder in Path(__file__).resolve().parents if (folder / "CMakeLists.txt").exists()
-)
+from support import ROOT
 
 # From the lowest. Folders on one line do not include each other.
 LAYERS = [

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import partialmethod
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,7 +21,7 @@ from checks.constant_time import machine_code, nsight, timing
 from checks.fuzz.targets import curves as fuzzed_names
 from checks.soak import __main__ as soak
 from ecbatch import _native, sm9
-from ecbatch._curves import named as _curves
+from ecbatch._curves import named
 from ecbatch._engine import running, self_test
 from support import ROOT
 from support.native import spoiling
@@ -300,10 +299,10 @@ def test_the_soak_finds_a_wrong_row_in_one_form(monkeypatch, capsys, name, opera
 def test_the_checking_build_stops_at_a_fault(fault, report):
     code = f"""if True:
         import sys, numpy as np
-        sys.path.append({str(Path(__file__).parent)!r})
+        sys.path += {[str(ROOT), str(ROOT / "tests")]!r}
         from numpy.lib.stride_tricks import as_strided
         from ecbatch import hash, p256
-        from test_field import Field
+        from support.fields import Field
         {fault}
     """
     done = run_python(code)
@@ -312,4 +311,4 @@ def test_the_checking_build_stops_at_a_fault(fault, report):
 
 
 def test_the_fuzzer_knows_every_name_of_a_curve():
-    assert fuzzed_names._NAMES == _curves._BY_NAME
+    assert fuzzed_names._NAMES == named._BY_NAME

@@ -40,7 +40,7 @@ def with_seed(shared_library, native_device):
     preload = f"{os.environ.get('LD_PRELOAD', '')} {shared_library('seed.so', GETENTROPY)}"
 
     def evaluate(seed, expression):
-        code = f"from ecbatch import *; print(*to_hex({expression}))"
+        code = f"import ecbatch; from ecbatch import *; print(*to_hex({expression}))"
         done = run_python(
             code, LD_PRELOAD=preload, SEED=pack(seed).hex(), ECBATCH_DEVICE=native_device
         )
@@ -136,7 +136,7 @@ def test_a_25519_or_448_key_is_the_digest_of_the_seed_and_its_position(with_seed
         for x in inputs
     ]
     # The position goes on from one chunk to the next.
-    in_chunks = "setattr(__import__('ecbatch')._running, 'CHUNK_ROWS', 128)"
+    in_chunks = "setattr(ecbatch._ops.estimate.Estimate, 'chunk_rows', lambda *_: 128)"
     found = with_seed(seed, f"{in_chunks} or {curve.name}.generate_keys(300)")
     assert found == [digest[: WIDTHS[curve.name]] for digest in digests]
 

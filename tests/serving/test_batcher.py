@@ -13,8 +13,7 @@ import pytest
 
 import ecbatch
 from ecbatch import Batcher, InvalidRowError, ed25519, p256, secp256k1, sm2, sm9
-from ecbatch._base import devices
-from ecbatch._base.names import _curves as _NAMED
+from ecbatch._base import devices, names
 from ecbatch._batcher import answers
 from ecbatch._engine import automatic
 from ecbatch._ops.calls import row_call
@@ -103,7 +102,7 @@ def test_hashes_fields_and_curves_of_ones_own(gate):
 
 
 def test_every_public_batch_call_is_taken_or_refused_by_name():
-    owners = (ecbatch, *_NAMED, sm9.g1, sm9.g2, sm9.gt, sm2.field)
+    owners = (ecbatch, *names._curves, sm9.g1, sm9.g2, sm9.gt, sm2.field)
     refused = set()
     for owner in owners:
         for name in ecbatch.__all__ if owner is ecbatch else dir(owner):

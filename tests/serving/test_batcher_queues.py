@@ -16,7 +16,7 @@ import pytest
 
 import ecbatch
 from ecbatch import Batcher, InvalidRowError, p256, sm2
-from ecbatch._batcher import dispatcher as _dispatcher
+from ecbatch._batcher import dispatcher
 from support.batching import PATIENCE, results, until
 from support.processes import SANITIZED, forks_beside_threads, run_python
 from support.rows import rows
@@ -67,7 +67,7 @@ def test_under_load_auto_takes_the_gpu(gate, gpu):
 
 
 def test_requests_gather_while_a_batch_runs_up_to_a_limit(gate):
-    count = _dispatcher._MOST_ROWS + 5
+    count = dispatcher._MOST_ROWS + 5
     futures = gate.gather(ecbatch.hash, [request(i)[1:] for i in range(count)])
     assert (results(futures), gate.sizes) == (digests(range(count)), [count - 5, 5])
 
@@ -85,7 +85,7 @@ def test_after_max_wait_a_second_batch_starts_but_no_third(gate):
 
 
 def test_batches_take_turns_but_lone_requests_do_not(gate, monkeypatch):
-    monkeypatch.setattr(_dispatcher, "_SECONDS_A_TURN", 10 * PATIENCE)
+    monkeypatch.setattr(dispatcher, "_SECONDS_A_TURN", 10 * PATIENCE)
     with Batcher(max_wait=2 * PATIENCE) as batcher:
         for number in range(3):
             assert results([batcher.submit(*request(number))]) == digests([number])
@@ -95,7 +95,7 @@ def test_batches_take_turns_but_lone_requests_do_not(gate, monkeypatch):
             later = [batcher.submit(*request(1)), batcher.submit(*request(1, "sha512"))]
         assert results([first]) == digests([0])
         assert not concurrent.futures.wait(later, 0.1).done
-        monkeypatch.setattr(_dispatcher, "_SECONDS_A_TURN", 0)
+        monkeypatch.setattr(dispatcher, "_SECONDS_A_TURN", 0)
         with batcher._dispatcher._changed:
             batcher._dispatcher._next_turn = 0
             batcher._dispatcher._changed.notify_all()
@@ -146,21 +146,21 @@ def test_the_next_batch_runs_while_results_are_delivered(gate):
             future = batcher.submit(*request(1))
             until(lambda: batcher._dispatcher._idle_threads)
         try:
-            assert [future.result(_dispatcher._IDLE_SECONDS / 2)] == digests([1])
+            assert [future.result(dispatcher._IDLE_SECONDS / 2)] == digests([1])
         finally:
             delivered.set()
 
 
 def test_queues_and_threads_do_not_pile_up(monkeypatch):
-    monkeypatch.setattr(_dispatcher, "_IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(dispatcher, "_IDLE_SECONDS", 0.05)
     batcher = Batcher()
-    dispatcher, bases = batcher._dispatcher, rows(p256.fpmul(list(range(1, 101))))
+    running, bases = batcher._dispatcher, rows(p256.fpmul(list(range(1, 101))))
     for _ in range(2):
         futures = [batcher.submit(p256.fpmul, 1, base) for base in bases]
-        assert len(dispatcher._threads) <= _dispatcher._MOST_THREADS
+        assert len(running._threads) <= dispatcher._MOST_THREADS
         assert results(futures) == bases
-        until(lambda: not dispatcher._threads)
-        assert not (dispatcher._queues or dispatcher._waiting or dispatcher._pending)
+        until(lambda: not running._threads)
+        assert not (running._queues or running._waiting or running._pending)
 
 
 def test_an_idle_batcher_refers_to_no_request():
@@ -315,15 +315,15 @@ def test_cancelling_a_request_that_is_held_for_room_wakes_its_waiters(gate, capl
 def test_a_held_request_that_is_cancelled_as_room_comes_wakes_its_waiters(
     gate, caplog, monkeypatch
 ):
-    withdraw = _dispatcher.Dispatcher._withdraw
+    withdraw = dispatcher.Dispatcher._withdraw
 
-    def late(dispatcher, future):
+    def late(self, future):
         if future.cancelled():
             release.set()
             until(lambda: not held(batcher))
-        withdraw(dispatcher, future)
+        withdraw(self, future)
 
-    monkeypatch.setattr(_dispatcher.Dispatcher, "_withdraw", late)
+    monkeypatch.setattr(dispatcher.Dispatcher, "_withdraw", late)
     with holding_three(gate) as (batcher, futures, release):
         assert futures[0].cancel()
     assert concurrent.futures.wait(futures, 0).done == set(futures)

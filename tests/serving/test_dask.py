@@ -16,7 +16,6 @@ from dask.base import tokenize
 
 import ecbatch
 from ecbatch import FormatWarning, InvalidRowError, _native, p256, secp256k1, sm2, sm9
-from ecbatch._dask import task as _dask_task
 from ecbatch.dask import map as dask_map
 from support import sm9_calls
 from support.all_calls import each_curve_and_call, example_of
@@ -664,7 +663,7 @@ def test_tasks_share_the_cores(monkeypatch):
         seen.append(threads)
         start(self, device, threads, *rest)
 
-    monkeypatch.setattr(_dask_task, "usable_cores", lambda: 12)
+    monkeypatch.setattr("ecbatch._dask.task.usable_cores", lambda: 12)
     monkeypatch.setattr(ecbatch._engine.execution.Execution, "__init__", spy)
     for chunks, options, workers, expected in [
         (40, {}, None, 12),
