@@ -7,16 +7,13 @@ import warnings
 import numpy as np
 import pytest
 
-import ecbatch
 from ecbatch import FormatWarning, InvalidRowError, p256, reference
 from support import cfrg
 from support.all_calls import (
-    GIVING_BYTE_ROWS,
     each_curve_and_call,
     each_value_call,
     each_verdict_call,
     example_of,
-    gives_verdicts,
 )
 from support.edges import bad_points, malformed_der
 from support.examples import VALUE_CALLS, VERDICT_CALLS, examples
@@ -28,10 +25,8 @@ from support.rows import (
     byte_form,
     limb_form,
     pack,
-    rows,
     to_der,
     unpack,
-    without_random_filler,
 )
 
 
@@ -103,24 +98,13 @@ def bad_values(name, kind, good):
     return values
 
 
-def filler(call, good_result):
-    if gives_verdicts(call):
-        return False
-    return b"" if call in GIVING_BYTE_ROWS else b"\xff" * len(good_result)
-
-
-def masked_rows(call, result, ok):
-    return without_random_filler(rows(result), ok) if call == "ecdh" else rows(result)
-
-
 @functools.cache
 def mixed_batch(name, call):
     """Every bad value of every operand, in a row that is otherwise good, around two good rows."""
     example = example_of(name, call)
     first, second = (tuple(column[i] for column in example.columns) for i in (0, 1))
-    bad = filler(call, example.expected[0])
     table = [
-        (f"{kind}: {label}", (*first[:i], value, *first[i + 1 :]), bad)
+        (f"{kind}: {label}", (*first[:i], value, *first[i + 1 :]), example.filler)
         for i, kind in enumerate(example.kinds)
         for label, value in bad_values(name, kind, first[i]).items()
     ]
@@ -150,10 +134,9 @@ def test_error_lists_every_bad_row(curve, device, call):
 @each_value_call
 def test_mask(curve, device, call):
     labels, columns, expected = mixed_batch(curve.name, call)
-    result, ok = example_of(curve.name, call).run(curve, columns, errors="mask", device=device)
-    assert ok.dtype == bool
-    assert_rows(ok, [label == "good" for label in labels], labels)
-    assert_same_rows(masked_rows(call, result, ok), expected, labels)
+    found, ok = example_of(curve.name, call).masked(columns, device=device)
+    assert_same_rows(ok, [label == "good" for label in labels], labels)
+    assert_same_rows(found, expected, labels)
 
 
 @pytest.mark.parametrize("call", VALUE_CALLS)
@@ -190,25 +173,19 @@ def test_bad_rows_leave_a_shared_inversion_alone(curve, native_device, call):
     for turn, row in enumerate(bad):
         target = targets[turn % len(targets)]
         columns[target][row] = poison.get(example.kinds[target])
-        expected[row] = filler(call, expected[row])
-    if gives_verdicts(call):
-        found = rows(example.run(curve, columns, device=native_device))
-    else:
-        result, ok = example.run(curve, columns, errors="mask", device=native_device)
-        assert np.flatnonzero(~ok).tolist() == bad
-        found = masked_rows(call, result, ok)
+        expected[row] = example.filler
+    found, ok = example.masked(columns, device=native_device)
+    assert not example.widths or [row for row in range(count) if not ok[row]] == bad
     assert_same_rows(found, expected)
 
 
 @pytest.mark.parametrize("call", VALUE_CALLS)
 def test_bad_single_value_makes_every_row_bad(device, call):
-    example = examples("sm2")[call]
-    columns, expected = example.take(range(3))
+    example = example_of("sm2", call)
+    columns, _ = example.take(range(3))
     count = 3 if len(columns) > 1 else 1
     for columns[0] in (b"short", "not hex", [None]):
-        result, ok = example.run(ecbatch.sm2, columns, errors="mask", device=device)
-        assert_rows(ok, [False] * count)
-        assert masked_rows(call, result, ok) == [filler(call, expected[0])] * count
+        assert example.masked(columns, device=device) == ([example.filler] * count, [False] * count)
 
 
 def test_bad_single_key_or_point_makes_every_row_bad(curve, device):

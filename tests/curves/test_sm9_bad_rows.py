@@ -121,8 +121,7 @@ def test_bad_rows_leave_a_shared_inversion_alone(call, fast_device):
     poison["ciphertexts"] = pack(1, 0, 0, 0)
     example, bad = example_of(call), [0, 15, 16, 31, 32, 36]
     operands, expected = example.take([i % ROWS for i in range(37)])
-    places = [i for i, kind in enumerate(example.kinds) if kind not in SINGLE_KINDS]
-    targets = [i for i in places if example.kinds[i].split()[0] in poison] or places
+    targets = [i for i in example.places if example.kinds[i].split()[0] in poison] or example.places
     for row, target in zip(bad, itertools.cycle(targets)):
         operands[target][row] = poison.get(example.kinds[target].split()[0])
         expected[row] = example.filler

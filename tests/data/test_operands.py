@@ -9,12 +9,6 @@ import pytest
 
 import ecbatch
 from ecbatch import p256, sm2
-from support.all_calls import (
-    GIVING_BYTE_ROWS,
-    each_curve_and_call,
-    example_of,
-    gives_verdicts,
-)
 from support.examples import CALLS, examples
 from support.oracles import oracle, peer_digest
 from support.rows import assert_rows, byte_form, compress, limb_form, pack, rows, unpack
@@ -324,25 +318,6 @@ def test_single_value_is_used_for_every_row(curve, device, call):
             assert rows(result) == expected, (varying, label)
 
 
-@each_curve_and_call
-def test_zero_rows(curve, device, call):
-    example = example_of(curve.name, call)
-    sample = example.expected[0]
-    lists = [[] for _ in example.columns]
-    arrays = [np.empty((0, len(column[0])), np.uint8) for column in example.columns]
-    operands = [lists, arrays]
-    if len(set(example.kinds) - {"nonces"}) > 1:
-        operands.append([example.columns[0][0], *lists[1:]])
-    for columns in operands:
-        result = example.run(curve, columns, device=device)
-        if call in GIVING_BYTE_ROWS:
-            assert (type(result), len(result)) == (ecbatch.ByteRows, 0)
-        elif isinstance(sample, bool):
-            assert (result.shape, result.dtype) == ((0,), bool)
-        else:
-            assert (result.shape, result.dtype) == ((0, len(sample)), np.uint8)
-
-
 def test_zero_rows_in_limb_form_and_with_a_mask(device):
     result, ok = p256.fpmul(np.empty((0, 8), np.uint32), errors="mask", device=device)
     assert (result.shape, result.dtype) == ((0, 16), np.uint32)
@@ -367,18 +342,6 @@ def test_inputs_are_kept_and_results_are_new(device, call):
         assert first.flags.writeable
         others = [second, *(column for column in columns if isinstance(column, np.ndarray))]
         assert not any(np.shares_memory(first, other) for other in others)
-
-
-@pytest.mark.parametrize("call", ["upmul", "add", "ecdh", "sign", "verify", "verify_digest"])
-@pytest.mark.parametrize("count", [0, 2, 4])
-def test_unequal_lengths(call, count):
-    example = examples("sm2")[call]
-    for position in range(len(example.columns)):
-        columns, _ = example.take(range(3))
-        columns[position] = example.columns[position][:count]
-        with pytest.raises(ValueError) as caught:
-            example.run(sm2, columns)
-        assert not isinstance(caught.value, ecbatch.InvalidRowError)
 
 
 def test_user_ids_of_unequal_length():
@@ -436,16 +399,6 @@ def test_items_of_a_type_that_the_operand_never_takes(call):
 def test_s_dtype_is_refused_with_the_way_to_convert_it(call):
     with pytest.raises((TypeError, ValueError), match=r"view|frombuffer|uint8"):
         call(np.array([pack(256), pack(257)], "S32"))
-
-
-@each_curve_and_call
-def test_unknown_options(curve, call):
-    example = example_of(curve.name, call)
-    columns, _ = example.take([0])
-    assert_refused(example.run, curve, columns, colour="red")
-    assert_refused(example.run, curve, columns, threads=-1)
-    assert_refused(example.run, curve, columns, threads="many")
-    assert_refused(example.run, curve, columns, errors="mask" if gives_verdicts(call) else "skip")
 
 
 def test_unknown_values_of_options(curve):

@@ -14,7 +14,6 @@ from support.sm9_calls import (
     CALLS,
     MASTER_CALLS,
     ROWS,
-    SINGLE_KINDS,
     assert_listed,
     each_call,
     each_group,
@@ -73,13 +72,6 @@ def test_good_rows_and_the_form_of_the_result(call, device):
     assert_listed(result, expected)
 
 
-def as_arrays(layout):
-    def form(kind, column):
-        return layout(byte_form(column)) if len(set(map(len, column))) == 1 else column
-
-    return form
-
-
 def with_prefix(kind, column):
     """In every other row, since length alone tells."""
     at = 32 if kind == "signatures" else 0 if kind[:2] in ("g1", "g2") else None
@@ -99,20 +91,14 @@ def as_integers(kind, column):
 
 
 FORMS = {
-    "arrays": as_arrays(lambda array: array),
-    "column-major arrays": as_arrays(np.asfortranarray),
-    "reversed arrays": as_arrays(lambda array: array[::-1, ::-1].copy()[::-1, ::-1]),
-    "parts of wider arrays": as_arrays(lambda array: np.pad(array, ((0, 0), (3, 4)))[:, 3:-4]),
     "04": with_prefix,
     "text": as_text,
     "integers": as_integers,
-    "Arrow": lambda _, column: ecbatch.to_arrow(column),
-    "ByteRows": lambda _, column: ecbatch.from_hex([row.hex() for row in [b"x", *column]])[1:],
 }
 
 
 @pytest.mark.parametrize("call", [*MASTER_CALLS, *CALLS])
-def test_operands_in_other_forms_stay_unchanged(call, fast_device):
+def test_points_text_and_integers_stay_unchanged(call, fast_device):
     example = example_of(call)
     operands, expected = example.take([0] if call in MASTER_CALLS else [1, 3, 4])
     columns = [operand if isinstance(operand, list) else [operand] for operand in operands]
@@ -140,20 +126,6 @@ def test_scalars_as_an_int64_array_and_as_short_hex(group, device):
     assert_rows(calls.upmul("0x3", group.row(5), device=device), [group.row(15)])
 
 
-@each_call
-def test_a_single_value_serves_every_row(call, fast_device):
-    example = example_of(call)
-    operands, expected = example.take([1] * 3)
-    for position, kind in enumerate(example.kinds):
-        others = [k for i, k in enumerate(example.kinds) if i != position and k not in SINGLE_KINDS]
-        if kind in (*SINGLE_KINDS, "nonces", "ephemeral secrets") or set(others) <= {"nonces"}:
-            continue
-        row = operands[position][0]
-        for single in (row, [row], np.broadcast_to(byte_form([row]), (3, len(row)))):
-            given = [*operands[:position], single, *operands[position + 1 :]]
-            assert listed(example.run(given, device=fast_device)) == expected, kind
-
-
 def test_a_single_value_beside_different_rows(device):
     logs, on = few(device, [2, 3, 0]), {"device": device}
     assert_rows(sm9.pairing(G1.row(5), [*map(G2.row, logs)], **on), [GT.row(5 * k) for k in logs])
@@ -164,29 +136,13 @@ def test_a_single_value_beside_different_rows(device):
 
 
 @each_call
-def test_zero_rows(call, device):
+def test_wrong_arrays(call):
     example = example_of(call)
-    lists, _ = example.take([])
-    arrays = [
-        np.empty((0, len(column[0])), np.uint8) if isinstance(column, list) else column
-        for column in example.operands
-    ]
-    for operands in (lists, arrays):
-        example.assert_form(example.run(operands, device=device), 0)
-    assert example.masked(lists, device=device) == ([], [])
-
-
-@each_call
-def test_unequal_numbers_of_rows_and_wrong_arrays(call):
-    example = example_of(call)
-    places = [i for i, kind in enumerate(example.kinds) if kind not in SINGLE_KINDS]
     for position, kind in enumerate(example.kinds):
         operands, _ = example.take(range(3))
         wrong = [np.ones((3, 32), np.float32)]
-        if position in places and len(places) > 1:
-            wrong.append(operands[position][:2])
         if kind not in TEXTS and "der" not in kind and kind != "ciphertexts":
-            good = operands[position] if position in places else [operands[position]]
+            good = operands[position] if position in example.places else [operands[position]]
             wrong += [byte_form(good)[:, :-1], limb_form(good)]
         if kind not in INTEGERS:
             wrong.append(5)
@@ -237,13 +193,6 @@ def test_n_asks_for_rows_towards_one_identity(method, device):
         assert not isinstance(caught.value, ecbatch.InvalidRowError)
     with pytest.raises(TypeError):
         call(ALICE, n=1.5)
-
-
-@pytest.mark.parametrize("call", [*MASTER_CALLS, *CALLS])
-def test_unknown_options(call):
-    for options in ({"colour": "red"}, {"threads": 0}, {"device": "tpu"}, {"progress": "no"}):
-        assert_refused(call, **options)
-    assert_refused(call, errors="skip" if example_of(call).widths else "mask")
 
 
 def test_wrong_values_of_options():

@@ -1,12 +1,14 @@
 """An example of every call that a curve has, for the tests of what all calls have in common."""
 
 import functools
+from dataclasses import replace
 
 import pytest
 
+import ecbatch
 from ecbatch import reference
 from ecbatch._curves.named import EDWARDS_CURVES, MAIN_CURVES, MONTGOMERY_CURVES
-from support import cfrg
+from support import cfrg, sm9_calls
 from support.examples import EXAMPLE_ROWS, VALUE_CALLS, VERDICT_CALLS, Example, examples
 from support.oracles import oracle, peer_digest
 from support.rows import pack, pack_point, unpack
@@ -28,19 +30,23 @@ _OWN_VERDICT_CALLS = {"secp256k1": ["schnorr_verify"], **cfrg.VERDICT_CALLS}
 GIVING_BYTE_ROWS = {"sign-der", "encrypt", "decrypt"}
 
 
-def _each(*lists):
+def _each(*lists, of_sm9=()):
     pairs = [
         pytest.param(curve, call, id=f"{curve.name}-{call}")
         for common, own in lists
         for curve in (*MAIN_CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES)
         for call in (common if curve in MAIN_CURVES else []) + own.get(curve.name, [])
     ]
+    pairs += [pytest.param(ecbatch.sm9, call, id=f"sm9-{call}") for call in of_sm9]
     return pytest.mark.parametrize(("curve", "call"), pairs)
 
 
 _VALUES, _VERDICTS = (VALUE_CALLS, _OWN_VALUE_CALLS), (VERDICT_CALLS, _OWN_VERDICT_CALLS)
 each_value_call, each_verdict_call = _each(_VALUES), _each(_VERDICTS)
 each_curve_and_call = _each(_VALUES, _VERDICTS)
+each_call_of_any_family = _each(_VALUES, _VERDICTS, of_sm9=sm9_calls.CALLS)
+# Also the calls of SM9 that take only a master secret, and so always give one row.
+each_call_with_masters = _each(_VALUES, _VERDICTS, of_sm9=sm9_calls.MASTER_CALLS + sm9_calls.CALLS)
 
 
 def gives_verdicts(call):
@@ -49,6 +55,17 @@ def gives_verdicts(call):
 
 @functools.cache
 def example_of(name, call):
+    if name == "sm9":
+        return sm9_calls.example_of(call)
+    example = _example_of(name, call)
+    if gives_verdicts(call):
+        return replace(example, owner=ecbatch.curve(name))
+    width = None if call in GIVING_BYTE_ROWS else len(example.expected[0])
+    secret_bytes = width if call == "ecdh" else 0
+    return replace(example, owner=ecbatch.curve(name), widths=(width,), secret_bytes=secret_bytes)
+
+
+def _example_of(name, call):
     if name in cfrg.GROUPS:
         return cfrg.example_of(name, call)
     common = examples(name)

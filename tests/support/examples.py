@@ -1,11 +1,15 @@
-"""One example of every call that the three main curves share."""
+"""What an example is, and one of every call that the three main curves share."""
 
 import functools
+import operator
 import random
 from dataclasses import dataclass
 
+import numpy as np
+
+from ecbatch import ByteRows
 from support.oracles import oracle
-from support.rows import pack, to_der
+from support.rows import listed, pack, to_der, without_random_filler
 
 # Odd and prime, so that repeating the rows never lines up with a tile, warp or block.
 EXAMPLE_ROWS = 13
@@ -13,13 +17,20 @@ EXAMPLE_ROWS = 13
 
 @dataclass(frozen=True)
 class Example:
-    """Good rows for one call. `kinds` says what each column holds."""
+    """Good rows for one call. `kinds` says what each column holds.
+
+    A column is a list, or bytes where the call takes only a single value. The examples from an
+    `example_of` in `all_calls` or `sm9_calls` also have the last three fields.
+    """
 
     method: str
     kinds: tuple
     columns: tuple
     expected: list
     options: dict
+    owner: object = None  # the curve
+    widths: tuple = ()  # of the arrays that the call gives: none for verdicts, None for ByteRows
+    secret_bytes: int = 0  # at the start of a result, which are random in a masked bad row
 
     def run(self, curve, columns, **options):
         columns = list(columns)
@@ -27,12 +38,52 @@ class Example:
             options["unsafe_nonces"] = columns.pop()
         if self.kinds[-1] == "contexts":
             options["context"] = columns.pop()
-        return getattr(curve, self.method)(*columns, **self.options, **options)
+        return operator.attrgetter(self.method)(curve)(*columns, **self.options | options)
+
+    def call(self, columns, **options):
+        return Example.run(self, self.owner, columns, **options)
 
     def take(self, indices):
         """The columns and the expected results at these rows."""
-        columns = [[column[i] for i in indices] for column in self.columns]
+        columns = [
+            column if isinstance(column, bytes) else [column[i] for i in indices]
+            for column in self.columns
+        ]
         return columns, [self.expected[i] for i in indices]
+
+    @property
+    def places(self):
+        """The positions of the columns that have a value for each row."""
+        return [i for i, column in enumerate(self.columns) if not isinstance(column, bytes)]
+
+    def masked(self, columns, **options):
+        """The rows, with the `filler` for a random one, and which are good."""
+        if not self.widths:
+            verdicts = listed(self.call(columns, **options))
+            return verdicts, verdicts
+        result, ok = self.call(columns, errors="mask", **options)
+        assert ok.dtype == bool
+        found, ok = listed(result), listed(ok)
+        if self.secret_bytes and not all(ok):
+            found = without_random_filler(found, ok, self.secret_bytes)
+        return found, ok
+
+    @property
+    def filler(self):
+        if not self.widths:
+            return False
+        return b"" if self.widths == (None,) else b"\xff" * sum(self.widths)
+
+    def assert_form(self, result, count):
+        parts = result if len(self.widths) > 1 else (result,)
+        assert isinstance(parts, tuple)
+        for part, width in zip(parts, self.widths or [0], strict=True):
+            if width is None:
+                assert (type(part), len(part)) == (ByteRows, count)
+                continue
+            form = ((count, width), np.uint8) if width else ((count,), bool)
+            assert (type(part), part.shape, part.dtype) == (np.ndarray, *form)
+            assert part.flags.c_contiguous and part.flags.writeable
 
 
 VERDICT_CALLS = ["is_valid_point", "verify", "verify-der", "verify_digest"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecbatch import reference
+from ecbatch import DeviceArray, reference
 
 INFINITY = bytes(64)
 TOP = 2**256 - 1
@@ -76,3 +76,14 @@ def affordable(device, items, count=4):
     if device != "reference" or len(items) <= count:
         return items
     return [items[i * len(items) // count] for i in range(count)]
+
+
+def listed(result):
+    """A result as a list of rows. The parts of a row that has several are joined."""
+    if isinstance(result, tuple):
+        return [b"".join(parts) for parts in zip(*map(listed, result), strict=True)]
+    return rows(result.numpy() if isinstance(result, DeviceArray) else result)
+
+
+def assert_listed(result, expected, labels=None):
+    assert_same_rows(listed(result), list(expected), labels)

@@ -3,16 +3,15 @@
 import functools
 import operator
 import random
-from dataclasses import dataclass, field
 
-import numpy as np
 import pytest
 
-from ecbatch import ByteRows, DeviceArray, _native, sm9
+from ecbatch import _native, sm9
 from ecbatch._base.devices import Device
 from ecbatch._engine import self_test
 from ecbatch._ops.catalog import operations_of
-from support.rows import assert_same_rows, pack, rows, without_random_filler
+from support import examples
+from support.rows import assert_listed, listed, pack  # noqa: F401
 from support.sm9_algebra import G1, G2, GT
 from support.sm9_schemes import CENTRE, Centre, ciphertext_der, scalars, signature_der
 
@@ -45,69 +44,11 @@ def pass_self_tests(device):
         self_test.require_passed(Device(device), sm9._domain, operation)
 
 
-def listed(result):
-    """A result as a list of rows. The parts of a row that has several are joined."""
-    if isinstance(result, tuple):
-        return [b"".join(parts) for parts in zip(*map(listed, result), strict=True)]
-    return rows(result.numpy() if isinstance(result, DeviceArray) else result)
+class Example(examples.Example):
+    """There is one SM9, so `run` takes no curve."""
 
-
-def assert_listed(result, expected, labels=None):
-    assert_same_rows(listed(result), list(expected), labels)
-
-
-@dataclass(frozen=True)
-class Example:
-    """Good rows for one call. A master key is a value, and every other operand a list."""
-
-    method: str
-    kinds: tuple
-    operands: tuple
-    expected: list
-    widths: tuple  # of the arrays that the call gives: none for verdicts, and None for ByteRows
-    options: dict = field(default_factory=dict)
-
-    def run(self, operands, **options):
-        operands = list(operands)
-        if self.kinds[-1] == "nonces":
-            options["unsafe_nonces"] = operands.pop()
-        return operator.attrgetter(self.method)(sm9)(*operands, **self.options | options)
-
-    def take(self, indices):
-        """The operands and the expected results at these rows."""
-        operands = [
-            column if kind in SINGLE_KINDS else [column[i] for i in indices]
-            for kind, column in zip(self.kinds, self.operands, strict=True)
-        ]
-        return operands, [self.expected[i] for i in indices]
-
-    def masked(self, operands, **options):
-        """The rows, and which are good."""
-        if not self.widths:
-            verdicts = listed(self.run(operands, **options))
-            return verdicts, verdicts
-        result, ok = self.run(operands, errors="mask", **options)
-        found, ok = listed(result), listed(ok)
-        if self.method in _SECRET_BYTES and not all(ok):
-            found = without_random_filler(found, ok, _SECRET_BYTES[self.method])
-        return found, ok
-
-    @property
-    def filler(self):
-        if not self.widths:
-            return False
-        return b"" if self.widths == (None,) else b"\xff" * sum(self.widths)
-
-    def assert_form(self, result, count):
-        parts = result if len(self.widths) > 1 else (result,)
-        assert isinstance(parts, tuple)
-        for part, width in zip(parts, self.widths or [0], strict=True):
-            if width is None:
-                assert (type(part), len(part)) == (ByteRows, count)
-                continue
-            form = ((count, width), np.uint8) if width else ((count,), bool)
-            assert (type(part), part.shape, part.dtype) == (np.ndarray, *form)
-            assert part.flags.c_contiguous and part.flags.writeable
+    run = examples.Example.call
+    operands = property(operator.attrgetter("columns"))
 
 
 _GROUP_CALLS = ["fpmul", "upmul", "add", "is_valid_point"]
@@ -137,7 +78,8 @@ def example_of(call, centre=CENTRE, owner=None):
     def example(expected, widths, *operands):
         kinds = tuple(kind for kind, _ in operands)
         values = [v if k in SINGLE_KINDS else list(v) for k, v in operands]
-        return Example(method, kinds, tuple(values), list(expected), widths, options)
+        form = sm9, widths, _SECRET_BYTES.get(method, 0)
+        return Example(method, kinds, tuple(values), list(expected), options, *form)
 
     if "." in method:
         name, operation = method.split(".")
