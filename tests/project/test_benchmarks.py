@@ -177,10 +177,10 @@ def chains_on_the_cpu(monkeypatch):
         def __init__(self, device, *rest):
             super().__init__({"cuda": "cpu"}[device], *rest)
 
-        def values(self, job):
-            return StandIn(super().values(job))
+        def result_of(self, job):
+            return StandIn(super().result_of(job))
 
-    monkeypatch.setattr(chains, "Execution", OnCpu)
+    monkeypatch.setattr("benchmarks.probes.Execution", OnCpu)
 
 
 def assert_the_cfrg_section(records, rows):

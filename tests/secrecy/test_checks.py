@@ -21,7 +21,7 @@ from checks.constant_time import machine_code, nsight, timing
 from checks.fuzz.targets import curves as fuzzed_names
 from checks.soak import __main__ as soak
 from ecbatch import _native, sm9
-from ecbatch._curves import named
+from ecbatch._base.names import _by_alias
 from ecbatch._engine import running, self_test
 from support import ROOT
 from support.native import spoiling
@@ -311,4 +311,4 @@ def test_the_checking_build_stops_at_a_fault(fault, report):
 
 
 def test_the_fuzzer_knows_every_name_of_a_curve():
-    assert fuzzed_names._NAMES == named._BY_NAME
+    assert _by_alias == fuzzed_names._NAMES
