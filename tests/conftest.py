@@ -1,6 +1,6 @@
 """Fixtures that run a test on every device and curve, and that find the conformance vectors."""
 
-import functools
+import gc
 import json
 import os
 import shutil
@@ -11,22 +11,16 @@ import pytest
 
 import ecbatch
 from checks.cases.forms import computing_on
-from ecbatch import _native, reference
+from ecbatch import _native
 from ecbatch._curves.named import MAIN_CURVES
 from ecbatch._engine import running
 from support.batching import Gate
 from support.devices import pass_self_tests, usable
 
-pytest_plugins = ["support.ordinary_build", "support.whole_gpu"]
+pytest_plugins = ["support.fast_reference", "support.ordinary_build", "support.whole_gpu"]
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
 NATIVE_DEVICES = ["cpu", "_model", "cuda"]
-
-# A multiplication takes the reference tens of milliseconds, and many tests give it the same rows
-# in different forms. The method is pure, so remembering its results hides nothing.
-reference.Curve.multiply = functools.cache(reference.Curve.multiply)
-reference.sm9.Fp12.__pow__ = functools.cache(reference.sm9.Fp12.__pow__)
-reference.sm9.G2.multiply = functools.cache(reference.sm9.G2.multiply)
 
 
 def pytest_addoption(parser):
@@ -34,6 +28,21 @@ def pytest_addoption(parser):
         "--put-off", metavar="FILE", help="skip tests with long kernels; list them here"
     )
     parser.addoption("--one-thread", action="store_true", help="feed the GPU from one thread")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for mark in item.iter_markers("slow_on"):
+            given = [value for value in item.callspec.params.values() if isinstance(value, str)]
+            if set(mark.args) <= set(given):
+                item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    # What exists by now stays, so the garbage collector need not go through it again and again.
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_sessionfinish():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ecbatch import _native
 from support import ROOT
 from support.processes import run_python
 
@@ -63,11 +64,14 @@ def test_an_unknown_feature_stops_the_import(setting, unknown):
     assert f"ImportError: ECBATCH_CPU_FEATURES: unknown feature '{unknown}'" in process.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("back_end", ["portable", "extensions"])
 def test_arithmetic(back_end):
     names = offered() if back_end == "extensions" else []
     if back_end == "extensions" and not names:
         pytest.skip("this processor has none of the extensions")
+    if names == list(_native.cpu_features()):
+        pytest.skip("this process has these features, so the tests run on them anyway")
     process = run_python(
         f"{REPORT}; import pytest, sys; sys.exit(pytest.main(sys.argv[1:]))",
         *("-k", "[cpu or -cpu- or -cpu]", "-p", "no:cacheprovider", "-p", "timeout"),

@@ -1,8 +1,8 @@
 """Each field's arithmetic on the stored words, which are chosen to make every carry run far."""
 
 import functools
-import random
 
+import numpy as np
 import pytest
 
 import ecbatch
@@ -29,17 +29,20 @@ def field(request, native_device):
 @functools.cache
 def awkward(bound, seed, count):
     """Values below `bound` whose limbs, or those of their distance from it, are mostly extreme."""
-    generator = random.Random(seed)
-    values, bits = [], (bound - 1).bit_length()
-    places = range(-(-bits // 32))
+    generator, values, bits = np.random.default_rng(seed), [], (bound - 1).bit_length()
+    shape = count, -(-bits // 32)
     while len(values) < count:
-        limbs = generator.choices(LIMBS, k=len(places))
-        for position in generator.sample(places, generator.choice([0, 0, 0, 1, 4, len(places)])):
-            limbs[position] = generator.getrandbits(32)
-        value = sum(limb << 32 * i for i, limb in enumerate(limbs)) % 2**bits
-        if value < bound:
-            values.append(bound - 1 - value if generator.random() < 0.2 else value)
-    return values
+        # A value has none, one, four or all of its limbs drawn at random, at any places.
+        drawn = generator.choice([0, 0, 0, 1, 4, shape[1]], (count, 1))
+        is_drawn = generator.random(shape).argsort() < drawn
+        limbs = np.where(
+            is_drawn, generator.integers(2**32, size=shape), generator.choice(LIMBS, shape)
+        )
+        rows = limbs.astype("<u4").view(f"V{4 * shape[1]}").ravel().tolist()
+        for row, is_mirrored in zip(rows, generator.random(count) < 0.2, strict=True):
+            if (value := int.from_bytes(row, "little") % (1 << bits)) < bound:
+                values.append(bound - 1 - value if is_mirrored else value)
+    return values[:count]
 
 
 def extremes(p):

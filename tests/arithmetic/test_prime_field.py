@@ -12,7 +12,7 @@ import ecbatch
 from ecbatch import InvalidRowError, PrimeField
 from ecbatch._curves.named import CURVES, MAIN_CURVES
 from support.other_curves import prime_from, random_prime, width
-from support.rows import affordable, assert_rows, limb_form, pack
+from support.rows import affordable, assert_rows, assert_same_rows, limb_form, pack
 
 BOUNDARIES = range(160, 521, 32)
 PRIMES = {
@@ -83,6 +83,7 @@ def test_arithmetic(field, device, function):
     assert_rows(found, as_rows(p, (RESULTS[function](p, *row) for row in rows)), rows)
 
 
+@pytest.mark.slow_on("twos-500", "_model")
 def test_square_roots(field, device):
     p = field.p
     roots = affordable(device, elements(p, 20), 3)
@@ -107,9 +108,12 @@ def test_every_element_of_a_small_field(device, p):
         field.inv(values[1:], device=device), as_rows(p, (a ** (p - 2) for a in range(1, p)))
     )
     pairs = affordable(device, itertools.product(range(p), repeat=2), 200)
+    columns = list(zip(*pairs, strict=True))
     for function in BINARY:
-        found = getattr(field, function)(*zip(*pairs, strict=True), device=device)
-        assert_rows(found, as_rows(p, (RESULTS[function](p, *pair) for pair in pairs)), pairs)
+        found = getattr(field, function)(*columns, device=device)
+        expected = [RESULTS[function](p, a, b) % p for a, b in pairs]
+        assert found.shape == (len(pairs), width(p))
+        assert_same_rows(ecbatch.to_ints(found), expected, pairs)
 
 
 @pytest.mark.parametrize("function", [*RESULTS, "sqrt"])

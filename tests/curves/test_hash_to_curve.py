@@ -1,5 +1,6 @@
 """hash_to_curve: the vectors of RFC 9380, the map's special cases, and intersecting two sets."""
 
+import functools
 import random
 
 import numpy as np
@@ -19,9 +20,13 @@ from support.rows import affordable, assert_rows, pack, pack_point
 DST = b"ecbatch tests"
 
 
+@functools.cache
+def expected_point(name, message, tag):
+    return pack_point(rfc9380.hash_to_curve(oracle(name), message, tag))
+
+
 def expected_points(curve, messages, tags):
-    rows = zip(messages, tags, strict=True)
-    return [pack_point(rfc9380.hash_to_curve(oracle(curve.name), *row)) for row in rows]
+    return [expected_point(curve.name, *row) for row in zip(messages, tags, strict=True)]
 
 
 @pytest.mark.parametrize("name", ["p256", "p384", "p521", "secp256k1"])

@@ -79,6 +79,7 @@ def test_messages_that_start_past_4_gib(native_device):
     assert_rows(ecbatch.hash("sm3", messages, device=native_device), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(SANITIZED, reason="it would take minutes")
 def test_one_message_of_more_than_4_gib():
     message = untouched(2**32 + 77)

@@ -33,7 +33,8 @@ with warnings.catch_warnings(record=True) as caught:
     results = [p256.fpmul(scalars, device="auto", threads=1) for _ in range(2)]
 print("warned:", *(warning.message for warning in caught))
 ecbatch.clear_caches()
-right = all(np.array_equal(each, p256.fpmul(scalars, device="cpu")) for each in results)
+expected = p256.fpmul(scalars, device="cpu")
+right = all(np.array_equal(each, expected) for each in results)
 print(right, len(caught), ecbatch.info()["devices"])
 """
 

@@ -5,14 +5,13 @@ The files are never written again: a new format gets a new folder. Their keys ar
 
 import json
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import ecbatch
 from ecbatch import sm2, sm9
+from ecbatch._cli.command import main
 
 FOLDER = Path(__file__).parent / "stored" / "1"
 STORED = json.loads((FOLDER / "values.json").read_text(encoding="utf-8"))
@@ -52,9 +51,9 @@ def test_values_of_sm9():
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("signed-*")), ids=lambda path: path.name)
-def test_signed_files(path):
+def test_signed_files(path, capfd):
     rows, flags = (12, ["--signature-encoding", "base64"]) if "base64" in path.name else (3, [])
     flags += ["--curve", "p256", "--public-key", FOLDER / "p256.pub.pem"]
-    command = [sys.executable, "-m", "ecbatch", "verify", path, *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, f"{rows} valid, 0 invalid\n"), done.stderr
+    status = main(["verify", *map(str, [path, *flags])])
+    printed = capfd.readouterr()
+    assert (status, printed.out) == (0, f"{rows} valid, 0 invalid\n"), printed.err

@@ -201,6 +201,7 @@ def run_soak(device, *flags):
     return caught.value.code
 
 
+@pytest.mark.slow_on("_model")
 def test_a_short_soak(native_device, capsys):
     assert run_soak(native_device, "--only=^(?!.* on |sm9)") == 0
     assert "90 accepted, 6 refused, 0 wrong" in capsys.readouterr().out

@@ -79,6 +79,7 @@ print(search(key))
 )
 
 
+@pytest.mark.slow_on("_model")
 @pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 def test_no_secret_stays_on_a_stack_or_in_scratch(curve, host_device):
@@ -92,6 +93,7 @@ def test_no_secret_stays_on_a_stack_or_in_scratch(curve, host_device):
     assert done.stdout == "False True\n", done.stderr
 
 
+@pytest.mark.slow_on("_model")
 @pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
 @pytest.mark.parametrize(("host_device", "word_bits"), [("cpu", 64), ("_model", 32)])
 @pytest.mark.parametrize("name", ["brainpoolP256r1", "p521"])
@@ -158,6 +160,7 @@ def cfrg_secrets(name, key, peer):
     return {"key": key, **secrets, **{k: v.to_bytes(width, "little") for k, v in numbers.items()}}
 
 
+@pytest.mark.slow_on("_model")
 @pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 @each_cfrg
@@ -286,6 +289,7 @@ def sm9_secrets():
     }
 
 
+@pytest.mark.slow_on("_model")
 @pytest.mark.skipif(SANITIZED, reason="its shadow is terabytes")
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 def test_nor_on_sm9_but_for_the_tables_of_one_key_while_they_are_cached(host_device):
@@ -338,6 +342,7 @@ THREAD_START = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 RETURN_ADDRESSES = 64  # bytes that the wipes themselves may leave
 
 
+@pytest.mark.slow_on("_model")
 @pytest.mark.skipif(SANITIZED, reason="its frames are larger")
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 @pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)

@@ -1,4 +1,4 @@
-"""A million mixed requests to one Batcher, from threads and event loops at once."""
+"""Up to a million mixed requests to one Batcher, from threads and event loops at once."""
 
 import asyncio
 import hashlib
@@ -14,16 +14,19 @@ from support.batching import PATIENCE, results
 from support.processes import SANITIZED
 from support.rows import pack, rows
 
-REQUESTS = 40_000 if SANITIZED else 1_000_000
+MILLION = pytest.param(
+    1_000_000,
+    marks=[pytest.mark.slow, pytest.mark.skipif(SANITIZED, reason="it would take many minutes")],
+)
 THREADS, LOOPS, TASKS_A_LOOP = 4, 2, 1500
 
 
-def mixed_requests(device, chance):
+def mixed_requests(device, count, chance):
     """(call, row, options, expected). No two rows of a call are alike, nor two of their values."""
     run = {"device": device}
 
     def numbers(share):
-        return range(1, 1 + round(share * REQUESTS))
+        return range(1, 1 + round(share * count))
 
     def texts(share):
         return [b"request %d" % i for i in numbers(share)]
@@ -95,10 +98,11 @@ def by_asyncio(batcher, requests):
 
 
 @pytest.mark.unsanitized
-def test_every_answer_matches_its_request(fast_device):
+@pytest.mark.parametrize("count", [40_000, MILLION])
+def test_every_answer_matches_its_request(fast_device, count):
     chance = random.Random(1)
-    requests = list(mixed_requests(fast_device, chance))
-    assert len(requests) == REQUESTS
+    requests = list(mixed_requests(fast_device, count, chance))
+    assert len(requests) == count
     chance.shuffle(requests)
     callers = [by_submit] * THREADS + [by_asyncio] * LOOPS
     shares = [requests[first :: len(callers)] for first in range(len(callers))]

@@ -1,11 +1,12 @@
 """The probe of a field's arithmetic, checked against Python's integers."""
 
+import ecbatch
 from benchmarks.probes import probe_job, probe_settings, run_probe
 from ecbatch._data.columns import Kind
 from ecbatch._data.operands import read
 from ecbatch._native import Reading
 from support.other_curves import width
-from support.rows import assert_rows, pack
+from support.rows import assert_same_rows
 
 ROWS = 20_000
 
@@ -45,6 +46,6 @@ class Field:
         operands = probe_settings(list(FUNCTIONS).index(function)), *columns
         job = probe_job(self.curve._domain, f"mod_{self.which}", operands, self.width)
         found = run_probe(job, self.device)
-        constants = self.p, self.r, pow(self.r, -1, self.p)
-        results = (FUNCTIONS[function](*row, *constants) % self.p for row in rows)
-        assert_rows(found, [pack(result, width=self.width) for result in results], labels=rows)
+        formula, p, r, ri = FUNCTIONS[function], self.p, self.r, pow(self.r, -1, self.p)
+        expected = [formula(a, b, c, d, p, r, ri) % p for a, b, c, d in rows]
+        assert_same_rows(ecbatch.to_ints(found), expected, labels=rows)
