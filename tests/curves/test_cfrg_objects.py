@@ -17,7 +17,7 @@ COMMON |= {f"{verb}_{kind}_key" for verb in ("load", "dump") for kind in ("priva
 @each_cfrg
 def test_names(curve):
     is_edwards = curve.name.startswith("ed")
-    own = {"sign", "verify", "fpmul", "upmul"} if is_edwards else {"ecdh"}
+    own = {"scheme", "sign", "verify", "fpmul", "upmul"} if is_edwards else {"ecdh"}
     assert {name for name in dir(curve) if name[0] != "_"} == COMMON | own
     alias = curve.name.replace("ed", "edwards") if is_edwards else curve.name.replace("x", "Curve")
     assert ecbatch.curve(curve.name.upper()) is ecbatch.curve(alias) is curve

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import FormatWarning, _native
+from ecbatch import FormatWarning
 from ecbatch._base.status import CAUSE_BITS, CAUSE_MASK, Cause
 from ecbatch._engine.execution import Execution
+from ecbatch._ops.edwards import VERIFY
 from ecbatch.reference import rfc8032
 from support.cfrg import (
     GROUPS,
@@ -28,6 +29,7 @@ from support.cfrg import (
     undecodable_points,
     verification_edges,
 )
+from support.native import table_bytes
 from support.rows import assert_rows
 
 # From so many rows on, a single key has a table.
@@ -35,17 +37,16 @@ TABLE_ROWS = {"cpu": 520, "_model": 520, "cuda": 33_000}
 
 
 def assert_faults(curve, device, cases, one_key=False):
-    keys, *others = zip(*((c.public_key, c.message, c.signature) for c in cases), strict=True)
+    rows = ((case.public_key, case.message, case.signature) for case in cases)
+    keys, messages, signatures = zip(*rows, strict=True)
     execution = Execution(device, None, False)
-    job = curve._verification(execution, keys[0] if one_key else keys, *others, b"", False)
-    statuses = execution.statuses(job).tolist()
+    operands = {"messages": messages, "signatures": signatures, "context": b""}
+    operands["public_keys"] = keys[0] if one_key else keys
+    with execution.job(VERIFY, curve._domain, **operands) as job:
+        statuses = execution.statuses(job).tolist()
     found = [(Cause(s & CAUSE_MASK), s >> CAUSE_BITS) if s else None for s in statuses]
     pairs = zip(cases, found, strict=True)
     assert not {case.label: (fault, case.fault) for case, fault in pairs if fault != case.fault}
-
-
-def table_bytes(device):
-    return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
 
 
 def all_cases(name):

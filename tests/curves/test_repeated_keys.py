@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import _native
 from support.edges import edge_scalars, verification_edges
-from support.native import set_chunk_rows
+from support.native import set_chunk_rows, table_bytes
 from support.oracles import oracle
 from support.processes import run_python
 from support.rows import INFINITY, assert_rows, byte_form, compress, limb_form, pack
@@ -20,10 +19,6 @@ MIB = 2**20
 def worth(device):
     """The rows that get a point its table for public scalars, and are enough for the other."""
     return 32768 if device == "cuda" else 352
-
-
-def table_bytes(device):
-    return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
 
 
 def tiled(column, rows):

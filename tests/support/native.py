@@ -12,6 +12,10 @@ def set_chunk_rows(monkeypatch, rows):
         monkeypatch.setattr("ecbatch._ops.estimate.Estimate.chunk_rows", lambda *_: rows)
 
 
+def table_bytes(device):
+    return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
+
+
 def requesting_retries(run, requests):
     """Wraps `_native.run`, so that each call asks to retry the next list of rows in `requests`."""
 

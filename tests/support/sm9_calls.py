@@ -6,11 +6,12 @@ import random
 
 import pytest
 
-from ecbatch import _native, sm9
+from ecbatch import sm9
 from ecbatch._base.devices import Device
 from ecbatch._engine import self_test
 from ecbatch._ops.catalog import operations_of
 from support import examples
+from support.native import table_bytes  # noqa: F401
 from support.rows import assert_listed, listed, pack  # noqa: F401
 from support.sm9_algebra import G1, G2, GT
 from support.sm9_schemes import CENTRE, Centre, ciphertext_der, scalars, signature_der
@@ -32,10 +33,6 @@ def few(device, items, reference=2, model=6):
 def table_rows(device):
     """The rows after which a key or a base has its tables."""
     return 64 if device == "cpu" else 256
-
-
-def table_bytes(device):
-    return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
 
 
 def pass_self_tests(device):
