@@ -33,10 +33,10 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(items):
     for item in items:
-        for mark in item.iter_markers("slow_on"):
-            given = [value for value in item.callspec.params.values() if isinstance(value, str)]
-            if set(mark.args) <= set(given):
-                item.add_marker("slow")
+        values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        given = {value for value in values if isinstance(value, str)}
+        if any(given.issuperset(mark.args) for mark in item.iter_markers("slow_on")):
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():

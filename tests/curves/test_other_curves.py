@@ -27,7 +27,10 @@ LARGE = [name for name in (*NAMED, *CUSTOM) if name != "toy-17"]
 every_curve = pytest.mark.parametrize("name", [*NAMED, *CUSTOM])
 large_curves = pytest.mark.parametrize("name", LARGE)
 # One for each suite, with p and n of different widths where there is such a one.
-some_curves = pytest.mark.parametrize("name", ["secp160r1", "193-192", "256-257", "p521"])
+SOME = ["secp160r1", "193-192", "256-257", "p521"]
+some_curves = pytest.mark.parametrize("name", SOME)
+# The model takes several times as long as the CPU, so a quick run gives it one curve of each suite.
+pytestmark = [pytest.mark.slow_on(name, "_model") for name in LARGE if name not in SOME]
 
 
 @pytest.fixture
