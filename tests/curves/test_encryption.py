@@ -114,6 +114,7 @@ def test_more_bytes_than_a_chunk_holds(native_device):
     assert_rows(sm2.decrypt(KEY, ciphertexts, device=native_device), messages)
 
 
+@pytest.mark.slow_on("_model")
 @pytest.mark.parametrize("width", [1, 33])
 def test_many_rows_for_one_key(native_device, width):
     # So many that the key gets a table, and that some nonces of one-byte rows are drawn again.
@@ -186,6 +187,7 @@ def test_operands_on_the_gpu(gpu):
     assert_rows(found, [row.tobytes() for row in messages])
 
 
+@pytest.mark.slow_on("_model")
 @each_format
 def test_no_changed_bit_is_accepted(native_device, form):
     good = laid_out(*parts(b"secret"), **form)

@@ -122,6 +122,7 @@ def test_text_is_utf8(curve, device):
     assert_rows(curve.hash_to_curve(["abcd", "账"], "0x12", device=device), expected)
 
 
+@pytest.mark.slow_on("_model")
 def test_intersecting_two_private_sets(curve, device):
     compute = pytest.importorskip("pyarrow.compute")
     count = len(affordable(device, range(300), 3))

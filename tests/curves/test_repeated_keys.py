@@ -13,6 +13,9 @@ from support.oracles import oracle
 from support.processes import run_python
 from support.rows import INFINITY, assert_rows, byte_form, compress, limb_form, pack
 
+# Tables take the model long, and sm2 and p256 share their formulas.
+pytestmark = pytest.mark.slow_on("p256", "_model")
+
 MIB = 2**20
 
 
@@ -146,6 +149,7 @@ def test_one_bad_value_is_bad_in_every_row(native_device):
     assert ok.tolist() == [False, True, True]
 
 
+@pytest.mark.slow_on("_model")
 def test_the_cache_is_bounded_and_right_while_threads_push_tables_out(native_device):
     point, scalars = oracle("secp256k1").point, np.arange(worth(native_device))
     bound, count = (240 * MIB, 12) if native_device == "cuda" else (64 * MIB, 28)

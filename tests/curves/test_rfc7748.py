@@ -60,6 +60,8 @@ def test_rfc_vectors(curve, device_and_form, vectors):
         assert ecbatch.to_hex(curve.ecdh(keys, public_keys[::-1], **run)) == [case["shared"]] * 2
 
 
+@pytest.mark.slow_on("reference")
+@pytest.mark.slow_on("_model")
 @each_montgomery
 def test_iterated_vectors(curve, device, vectors):
     cases = {case["iterations"]: case["out"] for case in of_kind(vectors, curve, "iterated")}
