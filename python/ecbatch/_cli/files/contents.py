@@ -21,6 +21,26 @@ _COMPRESSIONS = [
 
 
 @dataclass(frozen=True)
+class Extent:
+    """Bytes of an ordinary file, which any thread can read."""
+
+    descriptor: int
+    start: int
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    def read_into(self, buffer: memoryview) -> None:
+        done = 0
+        while done < self.size:
+            count = os.preadv(self.descriptor, [buffer[done : self.size]], self.start + done)
+            if not count:
+                raise OSError("the file was cut short while it was read")
+            done += count
+
+
+@dataclass(frozen=True)
 class Contents:
     stream: "io.BufferedReader[Any]"
     name: Path  # without the suffix of a compression

@@ -68,11 +68,11 @@ class Delimited:
 
     def _parsed(self, lines: pa.Array, first_line: int, is_last: bool) -> Parsed:
         grammar, signs = self._grammar, self._wanted.adds_signature
-        texts, is_row, is_sound, rest = records = grammar.records(lines)
+        records, cells = grammar.split(lines, list(self._positions.values()))
+        texts, is_row, is_sound, rest = records
         grammar.check_quotes(lines, records, first_line, is_last)
         if signs and self._layout.header_line is None:
             self._check_for_headers(lines, texts, first_line)
-        cells = grammar.cells(arrays.chosen(texts, is_sound), list(self._positions.values()))
         columns = [arrays.spread(column, is_sound[is_row]) for column in cells]
         is_damaged = is_row & ~is_sound
         causes = pa.nulls(np.count_nonzero(is_row), pa.string())

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -16,7 +17,6 @@ from .source import CAUSE, PassedOver, Piece, Write
 from .stages import Stages
 
 _READ_BYTES = 1 << 20
-_GROUP_BYTES = 1 << 26
 # The verdicts of a row group wait in memory for those of the groups before it.
 _MOST_ROWS_AHEAD = 1 << 21
 # Fewer are decoded sooner than a thread is woken.
@@ -129,30 +129,6 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(held).combine_chunks()
 
 
-@contextmanager
-def writing(out: BinaryIO, schema: pa.Schema, **options: object) -> Iterator[Write]:
-    """Takes tables, and joins small ones, since each write makes a row group."""
-    held: list[pa.Table] = []
-    size = 0
-
-    def flush() -> None:
-        if held:
-            writer.write_table(pa.concat_tables(held))
-        held.clear()
-
-    def write(table: pa.Table) -> None:
-        nonlocal size
-        held.append(table)
-        size += table.get_total_buffer_size()
-        if size >= _GROUP_BYTES:
-            flush()
-            size = 0
-
-    with pq.ParquetWriter(out, schema, write_page_checksum=True, **options) as writer:
-        yield write
-        flush()
-
-
 def _plain_type(type: pa.DataType) -> pa.DataType | None:
     """Large string or large binary, for a type whose values are one or the other."""
     if isinstance(type, pa.BaseExtensionType):
@@ -169,4 +145,9 @@ def _plain_type(type: pa.DataType) -> pa.DataType | None:
 def _plain(column: pa.Array) -> pa.Array:
     if isinstance(column, pa.ExtensionArray):
         column = column.storage
+    if pa.types.is_fixed_size_binary(column.type):  # A cast would copy the values.
+        offsets = np.arange(column.offset + len(column) + 1) * np.int64(column.type.byte_width)
+        nulls, data = column.buffers()
+        buffers = [nulls, pa.py_buffer(offsets), data]
+        return pa.Array.from_buffers(pa.large_binary(), len(column), buffers, offset=column.offset)
     return column.cast(_plain_type(column.type))

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from . import arrays, text
+from . import arrays, text, unquoted
 from .arrays import Mask
 
 _END = r"(?:\r\n|[\r\n])"
@@ -67,6 +67,16 @@ class Grammar:
         """Whether any cell of a row matches, with its quotes."""
         return arrays.matching(rows, f"{self._cell_start}{pattern}(?:{self._mark}(?s:.*)|{_END})")
 
+    def split(self, lines: pa.Array, positions: list[int]) -> tuple[Records, list[pa.Array]]:
+        """The records, and these columns of the sound rows."""
+        if self._is_spaced or (self._quoting != "none" and unquoted.has_quotes(lines)):
+            records = self.records(lines)
+            return records, self._cells(arrays.chosen(records.texts, records.is_sound), positions)
+        plain = unquoted.Lines(lines, self.separator, self.width)
+        is_row = ~arrays.matching(lines, self._blank)
+        is_sound = is_row & plain.have_width
+        return Records(lines, is_row, is_sound, b""), plain.cells(is_sound, positions)
+
     def records(self, lines: pa.Array) -> Records:
         texts, rest = lines, b""
         is_sound = arrays.matching(texts, self._sound)
@@ -103,7 +113,24 @@ class Grammar:
                 f" it, or pass {_AS_TEXT}"
             )
 
-    def cells(self, rows: pa.Array, positions: list[int]) -> list[pa.Array]:
+    def causes(self, damaged: pa.Array) -> pa.Array:
+        cells = f"{self._cell}{self._next}*{_END}"
+        too_many = f"{self._cell}{self._next * self.width}+{_END}"
+        codes = 1 + arrays.matching(damaged, cells) + arrays.matching(damaged, too_many)
+        lacks_space = "lacks a space after a separator, or " * self._is_spaced
+        texts = [
+            "",
+            f"the row {lacks_space}has a stray quote (pass {_AS_TEXT})",
+            f"the row has fewer cells than the header's {self.width}",
+            f"the row has more cells than the header's {self.width}",
+        ]
+        return arrays.looked_up(codes, texts)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [str(position) for position in range(self.width)]
+
+    def _cells(self, rows: pa.Array, positions: list[int]) -> list[pa.Array]:
         """These columns of sound rows."""
         if not len(rows):
             return [pa.array([], pa.large_string()) for _ in positions]
@@ -133,23 +160,6 @@ class Grammar:
         if len(table) != len(rows):
             raise RuntimeError(f"pyarrow read {len(rows)} rows as {len(table)}")
         return [arrays.single(column) for column in table.columns]
-
-    def causes(self, damaged: pa.Array) -> pa.Array:
-        cells = f"{self._cell}{self._next}*{_END}"
-        too_many = f"{self._cell}{self._next * self.width}+{_END}"
-        codes = 1 + arrays.matching(damaged, cells) + arrays.matching(damaged, too_many)
-        lacks_space = "lacks a space after a separator, or " * self._is_spaced
-        texts = [
-            "",
-            f"the row {lacks_space}has a stray quote (pass {_AS_TEXT})",
-            f"the row has fewer cells than the header's {self.width}",
-            f"the row has more cells than the header's {self.width}",
-        ]
-        return arrays.looked_up(codes, texts)
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return [str(position) for position in range(self.width)]
 
     def _across_lines(self, lines: pa.Array) -> tuple[pa.Array, bytes]:
         """The whole records, and what follows them."""

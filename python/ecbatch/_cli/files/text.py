@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from . import arrays, source
-from .contents import Contents
+from .contents import Contents, Extent
 from .header import Layout
 from .source import PassedOver, Piece
 from .stages import Stages
@@ -41,8 +41,11 @@ class Parsed(NamedTuple):
 Parse = Callable[[pa.Array, int, bool], Parsed]
 
 
+_Part = bytes | memoryview | Extent
+
+
 class _Block(NamedTuple):
-    parts: tuple[bytes | memoryview, ...]  # left for a worker to join
+    parts: tuple[_Part, ...]  # left for a worker to read and join
     share: float  # of the whole file, if that is known
 
     @property
@@ -54,8 +57,13 @@ class _Block(NamedTuple):
 
     def joined(self) -> pa.Buffer:
         data = pa.allocate_buffer(self.size)
-        parts = [np.frombuffer(part, np.uint8) for part in self.parts]
-        np.concatenate(parts, out=np.frombuffer(data, np.uint8))
+        left = np.frombuffer(data, np.uint8)
+        for part in self.parts:
+            if isinstance(part, Extent):
+                part.read_into(left.data)
+            else:
+                left[: len(part)] = np.frombuffer(part, np.uint8)
+            left = left[len(part) :]
         return data
 
 
@@ -97,7 +105,7 @@ class TextFile:
                 return block, parsed(block, 1, False), False
             return block, None, False
 
-        start = b"".join(self._start.parts)[sum(map(len, self.head[:skipped_lines])) :]
+        start = bytes(self._start.joined())[sum(map(len, self.head[:skipped_lines])) :]
         blocks = itertools.chain([_Block((start,), self._start.share)] * bool(start), self._blocks)
         nothing = _Block((), 0.0)
         rows, line, rest, held = 0, skipped_lines + 1, b"", nothing
@@ -126,9 +134,12 @@ class TextFile:
         return lines
 
     def _read_blocks(self) -> Iterator[_Block]:
-        parts: list[bytes | memoryview] = []
+        parts: list[_Part] = []
         done, held = 0.0, b""
         for data in self._read_utf8():
+            if isinstance(data, Extent):
+                parts, held = [*parts, held, data], b""
+                continue
             self._read_size = _size_of_a_piece(data[-_SAMPLE_BYTES:])
             # A last CR waits for what follows, so that no block ends inside a CRLF.
             data, held = (held + data).removesuffix(b"\r"), b"\r" * data.endswith(b"\r")
@@ -148,16 +159,29 @@ class TextFile:
         if any(parts) or held:
             yield _Block((*parts, held or b"\n"), 0.0)
 
-    def _read_utf8(self) -> Iterator[bytes]:
+    def _read_utf8(self) -> Iterator[bytes | Extent]:
+        """The bytes after an extent have a line end."""
         stream = self._contents.stream
         if self.encoding in ("utf-8", "utf-8-sig"):
             stream.read(len("".encode(self.encoding)))  # the BOM, if there is one
-            yield from iter(lambda: stream.read(self._read_size), b"")
+            while (parts := self._read_or_skip(self._read_size))[-1]:
+                yield from parts
             return
         # It is kept, because it would close the stream when collected.
         self._decoder = io.TextIOWrapper(stream, self.encoding, _AS_SURROGATE, newline="")
         while characters := self._decoder.read(self._read_size):
             yield characters.encode(errors="surrogatepass")
+
+    def _read_or_skip(self, size: int) -> tuple[bytes] | tuple[Extent, bytes]:
+        """One thread copies too slowly for a GPU, so it reads only enough to find a line end."""
+        contents, stream, skipped = self._contents, self._contents.stream, size - _SAMPLE_BYTES
+        if skipped > 0 and not (contents.is_pipe or contents.is_compressed):
+            start = stream.tell()
+            stream.seek(start + skipped)
+            if b"\n" in (sample := stream.read(_SAMPLE_BYTES)):
+                return Extent(stream.fileno(), start, skipped), sample
+            stream.seek(start)
+        return (stream.read(size),)
 
 
 def _size_of_a_piece(sample: bytes) -> int:

@@ -11,12 +11,20 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from . import arrays, formats, parquet
+from . import arrays, formats, parquet_join
 from .formats import Format
+from .runs import Span
 from .source import Write
 
 _LABEL = pa.dictionary(pa.int32(), pa.string())
 _SCHEMA = pa.schema({"row": pa.int64(), "verdict": _LABEL, "cause": _LABEL})
+# As differences, consecutive numbers take almost no room, and a third of the time to encode.
+_PARQUET_OPTIONS = {
+    "column_encoding": {"row": "DELTA_BINARY_PACKED"},
+    "use_dictionary": ["verdict", "cause"],
+    "store_schema": False,
+    "write_batch_size": 1 << 14,
+}
 
 
 class VerdictFile:
@@ -26,24 +34,29 @@ class VerdictFile:
             raise ValueError(f"the suffix of --out gives its format: choose from {suffixes}")
         self._format = format
 
-    def rendered(self, first: int, causes: pa.Array) -> Any:
-        """The rows after the first `first`, as `writer` takes them. A valid one has no cause."""
-        numbers = pa.array(np.arange(first + 1, first + 1 + len(causes)))
+    def rendered(self, span: Span, causes: pa.Array) -> Any:
+        """The rows as `writer` takes them. `causes` are those of the invalid ones."""
+        numbers = pa.array(np.arange(span.rows.start + 1, span.rows.stop + 1))
         coded = causes.dictionary_encode()
+        codes = np.full(len(numbers), len(coded.dictionary), np.int32)
+        codes[span.invalid - span.rows.start] = coded.indices.to_numpy()
         if self._format is Format.PARQUET:
-            codes = causes.is_valid().cast(pa.int32())
-            verdicts = pa.DictionaryArray.from_arrays(codes, ["valid", "invalid"])
-            return pa.table([numbers, verdicts, coded], schema=_SCHEMA)
+            is_valid = codes == len(coded.dictionary)
+            labels = (
+                pa.DictionaryArray.from_arrays((~is_valid).astype(np.int32), ["valid", "invalid"]),
+                pa.DictionaryArray.from_arrays(codes, coded.dictionary, mask=is_valid),
+            )
+            table = pa.table([numbers, *labels], schema=_SCHEMA)
+            return parquet_join.encoded(table, **_PARQUET_OPTIONS)
         # There are few causes, so what follows the number is formatted once for each.
         endings = pa.array(map(self._ending, [*coded.dictionary.to_pylist(), None]), pa.binary())
         start = b'{"row": ' if self._format is Format.JSON_LINES else b""
-        chosen = endings.take(coded.indices.fill_null(len(endings) - 1))
-        return arrays.bytes_of(arrays.joined(start, numbers.cast(pa.string()), chosen))
+        return arrays.bytes_of(arrays.joined(start, numbers.cast(pa.string()), endings.take(codes)))
 
     @contextmanager
     def writer(self, out: BinaryIO) -> Iterator[Write]:
         if self._format is Format.PARQUET:
-            with parquet.writing(out, _SCHEMA, store_schema=False) as write:
+            with parquet_join.joining(out) as write:
                 yield write
             return
         if self._format is not Format.JSON_LINES:

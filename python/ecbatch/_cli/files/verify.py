@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._base.errors import FormatWarning
-from . import arrays, console, keys, output
+from . import arrays, console, keys, output, runs
 from .arrays import Mask
 from .contents import opened
 from .flags import Request, in_flags
 from .header import MESSAGE, PUBLIC_KEY, SIGNATURE
 from .pipeline import Batch, Input
+from .runs import Failures
 from .source import CAUSE, Write
 from .stages import Stages
 from .verdicts import VerdictFile
 
 _VERIFYING_THREADS = 2  # so that one batch is on its way while the GPU has the other
-_THREADS = 3  # to find causes, and to format them
+_THREADS = 3  # to find causes
+_RENDERING_THREADS = 6
 _QUOTES = "would pass if the message is in quotes (--quoting none keeps those of a cell)"
 
 
@@ -85,9 +88,9 @@ class _Audit:
             valid &= faults.is_null().to_numpy(zero_copy_only=False)
         return batch, valid
 
-    def causes(self, columns: dict[str, pa.Array], valid: Mask) -> pa.Array:
-        """Null for the valid rows."""
-        unexplained = ~valid & columns[CAUSE].is_null().to_numpy(zero_copy_only=False)
+    def causes(self, columns: dict[str, pa.Array]) -> pa.Array:
+        """Of invalid rows."""
+        unexplained = columns[CAUSE].is_null().to_numpy(zero_copy_only=False)
         if not unexplained.any():
             return columns[CAUSE]
         failed = _taken(columns, np.flatnonzero(unexplained))
@@ -112,7 +115,7 @@ class _Audit:
         if self._first_invalid is None:
             return ""
         row, columns = self._first_invalid
-        return f"{row + 1}: {self.causes(columns, np.zeros(1, bool))[0]}"
+        return f"{row + 1}: {self.causes(columns)[0]}"
 
     def _arguments(self, columns: dict[str, pa.Array]) -> tuple[list[object], dict[str, Any]]:
         signed, options = self._file.operands(columns)
@@ -133,25 +136,15 @@ def _taken(columns: dict[str, pa.Array], rows: object) -> dict[str, pa.Array]:
 
 
 def _report(audit: _Audit, file: Input, verdict_file: VerdictFile, write: Write) -> None:
-    def explained(verified: tuple[Batch, Mask]) -> list[tuple[int, pa.Array]]:
-        batch, valid = verified
-        causes = audit.causes(batch.columns, valid)
-        return [(piece.first, causes[rows]) for piece, rows in batch.spans()]
+    def explained(failures: Failures) -> Failures:
+        columns = {
+            name: arrays.single(failures.table[name]) for name in failures.table.column_names
+        }
+        return Failures(failures.spans, pa.table({CAUSE: audit.causes(columns)}))
 
     with file.batches() as (stages, batches):
-        runs = _in_order(audit.each(stages, _THREADS)(explained, audit.verified(stages, batches)))
-        stages.consume(write, stages.map(lambda run: verdict_file.rendered(*run), runs, _THREADS))
-
-
-def _in_order(batches: Iterable[list[tuple[int, pa.Array]]]) -> Iterator[tuple[int, pa.Array]]:
-    """Runs of adjacent rows, each after the number of rows before it."""
-    waiting: dict[int, pa.Array] = {}
-    done = 0
-    for pieces in batches:
-        waiting.update((first, causes) for first, causes in pieces if len(causes))
-        first, ready = done, []
-        while done in waiting:
-            ready.append(waiting.pop(done))
-            done += len(ready[-1])
-        if ready:
-            yield first, pa.concat_arrays(ready)
+        pools = runs.pooled(starmap(runs.failures_of, audit.verified(stages, batches)))
+        ordered = runs.in_order(audit.each(stages, _THREADS)(explained, pools))
+        stages.consume(
+            write, stages.map(lambda run: verdict_file.rendered(*run), ordered, _RENDERING_THREADS)
+        )
