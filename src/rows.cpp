@@ -4,11 +4,26 @@
 
 #include "arrow_export.hpp"
 #include "arrow_import.hpp"
+#include "gil.hpp"
 #include "packing.hpp"
+#include "places.hpp"
 #include "text_arrays.hpp"
 #include "unpacking.hpp"
 
 namespace ecbatch::python {
+namespace {
+
+py::array_t<i64> places_in_array(const py::array_t<u8, py::array::c_style>& bytes, u8 one,
+                                 u8 other) {
+  const std::span all(bytes.data(), std::size_t(bytes.size()));
+  const std::vector<i64> places = [&] {
+    const WithoutGil no_gil;
+    return text::places_of(all, one, other);
+  }();
+  return py::array_t<i64>(py::ssize_t(places.size()), places.data());
+}
+
+}  // namespace
 
 void define_rows(py::module_& module) {
   py::enum_<Reading>(module, "Reading")
@@ -27,6 +42,7 @@ void define_rows(py::module_& module) {
   module.def("to_bytes", to_bytes);
   module.def("to_hex", to_hex);
   module.def("to_ints", to_ints);
+  module.def("places_of", places_in_array);
 }
 
 }  // namespace ecbatch::python

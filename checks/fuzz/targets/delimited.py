@@ -5,7 +5,6 @@ import io
 
 import pyarrow as pa
 
-from ecbatch._cli.files import arrays
 from ecbatch._cli.files.records import Grammar
 from ecbatch._cli.files.text import lines_of
 
@@ -20,12 +19,13 @@ def _records(grammar: Grammar, blocks: list[bytes]) -> list[tuple[bytes, list[st
     rest = b""
     for number, block in enumerate(blocks, 1):
         lines = lines_of(pa.py_buffer(rest + block))
-        texts, _, is_sound, rest = records = grammar.records(lines)
+        records, columns = grammar.split(lines, list(range(grammar.width)))
+        assert records.is_row.tolist() == grammar.records(lines).is_row.tolist()
+        texts, _, is_sound, rest = records
         try:
             grammar.check_quotes(lines, records, 1, number == len(blocks))
         except ValueError:
             return None
-        columns = grammar.cells(arrays.chosen(texts, is_sound), list(range(grammar.width)))
         rows = zip(*(column.to_pylist() for column in columns), strict=True)
         for text, sound in zip(texts.to_pylist(), is_sound, strict=True):
             found.append((text, list(next(rows)) if sound else None))

@@ -44,6 +44,7 @@ class Grammar:
         self._mark = mark = rf"\x{ord(separator[0]):02x}"
         self._is_spaced = len(separator) > 1
         opened, quote = (_NOTHING, "") if quoting == "none" else (_OPEN_QUOTE, '"')
+        self._quote = quote
         plain = rf"(?:[^{quote}{mark}\r\n][^{mark}\r\n]*|)"
         self._cell = cell = f'(?:{opened}"|{plain})'
         # A quote shows where its cell starts, with or without the space.
@@ -69,11 +70,13 @@ class Grammar:
 
     def split(self, lines: pa.Array, positions: list[int]) -> tuple[Records, list[pa.Array]]:
         """The records, and these columns of the sound rows."""
-        if self._is_spaced or (self._quoting != "none" and unquoted.has_quotes(lines)):
+        plain = unquoted.Lines(lines, self.separator[0], self._quote, self.width)
+        if self._is_spaced or plain.has_quotes:
             records = self.records(lines)
             return records, self._cells(arrays.chosen(records.texts, records.is_sound), positions)
-        plain = unquoted.Lines(lines, self.separator, self.width)
-        is_row = ~arrays.matching(lines, self._blank)
+        is_row = ~plain.may_be_blank
+        if not is_row.all():
+            is_row[~is_row] = ~arrays.matching(arrays.chosen(lines, ~is_row), self._blank)
         is_sound = is_row & plain.have_width
         return Records(lines, is_row, is_sound, b""), plain.cells(is_sound, positions)
 
@@ -148,7 +151,7 @@ class Grammar:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator[0],
-                quote_char=False if self._quoting == "none" else '"',
+                quote_char=self._quote or False,
                 newlines_in_values=True,
             ),
             pyarrow.csv.ConvertOptions(

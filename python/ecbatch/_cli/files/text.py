@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ... import _native
 from . import arrays, source
 from .contents import Contents, Extent
 from .header import Layout
@@ -192,7 +193,6 @@ def _size_of_a_piece(sample: bytes) -> int:
 def lines_of(data: pa.Buffer) -> pa.Array:
     """With their ends, which are LF, CRLF or CR."""
     values = np.frombuffer(data, np.uint8)
-    controls = np.flatnonzero(values <= ord("\r"))
-    found, following = values[controls], values.take(controls + 1, mode="clip")
-    ends = controls[(found == ord("\n")) | ((found == ord("\r")) & (following != ord("\n")))]
+    found = _native.places_of(values, ord("\n"), ord("\r"))
+    ends = found[(values[found] == ord("\n")) | (values.take(found + 1, mode="clip") != ord("\n"))]
     return arrays.rows_at(data, np.concatenate([[0], ends + 1]))

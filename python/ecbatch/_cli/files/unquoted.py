@@ -1,32 +1,33 @@
 """CSV in which no quote has a meaning, so that every separator ends a cell.
 
-Finding the separators takes a quarter of the time of matching each line and then parsing it.
+Finding the separators takes a fraction of the time of matching each line and then parsing it.
 """
 
 import numpy as np
 import pyarrow as pa
 
+from ... import _native
 from . import arrays
 from .arrays import Mask
 
 
-def has_quotes(lines: pa.Array) -> bool:
-    return bool((np.frombuffer(arrays.bytes_of(lines), np.uint8) == ord('"')).any())
-
-
 class Lines:
-    """Whole lines, each with its end."""
+    """Whole lines, each with its end. If `has_quotes`, nothing else here applies to them."""
 
-    def __init__(self, lines: pa.Array, separator: str, width: int) -> None:
-        self._data, self._width = arrays.bytes_of(lines), width
-        self._values = np.frombuffer(self._data, np.uint8)
+    def __init__(self, lines: pa.Array, separator: str, quote: str, width: int) -> None:
+        """`quote` is empty if quotes are part of the text."""
+        self._data, self._width, mark = arrays.bytes_of(lines), width, ord(separator)
+        self._values = values = np.frombuffer(self._data, np.uint8)
         self._starts = arrays.offsets_of(lines) - arrays.offsets_of(lines)[0]
-        self._marks = np.flatnonzero(self._values == ord(separator))
+        self._marks = _native.places_of(values, mark, ord(quote or separator))
         self._first_marks = np.searchsorted(self._marks, self._starts)
+        self.has_quotes = bool((values[self._marks] != mark).any())
         self.have_width: Mask = np.diff(self._first_marks) == width - 1
+        first_bytes = values[self._starts[:-1]]
+        self.may_be_blank: Mask = (first_bytes <= ord(" ")) | (first_bytes == mark)
 
     def cells(self, wanted: Mask, positions: list[int]) -> list[pa.Array]:
-        """These columns of the wanted lines, which have the width and are not empty."""
+        """These columns of the wanted lines, which have the width and are not blank."""
         rows = np.flatnonzero(wanted)
         first_marks, last = self._first_marks[rows], self._starts[rows + 1] - 1
         # A CR before a line's last byte is that of a CRLF.
