@@ -135,6 +135,12 @@ def pieces():
         return list(file.pieces(stages))
 
 
+def test_values_of_a_fixed_size_keep_their_places_in_a_slice():
+    values = [b"ab", None, b"cd", None, b"ef", b"gh"]
+    plain = parquet._plain(pa.array(values, pa.binary(2))[2:5])
+    assert (plain.type, plain.to_pylist()) == (pa.large_binary(), values[2:5])
+
+
 def test_long_row_groups_are_read_in_order(monkeypatch):
     monkeypatch.setattr("ecbatch._base.devices.usable_cores", lambda: 4)
     monkeypatch.setattr(source, "PIECE_ROWS", 5)

@@ -1,5 +1,6 @@
 """Reading files as people save them, damaged rows included."""
 
+import os
 import random
 import time
 from pathlib import Path
@@ -292,6 +293,31 @@ def test_reading_runs_a_bounded_way_ahead(monkeypatch, name):
     monkeypatch.setattr(type(p256), "verify", slow_at_first)
     assert run("verify", name).out == "1000 valid, 0 invalid\n"
     assert read_before[0] < 200
+
+
+def test_blocks_that_workers_read_are_the_file(monkeypatch):
+    monkeypatch.setattr(source, "PIECE_BYTES", 9)
+    monkeypatch.setattr(text, "_SAMPLE_BYTES", 4)
+    monkeypatch.setattr(text, "HEAD_LINES", 1)
+    data = bytes(random.Random(0).choices(b"aa\r\n", k=3000)) + b"\n"
+    save("a.csv", b"\xef\xbb\xbf" + data)
+
+    def parse(lines, *_):
+        return text.Parsed(pa.table({"line": lines}), None, 0)
+
+    with opened(Path("a.csv")) as contents, Stages() as stages:
+        pieces = text.TextFile(contents, Layout(), signs=False).pieces(stages, parse)
+        lines = [line for piece in pieces for line in piece.table["line"].to_pylist()]
+    assert lines == data.splitlines(keepends=True)
+
+
+def test_a_file_that_shrinks_under_a_worker_gives_no_counts(monkeypatch):
+    save("a.csv", HEADER + GOOD * 1000)
+    monkeypatch.setattr(source, "PIECE_BYTES", 100_000)
+    read = os.preadv
+    monkeypatch.setattr(os, "preadv", lambda *given: os.truncate("a.csv", 70_000) or read(*given))
+    message = "ecbatch: a.csv: the file was cut short while it was read\n"
+    assert run("verify", "a.csv") == (2, "", message)
 
 
 def test_short_lines_make_small_pieces(monkeypatch):

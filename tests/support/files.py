@@ -45,6 +45,8 @@ def piece_size(request, monkeypatch):
     """Puts the boundaries of pieces everywhere, and gathers batches as for a GPU."""
     monkeypatch.setattr("ecbatch._cli.files.source.PIECE_BYTES", request.param)
     monkeypatch.setattr("ecbatch._cli.files.text.HEAD_LINES", 3)
+    monkeypatch.setattr("ecbatch._cli.files.text._SAMPLE_BYTES", request.param * 2 // 3)
+    monkeypatch.setattr("ecbatch._cli.files.runs._RUN_ROWS", 4)
     monkeypatch.setattr("ecbatch._cli.files.pipeline._GPU_ROWS", 5)
     monkeypatch.setattr("ecbatch._cli.files.pipeline.Input.expects_gpu", True)
     monkeypatch.setattr(devices, "usable_cores", lambda: 3)
