@@ -9,6 +9,7 @@
 #include "places.hpp"
 #include "text_arrays.hpp"
 #include "unpacking.hpp"
+#include "unpadding.hpp"
 
 namespace ecbatch::python {
 namespace {
@@ -39,6 +40,7 @@ void define_rows(py::module_& module) {
   module.def("import_arrow_array", arrow::import_array);
   module.def("import_arrow_stream", arrow::import_stream);
   module.def("export_arrow_array", arrow::export_array);
+  module.def("unpad", unpad, py::arg("padded").noconvert(), py::arg("threads"));
   module.def("to_bytes", to_bytes);
   module.def("to_hex", to_hex);
   module.def("to_ints", to_ints);

@@ -107,10 +107,3 @@ def without_bad_rows(rows: ByteRows, good: NDArray[np.bool_]) -> ByteRows:
     data, offsets = rows._own_storage()
     lengths = np.diff(offsets)
     return byte_rows(data[np.repeat(good, lengths)], offsets_of(lengths * good))
-
-
-def unpad(padded: NDArray[np.uint8], good: NDArray[np.bool_]) -> ByteRows:
-    """From rows whose last byte is the length of what counts. Bad rows come out empty."""
-    lengths = np.where(good, padded[:, -1], np.uint8(0))
-    used = np.arange(padded.shape[1], dtype=np.uint8) < lengths[:, None]
-    return byte_rows(padded[used], offsets_of(lengths))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _native
 from .._base import devices
 from .._base.arguments import check_flag
 from .._base.devices import CPU, GPU, Device
@@ -21,7 +22,7 @@ from .._ops.estimate import Estimate
 from .._ops.job import Job, job_of
 from .._ops.operation import Operation
 from .._ops.options import NO_OPTIONS, Options
-from .._rows import ByteRows, unpad, without_bad_rows
+from .._rows import ByteRows, byte_rows, without_bad_rows
 from . import automatic, running, self_test
 from .diagnosis import fault_at, warn_if_mistaken
 from .running import Outcome, Progress
@@ -111,7 +112,8 @@ class Execution:
             if form.parts:
                 result = split(outcome.result, form.parts, result_gpu, self.threads)
             elif form.is_padded and isinstance(outcome.result, np.ndarray):
-                result = unpad(outcome.result, _good_rows(job, outcome, None))
+                offsets = _native.unpad(outcome.result, self.threads)
+                result = byte_rows(outcome.result.reshape(-1)[: offsets[-1]], offsets)
             else:
                 result = placed(result_gpu, outcome.result)
         finally:
