@@ -47,12 +47,24 @@ class alignas(16) Hasher {
   EC_INLINE void put_bytes(const Bytes& bytes) {
     u64 i = 0;
     // A CPU can compress a block in the time that `put` takes to fill it.
-    while (is_between_blocks() && i + 4 * kBlock <= bytes.size) {
-      u32 words[kBlock];
-      EC_UNROLL for (u32 j = 0; j < kBlock; ++j, i += 4) words[j] = bytes.word(i);
-      put_block(words);
+    EC_ROLLED while (i < bytes.size) {
+      EC_ROLLED while (is_between_blocks() && i + 4 * kBlock <= bytes.size) {
+        u32 words[kBlock];
+        EC_UNROLL for (u32 j = 0; j < kBlock; ++j, i += 4) words[j] = bytes.word(i);
+        put_block(words);
+      }
+      EC_ROLLED for (const u64 end = end_of_block(i, bytes.size); i < end;) {
+        const u32 count = i + 4 <= end ? 4 : 1;
+        put(count == 4 ? bytes.word(i) : bytes.byte(i), count);
+        i += count;
+      }
     }
-    put_few_bytes(bytes, i);
+  }
+
+  // Where the block ends that byte `i` of `size` would go into next, or else `size`.
+  EC_INLINE u64 end_of_block(u64 i, u64 size) const {
+    const u64 end = i + 4 * kBlock - length_ % (4 * kBlock);
+    return end < size ? end : size;
   }
 
   EC_INLINE bool is_between_blocks() const { return length_ % (4 * kBlock) == 0; }
@@ -63,9 +75,10 @@ class alignas(16) Hasher {
     length_ += 4 * kBlock;
   }
 
-  // The same from byte `i` on, in less code.
+  // As put_bytes(), in less code.
   template <class Bytes>
-  EC_INLINE void put_few_bytes(const Bytes& bytes, u64 i = 0) {
+  EC_INLINE void put_few_bytes(const Bytes& bytes) {
+    u64 i = 0;
     EC_ROLLED for (; i + 4 <= bytes.size; i += 4) put(bytes.word(i), 4);
     EC_ROLLED for (; i < bytes.size; ++i) put(bytes.byte(i), 1);
   }
@@ -114,18 +127,20 @@ struct HasherPair {
   EC_INLINE void put_bytes(const Bytes& bytes) {
     constexpr u32 kBlock = kBlockWords<Family>;
     u64 i = 0;
-    while (first.is_between_blocks() && i + 4 * kBlock <= bytes.size) {
-      u32 words[kBlock];
-      EC_UNROLL for (u32 j = 0; j < kBlock; ++j, i += 4) words[j] = read_once(bytes.word(i));
-      first.put_block(words);
-      second.put_block(words);
-    }
     EC_ROLLED while (i < bytes.size) {
-      const u32 count = i + 4 <= bytes.size ? 4 : 1;
-      const u32 value = read_once(count == 4 ? bytes.word(i) : bytes.byte(i));
-      first.put(value, count);
-      second.put(value, count);
-      i += count;
+      EC_ROLLED while (first.is_between_blocks() && i + 4 * kBlock <= bytes.size) {
+        u32 words[kBlock];
+        EC_UNROLL for (u32 j = 0; j < kBlock; ++j, i += 4) words[j] = read_once(bytes.word(i));
+        first.put_block(words);
+        second.put_block(words);
+      }
+      EC_ROLLED for (const u64 end = first.end_of_block(i, bytes.size); i < end;) {
+        const u32 count = i + 4 <= end ? 4 : 1;
+        const u32 value = read_once(count == 4 ? bytes.word(i) : bytes.byte(i));
+        first.put(value, count);
+        second.put(value, count);
+        i += count;
+      }
     }
   }
 
