@@ -57,6 +57,7 @@ add_edwards_curve(ed448 Ed448)
 add_edwards_curve(ed25519 Ed25519)
 add_suite(hash ALWAYS HEADER core/op/hash/suite.hpp TYPES "HashSuite<Runner>"
           INSTANCE "Hashing<Runner>")
+add_suite(keys ALWAYS HEADER core/op/keys/suite.hpp INSTANCE "Census<Runner>")
 add_suite(probe PROBES_HEADER testing/probe_suite.hpp PROBES "ProbeSuite<Runner>")
 check_chosen_suites()
 
@@ -69,6 +70,7 @@ target_sources(_native PRIVATE ${cpu_units})
 
 file(GLOB bindings CONFIGURE_DEPENDS src/*.cpp)
 target_sources(_native PRIVATE ${bindings} csrc/cpu/cpu.cpp csrc/cpu/features.cpp
+                               csrc/runtime/comb_plan.cpp csrc/runtime/key_sharing.cpp
                                csrc/runtime/tables.cpp csrc/runtime/team.cpp)
 # pybind11's headers take longer to compile than any of these files, so they share one unit.
 set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
@@ -76,8 +78,8 @@ set_target_properties(_native PROPERTIES UNITY_BUILD_MODE GROUP)
 if(ECBATCH_CUDA_BUILD)
   target_sources(_native PRIVATE csrc/cuda/array_pool.cpp csrc/cuda/arrays.cpp
                                  csrc/cuda/chunk_in_flight.cpp csrc/cuda/device.cpp
-                                 csrc/cuda/pipeline.cpp csrc/cuda/resources.cpp
-                                 csrc/cuda/staging.cpp)
+                                 csrc/cuda/host_rows.cpp csrc/cuda/pipeline.cpp
+                                 csrc/cuda/resources.cpp csrc/cuda/staging.cpp)
   target_include_directories(_native SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   target_compile_options(_native PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${ECBATCH_CUDA_OPTIONS}>")
   # Another library in the process may bring its own CUDA runtime.

@@ -32,7 +32,7 @@ function(add_units prefix stem header types instance)
   endif()
 endfunction()
 
-# add_suite(name [ALWAYS] [HEADER h TYPES t... [INSTANCE t]] [PROBES_HEADER h PROBES t])
+# add_suite(name [ALWAYS] [HEADER h [TYPES t...] [INSTANCE t]] [PROBES_HEADER h PROBES t])
 #
 # ECBATCH_SUITES may leave out a suite that is not ALWAYS. INSTANCE is a template that other
 # suites share. PROBES adds the operations that only a test build has.
@@ -43,7 +43,7 @@ function(add_suite name)
     return()
   endif()
 
-  if(suite_TYPES)
+  if(suite_HEADER)
     add_units("" ${name} ${suite_HEADER} "${suite_TYPES}" "${suite_INSTANCE}")
   endif()
   if(suite_PROBES AND ECBATCH_TEST_BUILD)

@@ -1,11 +1,9 @@
 // ecbatch._native: buffers in, one call, buffers out. python/ecbatch/_native.pyi has the
 // signatures.
 #include <pybind11/stl.h>
-#include <sys/random.h>
 
 #include <algorithm>
 #include <cstring>
-#include <system_error>
 #include <variant>
 
 #include "ciphertexts.hpp"
@@ -19,6 +17,7 @@
 #include "gil.hpp"
 #include "gpu_arrays.hpp"
 #include "rows.hpp"
+#include "runtime/entropy.hpp"
 #include "runtime/memory.hpp"
 #include "test_build.hpp"
 
@@ -28,9 +27,7 @@ namespace {
 // The seed never passes through Python.
 SecretBytes draw_seed(Job& job) {
   SecretBytes seed(32);
-  if (getentropy(seed.data(), seed.size()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "no randomness from the system");
-  }
+  draw_entropy(seed.data(), seed.size());
   classify(seed.data(), seed.size());
   job.batch.in[Batch::kSeed] = {
       .data = seed.data(), .width = seed.size(), .present = true, .position = Batch::kSeed};
@@ -112,7 +109,8 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
          const std::string& operation, const std::vector<Operand>& operands, const Result& out,
          py::array_t<u8, py::array::c_style>& status, const Options& options,
          const std::string& packed_domain, Target target, bool statuses_preset, std::uintptr_t good,
-         bool secret, u32 threads, u32 chunk_rows, const py::object& progress) {
+         bool secret, u32 threads, u32 chunk_rows, double row_seconds, bool host_may_help,
+         const py::object& progress) {
   Job job;
   job.suite = suite;
   job.operation = operation;
@@ -129,15 +127,19 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
   job.secret = secret;
   job.threads = std::max(threads, 1U);
   job.chunk_rows = chunk_rows;
+  job.row_seconds = row_seconds;
   const SecretBytes seed = draw_seed(job);
 
   WithoutGil no_gil;
   job.poll = no_gil.poll(progress);
-  if (backend == "cuda") return cuda::run(ordinal, job);
-  const cpu::Backend& host = host_backend(backend);
-  if (job.batch.out.on_gpu || std::ranges::any_of(job.batch.in, &Column::on_gpu)) {
-    throw std::invalid_argument("the CPU cannot read the memory of a GPU");
+  const bool uses_gpu_memory = job.batch.out.on_gpu || job.good != nullptr ||
+                               std::ranges::any_of(job.batch.in, &Column::on_gpu);
+  if (backend == "cuda") {
+    if (host_may_help && !uses_gpu_memory) job.run_on_host = host_backend("cpu").run_row;
+    return cuda::run(ordinal, job);
   }
+  const cpu::Backend& host = host_backend(backend);
+  if (uses_gpu_memory) throw std::invalid_argument("the CPU cannot read the memory of a GPU");
   if (!statuses_preset) std::fill_n(job.batch.out.status, job.rows, 0);
   host.run(job);
   return std::any_of(job.batch.out.status, job.batch.out.status + job.rows, std::identity{});
@@ -193,7 +195,8 @@ PYBIND11_MODULE(_native, module) {
   module.def("operations", operations);
   module.def("run", run, "backend"_a, "ordinal"_a, "suite"_a, "operation"_a, "operands"_a, "out"_a,
              "status"_a.noconvert(), "options"_a, py::kw_only(), "domain"_a, "target"_a.noconvert(),
-             "marked"_a, "good"_a, "secret"_a, "threads"_a, "chunk_rows"_a, "progress"_a);
+             "marked"_a, "good"_a, "secret"_a, "threads"_a, "chunk_rows"_a, "row_seconds"_a,
+             "host_may_help"_a, "progress"_a);
   module.def("cpu_features", cpu::features_in_use);
   module.def("gpu_count", cuda::device_count, NoGil());
   module.def("open_gpu", cuda::open, NoGil());

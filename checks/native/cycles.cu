@@ -1,5 +1,6 @@
-// The suite "timed", for checks/constant_time/timing.py. Its one operation runs the one that was chosen between
-// two readings of one multiprocessor's cycle counter. The kernels in between are not changed.
+// The suite "timed", for checks/constant_time/timing.py. Its one operation runs the one that was
+// chosen between two readings of one multiprocessor's cycle counter. The kernels in between are not
+// changed.
 #include "cuda/kernels.cuh"
 #include "runtime/registry.hpp"
 
@@ -45,7 +46,7 @@ struct TimedSuite {
 
 extern "C" __attribute__((visibility("default"))) void ecbatch_choose_timed(const char* suite,
                                                                             const char* name) {
-  TimedSuite::inner = Registry<Runner>::find(suite, name);
+  TimedSuite::inner = Registry<Runner>::find(suite, name).operation;
 }
 
 // Of the last call, which must have been one chunk on the first GPU. Zero if a reading is missing.

@@ -28,7 +28,7 @@ struct PlantedSuite {
     const auto sink = run.template scratch<Int>();
     const u32 rows = run.rows();
     run.each(EC_STAGE(u32 row) { sink.put(row, stage<kFault>(fp, scalars, row, rows)); });
-    Registry<R>::find("p256", "fpmul")(run, batch);
+    Registry<R>::find("p256", "fpmul").operation(run, batch);
   }
 
   template <Fault kFault>

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "cpu/cpu.hpp"
+#include "cpu/key_site.hpp"
 #include "cpu/runner.hpp"
 #include "runtime/registry.hpp"
 
@@ -21,32 +22,58 @@ template <class R>
 inline TableCache* cache = nullptr;
 
 template <class R>
-void run_tiles(const Job& job) {
-  const Operation<R> operation = Registry<R>::find(job.suite, job.operation);
-  if (job.rows == 0) return;
-
+void run_tiles(const Job& job, RowSpan span, Operation<R> operation, CallTables& tables,
+               Team& team) {
   // The tiles are equal, and as many for each thread.
   const u64 limit = job.chunk_rows != 0 ? job.chunk_rows : kTileRows;
-  const u64 share = (job.rows + job.threads - 1) / job.threads;
+  const u64 share = (span.rows + job.threads - 1) / job.threads;
   const u64 rounds = (share + limit - 1) / limit;
   const u64 tile = (share + rounds - 1) / rounds;
 
-  CallTables tables(*cache<R>, job.rows);
-  Team team(job.poll);
   R dry(Chunk::measuring(u32(tile)), tables, team);
   perform(dry, operation, job.batch);
 
-  std::atomic<u64> next = 0;
-  team.run(u32(std::min<u64>(job.threads, (job.rows + tile - 1) / tile)), [&] {
+  const u64 end = span.first + span.rows;
+  std::atomic<u64> next = span.first;
+  team.run(u32(std::min<u64>(job.threads, (span.rows + tile - 1) / tile)), [&] {
     const SecretBytes workspace(dry.scratch_bytes());
-    for (u64 first = next.fetch_add(tile); first < job.rows; first = next.fetch_add(tile)) {
+    for (u64 first = next.fetch_add(tile); first < end; first = next.fetch_add(tile)) {
       team.checkpoint();
-      const auto rows = u32(std::min(tile, job.rows - first));
+      const auto rows = u32(std::min(tile, end - first));
       R runner({first, rows, u32(tile), workspace.data()}, tables, team);
       perform(runner, operation, job.batch.from_row(first));
-      team.count(rows);
+      if (job.is_counted) team.count(rows);
     }
   });
+}
+
+template <class R>
+void run_job(const Job& job) {
+  const NamedOperation<R>& named = Registry<R>::find(job.suite, job.operation);
+  if (job.rows == 0) return;
+  CallTables tables(*cache<R>, job.rows);
+  Team team(job.poll);
+  const auto make_site = [&] {
+    return std::make_unique<HostKeySite>([&](const Job& task) {
+      run_tiles<R>(task, {0, task.rows}, named.sharing.perform, tables, team);
+    });
+  };
+  each_span(job, named.sharing, kKeyLimits, make_site, [&](const Job& shared, RowSpan span) {
+    run_tiles<R>(shared, span, named.operation, tables, team);
+  });
+}
+
+// On the calling thread, which is one of the team's.
+template <class R>
+void run_row(const Job& job, Team& team, u64 row) {
+  const Operation<R> operation = Registry<R>::find(job.suite, job.operation).operation;
+  const Batch batch = job.batch.from_row(row);
+  CallTables tables(*cache<R>, 0);
+  R dry(Chunk::measuring(1), tables, team);
+  perform(dry, operation, batch);
+  const SecretBytes workspace(dry.scratch_bytes());
+  R runner({row, 1, 1, workspace.data()}, tables, team);
+  perform(runner, operation, batch);
 }
 
 // It gives true, so that a static initializer can call it.
@@ -56,7 +83,7 @@ bool add_backend(std::string_view name) {
   // A child must not inherit the lock from a thread that it does not have.
   const auto unlock = [] { cache<R>->mutex().unlock(); };
   pthread_atfork([] { cache<R>->mutex().lock(); }, unlock, unlock);
-  backends()[name] = {run_tiles<R>, Registry<R>::names, cache<R>};
+  backends()[name] = {run_job<R>, run_row<R>, Registry<R>::names, cache<R>};
   return true;
 }
 

@@ -9,6 +9,7 @@ namespace ecbatch::cpu {
 // A runner on the host, with the operations that were compiled for it.
 struct Backend {
   void (*run)(const Job&);
+  void (*run_row)(const Job&, Team&, u64 row);  // for Job::run_on_host
   OperationNames (*operations)();
   TableCache* tables;
 };

@@ -100,6 +100,8 @@ class HostRunner : public Chunk {
     }
   }
 
+  u32 fetch(const u32* word) const { return rows() == 0 ? 0 : *word; }
+
   template <class Build>
   void* table(const TableRequest& request, Build build) {
     return tables_.get(request, [&] {

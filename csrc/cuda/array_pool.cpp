@@ -43,6 +43,17 @@ std::shared_ptr<Allocation> ArrayPool::allocate(std::size_t bytes) {
   return {lent, &lent->front()};
 }
 
+std::shared_ptr<Allocation> ArrayPool::borrow(std::size_t bytes) {
+  const std::shared_ptr<Allocation> lent = allocate(bytes);
+  borrowed_bytes_ += lent->size;
+  std::shared_ptr<Allocation> borrowed(
+      lent.get(), [this, lent](const Allocation* block) { borrowed_bytes_ -= block->size; });
+  Blocks dropped;
+  const std::scoped_lock lock(mutex_);
+  trim(dropped);
+  return borrowed;
+}
+
 void ArrayPool::take_back(Blocks& block) noexcept {
   if (block.empty()) return;
   // The child of a fork can neither free the memory nor trust the lock.
@@ -66,9 +77,15 @@ void ArrayPool::keep(Blocks& block) {
   const std::scoped_lock lock(mutex_);
   idle_bytes_ += kept.size;
   idle_.splice(idle_.begin(), block);
-  while (idle_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBlocks) {
+  trim(block);
+}
+
+// The lock must be held.
+void ArrayPool::trim(Blocks& dropped) {
+  while (!idle_.empty() &&
+         (idle_bytes_ + borrowed_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBlocks)) {
     idle_bytes_ -= idle_.back().size;
-    block.splice(block.end(), idle_, std::prev(idle_.end()));
+    dropped.splice(dropped.end(), idle_, std::prev(idle_.end()));
   }
 }
 

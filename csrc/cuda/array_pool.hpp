@@ -20,6 +20,9 @@ class ArrayPool {
   // The GPU must be current. The pool must outlive the allocation.
   std::shared_ptr<Allocation> allocate(std::size_t bytes);
 
+  // The same for a call's own use. It counts towards kMostIdleBytes while it is out.
+  std::shared_ptr<Allocation> borrow(std::size_t bytes);
+
   void clear();
   std::vector<std::span<u8>> idle_memory();
 
@@ -31,12 +34,14 @@ class ArrayPool {
 
   void take_back(Blocks& block) noexcept;
   void keep(Blocks& block);
+  void trim(Blocks& dropped);
 
   Context context_;
   Stream wiping_ = make_stream();
   std::mutex mutex_;
   Blocks idle_;  // the most recent first
   std::size_t idle_bytes_ = 0;
+  std::atomic<std::size_t> borrowed_bytes_ = 0;
 };
 
 }  // namespace ecbatch::cuda

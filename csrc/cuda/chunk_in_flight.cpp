@@ -1,11 +1,15 @@
 #include "cuda/chunk_in_flight.hpp"
 
+#include <cstring>
+
 namespace ecbatch::cuda {
 
-ChunkInFlight::ChunkInFlight(Call& call, RowRange range, Pool<StagingBuffer>::Lease buffer)
+ChunkInFlight::ChunkInFlight(Call& call, RowRange range, LongRows long_rows,
+                             Pool<StagingBuffer>::Lease buffer)
     : call_(call),
       range_(range),
-      staged_(call.job, range),
+      long_rows_(std::move(long_rows)),
+      staged_(call.job, range, long_rows_),
       buffer_(std::move(buffer)),
       pinned_(buffer_->pinned.reserve(staged_.pinned_bytes())) {}
 
@@ -19,15 +23,16 @@ ChunkInFlight::~ChunkInFlight() {
 // piece. Its stream keeps the next chunk off the workspace until this one is done with it.
 void ChunkInFlight::start() {
   staged_.pack(pinned_);
-  auto engine = call_.gpu.engines.lend(call_.team);
   const u32 capacity = capacity_for(range_.count);
   const std::size_t column_bytes = staged_.gpu_bytes();
-  u8* workspace =
-      engine->workspace.reserve(column_bytes + call_.scratch_bytes_a_block * (capacity / kBlock));
+  const std::size_t bytes = column_bytes + call_.scratch_bytes_a_block * (capacity / kBlock);
+  const bool is_small = call_.started++ / kEngines % 2 == 1 && bytes <= kSmallEngineBytes &&
+                        call_.may_use_small_engines;
+  auto engine = (is_small ? call_.gpu.small_engines : call_.gpu.engines).lend(call_.team);
+  u8* workspace = engine->workspace.reserve(bytes);
   stream_ = engine->stream.get();
   Runner runner({range_.first, range_.count, capacity, workspace + column_bytes}, call_.tables,
-                stream_, call_.gpu.size,
-                [&](Column& column, u64& start) { return load_piece(column, start); });
+                stream_, call_.gpu.size, this);
   const auto wipe_workspace = [&] {
     if (!call_.job.secret) return;
     check(cudaMemsetAsync(workspace, 0, column_bytes + runner.scratch_bytes(), stream_));
@@ -45,7 +50,7 @@ void ChunkInFlight::start() {
 void ChunkInFlight::queue(u8* workspace, Runner& runner) {
   const Batch batch = staged_.batch_at(workspace);
   u8* const status = batch.out.status;
-  const std::size_t skipped = call_.job.statuses_preset ? 0 : staged_.status_bytes();
+  const std::size_t skipped = staged_.sends_statuses() ? 0 : staged_.status_bytes();
   if (skipped != 0) check(cudaMemsetAsync(status, 0, skipped, stream_));
   check(cudaMemcpyAsync(status + skipped, pinned_ + skipped, staged_.up_bytes() - skipped,
                         cudaMemcpyHostToDevice, stream_));
@@ -57,12 +62,13 @@ void ChunkInFlight::queue(u8* workspace, Runner& runner) {
   check(cudaMemcpyAsync(pinned_, workspace, staged_.down_bytes(), cudaMemcpyDeviceToHost, stream_));
 }
 
-void ChunkInFlight::finish() {
+LongRows ChunkInFlight::finish() {
   wait_for_event();
   stream_ = nullptr;
   staged_.unpack(pinned_, call_.statuses);
   staged_.unpack_rewritten(pinned_, loaded_[Batch::kRewritten]);
-  call_.team.count(range_.count);
+  if (call_.job.is_counted) call_.team.count(range_.count - long_rows_.rows.size());
+  return std::move(long_rows_);
 }
 
 void ChunkInFlight::wait_for_event() {
@@ -72,10 +78,21 @@ void ChunkInFlight::wait_for_event() {
   check(cudaEventSynchronize(buffer_->arrived.get()));
 }
 
-bool ChunkInFlight::load_piece(Column& column, u64& start) {
-  if (start != 0 && !staged_.has_piece(column.position, start)) return false;
+// The first bytes of the staging buffer have gone up by the time that the word comes down.
+u32 ChunkInFlight::fetch(const u32* word) {
+  u32 value = 0;
+  check(cudaMemcpyAsync(pinned_, word, sizeof value, cudaMemcpyDeviceToHost, stream_));
+  check(cudaEventRecord(buffer_->arrived.get(), stream_));
+  wait_for_event();
+  std::memcpy(&value, pinned_, sizeof value);
+  return value;
+}
+
+u64 ChunkInFlight::load_piece(Column& column, u64& start) {
+  if (start != 0 && !staged_.has_piece(column.position, start)) return 0;
+  const u64 most = std::min(kPieceBytes, long_rows_.most_on_gpu);
   u64& loaded = loaded_[column.position];
-  if (start == loaded) return true;
+  if (start == loaded) return most;
   // A piece is saved as it leaves, whether or not this pass has rewritten it: the last one does.
   queue_rewritten(column);
   check(cudaEventRecord(buffer_->arrived.get(), stream_));
@@ -83,11 +100,11 @@ bool ChunkInFlight::load_piece(Column& column, u64& start) {
   call_.team.checkpoint();
   if (column.target != nullptr) staged_.unpack_rewritten(pinned_, loaded);
   loaded = start;
-  if (column.on_gpu) return true;
+  if (column.on_gpu) return most;
   const auto piece = staged_.pack_piece(column.position, std::exchange(start, 0), pinned_);
   column.width = piece.size();
   check(cudaMemcpyAsync(column.data, piece.data(), piece.size(), cudaMemcpyHostToDevice, stream_));
-  return true;
+  return most;
 }
 
 void ChunkInFlight::queue_rewritten(const Column& column) {

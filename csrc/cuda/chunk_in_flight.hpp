@@ -14,15 +14,17 @@ struct Call {
   Operation<Runner> operation;
   Device& gpu;
   CallTables& tables;
-  Team team;
+  Team& team;
   std::size_t scratch_bytes_a_block;
   bool spins;  // whether a thread that waits for the GPU keeps its core
   Statuses& statuses;
+  bool may_use_small_engines;
+  std::atomic<u32> started = 0;  // chunks
 };
 
-class ChunkInFlight {
+class ChunkInFlight final : Transfers {
  public:
-  ChunkInFlight(Call& call, RowRange range, Pool<StagingBuffer>::Lease buffer);
+  ChunkInFlight(Call& call, RowRange range, LongRows long_rows, Pool<StagingBuffer>::Lease buffer);
   ChunkInFlight(const ChunkInFlight&) = delete;
   ChunkInFlight& operator=(const ChunkInFlight&) = delete;
 
@@ -32,17 +34,19 @@ class ChunkInFlight {
   // Queues all that the GPU has to do.
   void start();
 
-  // Waits for it, and delivers the results.
-  void finish();
+  // Waits for it, and delivers the results. Gives the rows that are still to be run.
+  LongRows finish();
 
  private:
   void queue(u8* workspace, Runner& runner);
   void wait_for_event();
-  bool load_piece(Column& column, u64& start);
+  u64 load_piece(Column& column, u64& start) override;
+  u32 fetch(const u32* word) override;
   void queue_rewritten(const Column& column);
 
   Call& call_;
   RowRange range_;
+  LongRows long_rows_;
   StagedChunk staged_;
   Pool<StagingBuffer>::Lease buffer_;
   u8* pinned_;

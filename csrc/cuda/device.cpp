@@ -74,7 +74,9 @@ GpuSize size_of(int ordinal, const cudaDeviceProp& properties) {
 
 void Device::release_idle() {
   arrays.clear();
-  engines.each_idle([](Engine& engine) { engine.workspace.release(); });
+  for (auto* pool : {&engines, &small_engines}) {
+    pool->each_idle([](Engine& engine) { engine.workspace.release(); });
+  }
 }
 
 int device_count() {

@@ -5,6 +5,8 @@
 
 #include "cuda/chunk_in_flight.hpp"
 #include "cuda/cuda.hpp"
+#include "cuda/host_rows.hpp"
+#include "cuda/key_site.hpp"
 #include "runtime/registry.hpp"
 
 namespace ecbatch::cuda {
@@ -17,18 +19,19 @@ constexpr u32 kRowsInFlight = 3 * kBlock;
 constexpr u32 kMostWaves = 32;
 // The chunks that one thread has under way: one for each engine, and one to take the place of the
 // first that ends.
-constexpr u32 kMostChunksAThread = kEngines + 1;
+constexpr u32 kMostChunksAThread = 2 * kEngines + 1;
 // A call that runs out of GPU memory starts again at the next shrink level. Each level has a
 // quarter of the rows in a chunk, and half of the staging buffers, of the one before. At the last
 // there is one buffer, and a chunk is a block or two.
 constexpr u32 kMostShrinkLevel = 6;
 
 // Takes chunks from the plan until none is left, with up to `most_chunks` in flight.
-void run_chunks(Call& call, ChunkPlan& plan, u32 most_chunks) {
+void run_chunks(Call& call, ChunkPlan& plan, HostRows& host, u32 most_chunks) {
   std::deque<ChunkInFlight> chunks;
   const auto finish_oldest = [&] {
-    chunks.front().finish();
+    const LongRows left = chunks.front().finish();
     chunks.pop_front();
+    host.take(left);
     call.team.checkpoint();
   };
   const auto free_buffer = [&] {
@@ -40,38 +43,78 @@ void run_chunks(Call& call, ChunkPlan& plan, u32 most_chunks) {
   };
   for (RowRange range = plan.next(); range.count != 0; range = plan.next()) {
     call.team.checkpoint();
-    auto lease = free_buffer();
-    chunks.emplace_back(call, range, std::move(lease)).start();
+    LongRows long_rows = long_rows_of(call.job, range);
+    if (long_rows.rows.size() == range.count) {
+      call.statuses.note_bad_row();
+      host.take(long_rows);
+    } else {
+      auto lease = free_buffer();
+      chunks.emplace_back(call, range, std::move(long_rows), std::move(lease)).start();
+    }
   }
   while (!chunks.empty()) finish_oldest();
 }
 
-// Runs the whole job at one shrink level.
-void attempt(Device& gpu, const Job& job, u32 shrink_level, Statuses& statuses) {
-  const Operation<Runner> operation = Registry<Runner>::find(job.suite, job.operation);
+// A whole job at one shrink level.
+class Attempt {
+ public:
   // With memory short, no rows count towards a table that the call can do without.
-  CallTables tables(gpu.tables, shrink_level == 0 ? job.rows : 0);
-  Runner dry(Chunk::measuring(kBlock), tables, nullptr, gpu.size);
-  dry.perform(operation, job.batch);
+  Attempt(Device& gpu, const Job& job, u32 shrink_level)
+      : gpu_(gpu),
+        job_(job),
+        shrink_level_(shrink_level),
+        tables_(gpu.tables, shrink_level == 0 ? job.rows : 0),
+        team_(job.poll),
+        host_(job, team_) {}
 
-  const u64 wave = u64{gpu.size.multiprocessors} * kRowsInFlight;
-  // Besides scratch, a workspace holds what goes up and what comes down.
-  const u64 fitting_blocks =
-      (kEngineBytes - 2 * kStagingBytes) / std::max<u64>(dry.scratch_bytes(), 1);
-  u64 most_rows = std::min(fitting_blocks * kBlock, kMostWaves * wave);
-  most_rows = std::max<u64>(most_rows >> 2 * shrink_level, kBlock);
-  if (job.chunk_rows != 0) most_rows = std::min<u64>(most_rows, job.chunk_rows);
-  ChunkPlan plan(job, most_rows, wave);
+  // Whether any row is bad.
+  bool run(Statuses& statuses) {
+    const NamedOperation<Runner>& named = Registry<Runner>::find(job_.suite, job_.operation);
+    const auto make_site = [&] {
+      return std::make_unique<GpuKeySite>(gpu_, team_, [&](const Job& task) {
+        Statuses its_statuses(task);
+        run_span(task, {0, task.rows}, named.sharing.perform, its_statuses);
+      });
+    };
+    each_span(
+        job_, shrink_level_ == 0 ? named.sharing : KeySharing<Runner>{}, kKeyLimits, make_site,
+        [&](const Job& job, RowSpan span) { run_span(job, span, named.operation, statuses); });
+    host_.run_rest();
+    if (!host_.any_taken()) return statuses.any_bad();
+    return std::ranges::any_of(std::span(job_.batch.out.status, job_.rows), std::identity{});
+  }
 
-  const u32 buffers = std::max(kStagingBuffers >> shrink_level, 1U);
-  const u32 threads = std::min(plan.useful_threads(), buffers);
-  Call call{job,          operation, gpu, tables, Team(job.poll), dry.scratch_bytes(),
-            threads == 1, statuses};
-  call.team.run(threads, [&] {
-    check(cudaSetDevice(gpu.context.ordinal));
-    run_chunks(call, plan, std::min(buffers / threads, kMostChunksAThread));
-  });
-}
+ private:
+  void run_span(const Job& job, RowSpan span, Operation<Runner> operation, Statuses& statuses) {
+    Runner dry(Chunk::measuring(kBlock), tables_, nullptr, gpu_.size);
+    dry.perform(operation, job.batch);
+
+    const u64 wave = u64{gpu_.size.multiprocessors} * kRowsInFlight;
+    // Besides scratch, a workspace holds what goes up and what comes down.
+    const u64 fitting_blocks =
+        (kEngineBytes - 2 * kStagingBytes) / std::max<u64>(dry.scratch_bytes(), 1);
+    u64 most_rows = std::min(fitting_blocks * kBlock, kMostWaves * wave);
+    most_rows = std::max<u64>(most_rows >> 2 * shrink_level_, kBlock);
+    if (job.chunk_rows != 0) most_rows = std::min<u64>(most_rows, job.chunk_rows);
+    ChunkPlan plan(job, span, most_rows, wave);
+
+    const u32 buffers = std::max(kStagingBuffers >> shrink_level_, 1U);
+    const u32 threads = std::min(plan.useful_threads(), buffers);
+    Call call{job,      operation,         gpu_, tables_, team_, dry.scratch_bytes(), threads == 1,
+              statuses, shrink_level_ == 0};
+    team_.run(threads, [&] {
+      check(cudaSetDevice(gpu_.context.ordinal));
+      run_chunks(call, plan, host_, std::min(buffers / threads, kMostChunksAThread));
+    });
+  }
+
+  Device& gpu_;
+  const Job& job_;
+  u32 shrink_level_;
+  CallTables tables_;
+  Team team_;
+  HostRows host_;
+};
 
 // Whether memory has been freed elsewhere since calls had to shrink.
 bool has_room_again() {
@@ -95,8 +138,7 @@ bool run(int ordinal, const Job& job) {
   Statuses statuses(job);
   for (u32 shrink_level = gpu.shrink_level, failures = 0;; ++failures) {
     try {
-      attempt(gpu, job, shrink_level, statuses);
-      return statuses.any_bad();
+      return Attempt(gpu, job, shrink_level).run(statuses);
     } catch (const OutOfMemory&) {
       if (shrink_level == kMostShrinkLevel && failures != 0) throw;
       gpu.release_idle();

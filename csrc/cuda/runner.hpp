@@ -38,6 +38,20 @@ class SharedRowTable;
 template <class T, u32 kCount>
 class ScannedRowTable;
 
+// What a runner asks of the chunk that it serves, between its kernels.
+class Transfers {
+ public:
+  // Brings the piece of a cell that begins at byte `start`, and gives its most bytes, or zero if
+  // there is no such piece; there always is a first. It either leaves both arguments as they are,
+  // or gives the piece as the column and zero as the start.
+  virtual u64 load_piece(Column& column, u64& start) = 0;
+
+  virtual u32 fetch(const u32* word) = 0;
+
+ protected:
+  ~Transfers() = default;
+};
+
 class Runner : public Chunk {
  public:
   using Word = u32;
@@ -46,11 +60,6 @@ class Runner : public Chunk {
 
   // Building any table takes a millisecond or so, most of it in one thread's doublings.
   static constexpr u64 rows_worth_table(u32 /*entries*/) { return 32768; }
-
-  // Brings the piece of a cell that begins at byte `start`, and tells whether there is one; there
-  // always is a first. It either leaves both as they are, or gives the piece as the column and
-  // zero as the start.
-  using LoadPiece = std::function<bool(Column&, u64& start)>;
 
   template <class T, u32 kCount>
   using RowTable = std::conditional_t<std::size_t{kBlock} * kCount * sizeof(T) <= kMostSharedBytes,
@@ -61,12 +70,8 @@ class Runner : public Chunk {
       std::conditional_t<sizeof(T) == kUsualPointBytes, SharedWindow<T>, ShuffledWindow<T>>;
 
   Runner(const Chunk& chunk, CallTables& tables, cudaStream_t stream, GpuSize size,
-         LoadPiece load_piece = {})
-      : Chunk(chunk),
-        tables_(tables),
-        stream_(stream),
-        size_(size),
-        load_piece_(std::move(load_piece)) {}
+         Transfers* transfers = nullptr)
+      : Chunk(chunk), tables_(tables), stream_(stream), size_(size), transfers_(transfers) {}
 
   bool has_fast_doubles() const { return size_.fast_doubles; }
 
@@ -106,13 +111,16 @@ class Runner : public Chunk {
 
   template <class Absorb>
   void stream(Column column, Absorb absorb) {
-    // A runner that only measures has none, and the stages of a pass take no scratch.
-    for (u64 next = 0; load_piece_; next += kPieceBytes) {
+    // The stages of a pass take no scratch, so a runner that only measures can leave them out.
+    for (u64 next = 0; transfers_ != nullptr; next += kPieceBytes) {
       u64 start = next;
-      if (!load_piece_(column, start)) return;
-      absorb(column, start, kPieceBytes);
+      const u64 count = transfers_->load_piece(column, start);
+      if (count == 0) return;
+      absorb(column, start, count);
     }
   }
+
+  u32 fetch(const u32* word) { return transfers_ == nullptr ? 0 : transfers_->fetch(word); }
 
   template <class Build>
   void* table(const TableRequest& request, Build build) {
@@ -134,7 +142,7 @@ class Runner : public Chunk {
   CallTables& tables_;
   cudaStream_t stream_;
   GpuSize size_;
-  LoadPiece load_piece_;
+  Transfers* transfers_;  // null if it only measures, or builds a table
 };
 
 // Throws unless the build has code that the current GPU can run.

@@ -17,6 +17,8 @@ static_assert(Batch::kMostOperands * kPieceBytes + kSlack < kStagingBytes,
               "one row must always fit");
 // Below this a chunk's launches and its inversions' latency cost more than its copies.
 constexpr u64 kFewestRows = 8192;
+// The status of a long row on the GPU. No cause has this value.
+constexpr u8 kLeftToHost = 0xff;
 
 // Less than this is copied sooner than a thread is started.
 constexpr u64 kBytesWorthAThread = u64{1} << 20;
@@ -96,8 +98,8 @@ void copy_rows(const Column& to, const Column& from, i64 rows) {
 
 }  // namespace
 
-ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
-    : job_(job), room_(kStagingBytes - kSlack) {
+ChunkPlan::ChunkPlan(const Job& job, RowSpan span, u64 most_rows, u64 wave)
+    : job_(job), span_(span), room_(kStagingBytes - kSlack) {
   for (const Column& column : job.batch.in) {
     if (!travels(column)) continue;
     if (is_single(column)) {
@@ -117,20 +119,20 @@ ChunkPlan::ChunkPlan(const Job& job, u64 most_rows, u64 wave)
   if (row_bytes == 1) {
     // With nothing to copy, chunks have only to fill each other's gaps. So the engines get equal
     // numbers of them, and end together.
-    const u64 chunks = parts_of(job.rows, limit * kEngines) * kEngines;
-    rows_a_chunk_ = std::min(limit, parts_of(parts_of(job.rows, chunks), wave) * wave);
+    const u64 chunks = parts_of(span.rows, limit * kEngines) * kEngines;
+    rows_a_chunk_ = std::min(limit, parts_of(parts_of(span.rows, chunks), wave) * wave);
   } else {
-    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(job.rows, kStagingBuffers)));
+    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(span.rows, kStagingBuffers)));
     if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
   }
 }
 
 u32 ChunkPlan::useful_threads() const {
-  u64 chunks = parts_of(job_.rows, rows_a_chunk_);
-  u64 bytes = job_.rows * result_width(job_.batch);
+  u64 chunks = parts_of(span_.rows, rows_a_chunk_);
+  u64 bytes = span_.rows * result_width(job_.batch);
   for (const Column& column : job_.batch.in) {
     if (!travels(column)) continue;
-    const u64 whole = Part(column, job_.rows).bytes();
+    const u64 whole = Part(column.from_row(span_.first), span_.rows).bytes();
     if (column.offsets != nullptr) chunks = std::max(chunks, whole / room_);
     bytes += whole;
   }
@@ -163,15 +165,17 @@ u64 ChunkPlan::rows_that_fit(u64 first, u64 most) const {
 RowRange ChunkPlan::next() {
   const std::scoped_lock lock(mutex_);
   const u64 first = planned_;
-  u64 count = std::min(rows_a_chunk_, job_.rows - first);
+  u64 count = std::min(rows_a_chunk_, span_.first + span_.rows - first);
   if (count > 1) count = std::max<u64>(rows_that_fit(first, count), 1);
   planned_ += count;
   return {first, u32(count)};
 }
 
-StagedChunk::StagedChunk(const Job& job, RowRange range)
+StagedChunk::StagedChunk(const Job& job, RowRange range, const LongRows& long_rows)
     : host_(job.batch.from_row(range.first)),
       statuses_preset_(job.statuses_preset),
+      long_rows_(long_rows),
+      first_(range.first),
       rows_(range.count),
       result_bytes_(rows_ * result_width(host_)),
       // The padding follows the statuses, so that every byte that comes down has been written.
@@ -187,9 +191,10 @@ StagedChunk::StagedChunk(const Job& job, RowRange range)
 }
 
 void StagedChunk::pack(u8* pinned) const {
-  if (statuses_preset_) {
-    std::memcpy(pinned, host_.out.status, rows_);
-    pinned[rows_] = 0;
+  if (sends_statuses()) std::memset(pinned, 0, rows_ + 1);
+  if (statuses_preset_) std::memcpy(pinned, host_.out.status, rows_);
+  for (const u64 row : long_rows_.rows) {
+    if (pinned[row - first_] == 0) pinned[row - first_] = kLeftToHost;
   }
   for (const Column& column : host_.in) {
     if (!travels(column)) continue;
@@ -230,7 +235,11 @@ void StagedChunk::unpack(u8* pinned, Statuses& statuses) const {
   if (travels(host_.out)) copy_rows(host_.out, packed_at(pinned, host_.out, rows_), rows_);
   if (pinned[result_bytes_ + rows_] == 0) return;
   statuses.note_bad_row();
-  std::memcpy(host_.out.status, pinned + result_bytes_, rows_);
+  u8* const status = host_.out.status;
+  std::memcpy(status, pinned + result_bytes_, rows_);
+  for (const u64 row : long_rows_.rows) {
+    if (status[row - first_] == kLeftToHost) status[row - first_] = 0;
+  }
 }
 
 const u8* StagedChunk::first_rewritten_byte(const Column& column) const {

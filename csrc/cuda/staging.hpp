@@ -4,6 +4,7 @@
 #include <array>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "cuda/runner.hpp"
 
@@ -14,11 +15,19 @@ struct RowRange {
   u32 count = 0;
 };
 
+// The rows of a chunk that are left to the host: see host_rows.hpp. The GPU takes them as bad rows,
+// and reads only the start of their messages.
+struct LongRows {
+  u64 most_on_gpu = ~u64{0};  // bytes of a cell
+  std::vector<u64> rows;      // those with a longer one
+  double core_seconds = 0;    // that they take
+};
+
 // Hands out consecutive ranges that fit a staging buffer. A row with a long cell goes alone.
 class ChunkPlan {
  public:
   // `wave` is the number of rows that fill the GPU once.
-  ChunkPlan(const Job& job, u64 most_rows, u64 wave);
+  ChunkPlan(const Job& job, RowSpan span, u64 most_rows, u64 wave);
 
   // An empty range when there are no more.
   RowRange next();
@@ -31,11 +40,12 @@ class ChunkPlan {
   u64 rows_that_fit(u64 first, u64 most) const;
 
   const Job& job_;
+  RowSpan span_;
   u64 fixed_row_bytes_ = 1;
   u64 room_;
   u64 rows_a_chunk_;
   std::mutex mutex_;
-  u64 planned_ = 0;
+  u64 planned_ = span_.first;
 };
 
 // Clearing the caller's statuses takes as long as the lightest kernels, so it waits for a bad row.
@@ -43,6 +53,7 @@ class Statuses {
  public:
   explicit Statuses(const Job& job) : job_(job) {}
 
+  // Before any is written.
   void note_bad_row();
 
   // Once the threads have ended.
@@ -60,7 +71,7 @@ class Statuses {
 // place, and comes down behind them.
 class StagedChunk {
  public:
-  StagedChunk(const Job& job, RowRange range);
+  StagedChunk(const Job& job, RowRange range, const LongRows& long_rows);
 
   std::size_t status_bytes() const { return status_bytes_; }
   std::size_t up_bytes() const { return up_bytes_; }
@@ -70,7 +81,10 @@ class StagedChunk {
   }
   std::size_t gpu_bytes() const { return result_bytes_ + up_bytes_; }
 
-  // Fills `pinned` with what goes up. The statuses are left out unless the job has preset them.
+  // Whether some rows are bad from the start.
+  bool sends_statuses() const { return statuses_preset_ || !long_rows_.rows.empty(); }
+
+  // Fills `pinned` with what goes up.
   void pack(u8* pinned) const;
 
   // The batch, once that has been copied to its statuses.
@@ -102,6 +116,8 @@ class StagedChunk {
  private:
   Batch host_;
   bool statuses_preset_;
+  const LongRows& long_rows_;
+  u64 first_;
   u32 rows_;
   std::size_t result_bytes_;
   std::size_t status_bytes_;

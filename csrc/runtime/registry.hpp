@@ -20,10 +20,10 @@ class Registry {
     return true;
   }
 
-  static Operation<R> find(std::string_view suite, std::string_view name) {
+  static const NamedOperation<R>& find(std::string_view suite, std::string_view name) {
     if (const auto found = suites().find(suite); found != suites().end()) {
       for (const NamedOperation<R>& entry : found->second) {
-        if (entry.name == name) return entry.operation;
+        if (entry.name == name) return entry;
       }
     }
     throw std::invalid_argument("no operation " + std::string(name) + " in " + std::string(suite));

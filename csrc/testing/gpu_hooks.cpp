@@ -7,8 +7,9 @@ namespace ecbatch::cuda {
 Held held(int ordinal) {
   Device& gpu = device(ordinal);
   Held all{.arrays = gpu.arrays.idle_memory(), .table_bytes = gpu.tables.bytes()};
-  gpu.engines.each_idle(
-      [&](Engine& engine) { all.workspaces.push_back(engine.workspace.memory()); });
+  for (auto* pool : {&gpu.engines, &gpu.small_engines}) {
+    pool->each_idle([&](Engine& engine) { all.workspaces.push_back(engine.workspace.memory()); });
+  }
   gpu.staging.each_idle(
       [&](StagingBuffer& buffer) { all.pinned.push_back(buffer.pinned.memory()); });
   return all;

@@ -4,6 +4,7 @@
 #include "../gil.hpp"
 #include "../test_build.hpp"
 #include "cpu/cpu.hpp"
+#include "runtime/counters.hpp"
 #include "testing/gpu_hooks.hpp"
 
 namespace ecbatch::python {
@@ -41,6 +42,10 @@ std::size_t cpu_table_bytes() {
   return bytes;
 }
 
+std::map<std::string, u64> counters() {
+  return {{"combs", combs_built}, {"rows_on_host", rows_on_host}};
+}
+
 }  // namespace
 
 void define_test_hooks(pybind11::module_& module) {
@@ -49,6 +54,7 @@ void define_test_hooks(pybind11::module_& module) {
   module.def("held_buffers", held_buffers, NoGil());
   module.def("cap_shared_memory", cuda::cap_shared_memory, NoGil());
   module.def("cpu_table_bytes", cpu_table_bytes);
+  module.def("counters", counters);
 }
 
 }  // namespace ecbatch::python

@@ -15,7 +15,7 @@ LAYERS = [
     ["csrc/core/scheme"],
     ["csrc/core/op/runner"],
     ["csrc/core/op/steps", "csrc/runtime"],
-    ["csrc/core/op/hash", "csrc/cpu", "csrc/cuda"],
+    ["csrc/core/op/hash", "csrc/core/op/keys", "csrc/cpu", "csrc/cuda"],
     ["csrc/core/op/weierstrass", "csrc/core/op/edwards"],
     ["csrc/core/op/sm9"],
     ["csrc/testing", "src"],

@@ -167,9 +167,10 @@ class Execution:
     def _choose_and_run(self, job: Job, result_gpu: int | None, progress: Progress) -> Outcome:
         theirs = None if job.gpu is None else Device("cuda", job.gpu)
         device = self._device or theirs
-        if theirs is not None and theirs != device:
-            job, result_gpu = job.on_host(), None
         estimate = Estimate(job, self.threads)
+        if theirs is not None and (theirs != device or estimate.needs_host()):
+            job, result_gpu = job.on_host(), None
+            estimate = Estimate(job, self.threads)
         if device is not None:
             return self._run_on(device, estimate, result_gpu, progress)
 
@@ -192,6 +193,8 @@ class Execution:
         self, device: Device, estimate: Estimate, result_gpu: int | None, progress: Progress
     ) -> Outcome:
         self_test.require_passed(device, estimate.job.domain, estimate.job.operation)
+        if device.backend == "cuda" and estimate.host_may_help():
+            self_test.require_passed(CPU, estimate.job.domain, estimate.job.operation)
         outcome = running.run(
             device, estimate, result_gpu, self._masks or not estimate.job.width, progress
         )

@@ -101,6 +101,8 @@ def run_once(
         secret=job.operation.has_secret(job.options),
         threads=estimate.threads if on_gpu else estimate.cpu_threads,
         chunk_rows=estimate.chunk_rows(on_gpu),
+        row_seconds=estimate.row_seconds,
+        host_may_help=estimate.host_may_help(),
         progress=progress,
     )
     outcome.status = status if any_bad else None

@@ -4,6 +4,7 @@ They are round figures from one machine, which `python -m benchmarks` measures.
 """
 
 from .._base.devices import usable_cores
+from .._data.columns import AnyColumn
 from .job import Job
 from .operation import Affine
 
@@ -16,6 +17,10 @@ _GPU_CORES = 2000  # as many as would match it on a large batch
 _GPU_THREAD_BYTES_A_SECOND = 20e6
 _GPU_BYTES_IN_FLIGHT = 24e6
 _COPY_BYTES_A_SECOND = 2e9  # for each thread, into and out of pinned memory
+# The GPU keeps a row whose message is no longer than the first, as in csrc/cuda/host_rows.cpp. It
+# seldom keeps one beyond the second.
+_SHORT_BYTES = 8 << 10
+_LONG_BYTES = 16 << 10
 
 # Fewer rows than this do not pay for an inversion a window.
 _AFFINE_ROWS_A_THREAD = 48
@@ -52,12 +57,14 @@ class Estimate:
         "core_seconds",
         "cpu_threads",
         "job",
+        "row_seconds",
         "threads",
     )
 
     def __init__(self, job: Job, threads: int) -> None:
         self.job, self.threads = job, threads
         a_row, self._latency = _seconds(job)
+        self.row_seconds = a_row
         self._slowness = a_row / _SLOW_ROW_SECONDS
         self._messages = [column for column in job.columns if not column.kind.widths]
         for column in self._messages:
@@ -77,15 +84,35 @@ class Estimate:
     def gpu_seconds(self) -> float:
         """For operands on the host, once CUDA has started."""
         job = self.job
-        moved, longest = job.rows * job.width, 0
-        for column in job.columns:
-            moved += column.total_bytes
-        for column in self._messages:
-            longest = max(longest, column.longest())
-        # A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
-        hashing = longest / _GPU_THREAD_BYTES_A_SECOND * max(1, moved / _GPU_BYTES_IN_FLIGHT)
+        moved = job.rows * job.width + sum(column.total_bytes for column in job.columns)
         copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
+        hashing = max((self._hashing_seconds(each, moved) for each in self._messages), default=0)
         return self.least_gpu_seconds() + hashing + max(self.core_seconds / _GPU_CORES, copying)
+
+    def _hashing_seconds(self, messages: AnyColumn, moved: int) -> float:
+        """A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
+
+        So the host takes the rows with the longest, where that is faster.
+        """
+        a_byte = max(1, moved / _GPU_BYTES_IN_FLIGHT) / _GPU_THREAD_BYTES_A_SECOND
+        longest = messages.longest()
+        if longest <= _LONG_BYTES:
+            return longest * a_byte
+        lengths = messages.lengths()
+        tail = lengths[lengths > _LONG_BYTES]
+        work = len(tail) * self.row_seconds + int(tail.sum()) / _CORE_BYTES_A_SECOND
+        on_host = work * self.job.rows / len(messages) / min(self.threads, usable_cores())
+        shared = _LONG_BYTES * a_byte + max(on_host, longest / _CORE_BYTES_A_SECOND)
+        return min(longest * a_byte, shared)
+
+    def host_may_help(self) -> bool:
+        """Whether a call on the GPU may have a message long enough to leave its row to the host."""
+        return any(column.total_bytes > _SHORT_BYTES for column in self._messages)
+
+    def needs_host(self) -> bool:
+        """Whether a message on the host is so long that operands on the GPU should come to it."""
+        on_host = (column for column in self._messages if column.gpu is None and len(column) > 1)
+        return any(column.longest() > 4 * _LONG_BYTES for column in on_host)
 
     def chunk_rows(self, on_gpu: bool) -> int:
         """Zero leaves it to the device."""

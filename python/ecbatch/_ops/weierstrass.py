@@ -108,7 +108,7 @@ DERIVE_PUBLIC_KEYS = Operation(
 )
 ECDH = Operation(
     "ecdh",
-    operands=(KEYS, PUBLIC_KEYS),
+    operands=(KEYS, TABLED_PUBLIC_KEYS),
     result=lambda on: Result(on.kinds.p_width, shared_secret=WHOLE),
     secrecy=Secrecy.SECRET,
     cost=Cost(60e-6, 700e-6, by_bit),

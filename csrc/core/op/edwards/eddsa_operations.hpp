@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/op/edwards/combs.hpp"
 #include "core/op/edwards/eddsa_hashing.hpp"
 #include "core/op/edwards/group_operations.hpp"
 
@@ -26,11 +27,6 @@ struct EddsaOperations {
 
   struct Signers : ExpandedKeys {
     Scratch<Encoded> public_keys;
-  };
-
-  struct Verifiers {
-    Scratch<Encoded> encoded;
-    Scratch<Point> points;
   };
 
   // Also for RFC 7748. A row's key is the digest of the seed and its position, each in as many
@@ -87,25 +83,33 @@ struct EddsaOperations {
     read_signatures(run, batch.in[2], commitments, responses);
 
     const std::optional<Point> one_key = read_single_key(batch.singles[0]);
-    const auto read_all = [&] { return read_keys(run, batch); };
-    const Verifiers keys = one_key ? run.with_rows(1, read_all) : read_all();
+    const auto encoded = Group::read_encoded(run, batch.in[0]);
+    const auto keys = read_public_keys<Point>(
+        run, batch, one_key.has_value(),
+        [&](const Column& column) { return read_keys(run, batch, column); });
 
     const Start tagged = tagged_head(run, batch, batch.in[3]);
-    const auto challenges = Hashes::scalars(run, tagged.with(commitments).with(keys.encoded),
+    const auto challenges = Hashes::scalars(run, tagged.with(commitments).with(encoded),
                                             tagged.prehash ? Column{} : batch.in[1]);
 
     constexpr int kWindow = kPublicWindow<R, C>;
     const auto odd = rounded_up_to_odd(run, challenges);
     const Point* table =
         one_key ? edwards::table_if_worthwhile<kWindow>(run, curve, *one_key) : nullptr;
-    const auto of_key =
-        table != nullptr
-            ? Group::times_base_vartime(run, batch, table, odd)
-            : Group::times_points(run, batch, odd_multiples(run, curve, keys.points), odd);
+    const auto of_key = table != nullptr ? Group::times_base_vartime(run, batch, table, odd)
+                                         : times_keys(run, batch, keys, odd);
     const auto sums = Group::times_base_vartime(
         run, batch, edwards::generator_table<kWindow>(run, curve), responses);
-    subtract_challenges(run, sums, of_key, challenges, keys.points);
+    subtract_challenges(run, sums, of_key, challenges, keys.of_every_row(run));
     require_commitments(run, Normalized<C>(run, curve, sums), commitments, batch.in[2]);
+  }
+
+  static KeyTraits verifying_traits(const Batch& /*batch*/) { return edwards::key_traits<C>(); }
+
+  static void key_task(R& run, const Batch& batch) {
+    perform_key_task<CombLaw<C>>(run, the_curve<C>(), batch, [&](const Column& column) {
+      return read_keys(run, batch, column);
+    });
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
@@ -183,8 +187,7 @@ struct EddsaOperations {
   }
 
   // The stand-in is the generator.
-  static Verifiers read_keys(R& run, const Batch& batch) {
-    const Column column = batch.in[0];
+  static Scratch<Point> read_keys(R& run, const Batch& batch, Column column) {
     const C& curve = the_curve<C>();
     const auto encoded = Group::read_encoded(run, column);
     const auto points = Group::decode_points(run, batch, encoded, column);
@@ -192,7 +195,22 @@ struct EddsaOperations {
       const bool small = curve.has_small_order(points.get(row).y).vartime();
       if (!column.require(!small, row, Cause::kSmallOrder)) points.put(row, curve.generator);
     });
-    return {encoded, points};
+    return points;
+  }
+
+  static Sums<C> times_keys(R& run, const Batch& batch, const PublicKeys<Point>& keys,
+                            Scalars<C> scalars) {
+    const C& curve = the_curve<C>();
+    const auto times_read = [&](Scalars<C> theirs) {
+      return Group::times_points(run, batch, odd_multiples(run, curve, keys.read), theirs);
+    };
+    if (!keys.rows) return times_read(scalars);
+    const auto sums = Sums<C>::from(run);
+    run.on_first_rows(keys.rows->rare, [&] {
+      scatter_rare(run, *keys.rows, times_read(gather_rare(run, *keys.rows, scalars)), sums);
+    });
+    edwards::multiply_combs_vartime(run, curve, scalars, RowCombs<C>(run, keys), sums);
+    return sums;
   }
 
   // Nothing if there is none or it is bad.

@@ -17,7 +17,7 @@ struct EddsaSuite {
         {"generate_keys", Eddsa::generate_keys},
         {"public_keys", Eddsa::public_keys},
         {"sign", Eddsa::sign},
-        {"verify", Eddsa::verify},
+        {"verify", Eddsa::verify, {Eddsa::verifying_traits, Eddsa::key_task}},
         {"fpmul", Eddsa::Group::fpmul},
         {"upmul", Eddsa::Group::upmul},
     };

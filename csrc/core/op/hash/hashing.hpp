@@ -52,9 +52,13 @@ struct Hashing {
   // The leading bits of each message's digest.
   static Scratch<Int> digests(R& run, HashName name, const Column& messages);
 
-  // SM3(Z || message). With `one_key` and a single user ID, Z is hashed once.
-  static Scratch<Int> sm2_digests(R& run, const Sm2::Domain<Int>& domain, const Column& user_ids,
-                                  Scratch<Coordinates<Int>> public_keys, bool one_key,
+  // Z. A user ID that is too long is cut.
+  static Scratch<Words<8>> sm2_identities(R& run, const Sm2::Domain<Int>& domain,
+                                          const Column& user_ids,
+                                          Scratch<Coordinates<Int>> public_keys);
+
+  // SM3(Z || message). It also checks the lengths of the user IDs.
+  static Scratch<Int> sm2_digests(R& run, Scratch<Words<8>> identities, const Column& user_ids,
                                   const Column& messages);
 
   // BIP-340's tagged hash of `items` integers a row, and then of the messages if they are present.

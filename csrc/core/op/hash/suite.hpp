@@ -99,17 +99,6 @@ Scratch<Int> finish_pairs(R& run, Scratch<Hasher<Family>> first, Scratch<Hasher<
   return digests;
 }
 
-template <class R, class Int>
-Scratch<Hasher<Sm3>> start_sm2_digests(R& run, const Sm2::Domain<Int>& domain, Column user_ids,
-                                       Scratch<Coordinates<Int>> public_keys) {
-  const auto hashers = run.template scratch<Hasher<Sm3>>();
-  run.each(EC_STAGE(u32 row) {
-    const Cell id = user_ids[row].part(0, Sm2::kLongestUserId);
-    hashers.put(row, Sm2::start_digest(domain, id, public_keys.get(row)));
-  });
-  return hashers;
-}
-
 template <class R, class H, class Int>
 Scratch<Int> rfc6979_nonces(R& run, H hash, Int n, u32 attempt, Scratch<Int> keys,
                             Scratch<Int> digests) {
@@ -158,17 +147,28 @@ Scratch<typename Hashing<R>::Int> Hashing<R>::digests(R& run, HashName name,
 }
 
 template <class R>
-Scratch<typename Hashing<R>::Int> Hashing<R>::sm2_digests(R& run, const Sm2::Domain<Int>& domain,
+Scratch<Words<8>> Hashing<R>::sm2_identities(R& run, const Sm2::Domain<Int>& domain,
+                                             const Column& user_ids,
+                                             Scratch<Coordinates<Int>> public_keys) {
+  const auto identities = run.template scratch<Words<8>>();
+  run.each(EC_STAGE(u32 row) {
+    const Cell id = user_ids[row].part(0, Sm2::kLongestUserId);
+    identities.put(row, Sm2::identity(domain, id, public_keys.get(row)));
+  });
+  return identities;
+}
+
+template <class R>
+Scratch<typename Hashing<R>::Int> Hashing<R>::sm2_digests(R& run, Scratch<Words<8>> identities,
                                                           const Column& user_ids,
-                                                          Scratch<Coordinates<Int>> public_keys,
-                                                          bool one_key, const Column& messages) {
-  const auto start = [&] { return start_sm2_digests(run, domain, user_ids, public_keys); };
-  const bool once = one_key && user_ids.single;
-  const auto started = once ? run.with_rows(1, start) : start();
-  const auto hashers = once ? run.template scratch<Hasher<Sm3>>() : started;
+                                                          const Column& messages) {
+  const auto hashers = run.template scratch<Hasher<Sm3>>();
+  const auto sm3 = Sm3::hash();
   run.each(EC_STAGE(u32 row) {
     user_ids.require(user_ids[row].size <= Sm2::kLongestUserId, row, Cause::kLength);
-    if (once) hashers.put(row, started.get(row));
+    Hasher hasher(sm3);
+    hasher.put_words(identities.get(row));
+    hashers.put(row, hasher);
   });
   return leading_integers<Int>(run, finish_hashing(run, hashers, messages), 8);
 }

@@ -30,6 +30,8 @@
 //                                    column may write to its target
 //   run.table(request, f)            cached memory that f(run, memory, source) fills; see
 //                                    TableRequest
+//   run.fetch(word)                  the value that earlier stages left in a word of scratch. It
+//                                    waits for them
 //
 // A runner first calls the operation with no rows, to learn how much scratch it takes. So which
 // stages run must not depend on the number of rows.
@@ -42,6 +44,7 @@
 
 #include "core/op/runner/column.hpp"
 #include "core/op/runner/scratch.hpp"
+#include "core/op/runner/shared_keys.hpp"
 
 // Begins a stage. It copies what it uses, since it may become the parameter of a kernel.
 #ifdef __CUDACC__
@@ -57,7 +60,8 @@ enum class HashName : u8 { kSha224, kSha256, kSha384, kSha512, kSm3, kKeccak256 
 // What the long loops compute on, in a field that has two forms.
 enum class FieldForm : u8 { kFastest, kIntegers, kDoubles };
 
-// When SM9 builds the table of a single operand. The self-test and the checks choose the others.
+// When SM9 builds the table of a single operand, and when keys that repeat get combs. The self-test
+// and the checks choose the others.
 enum class TableUse : u8 { kOnceWorthwhile, kAtOnce, kNever };
 
 struct Options {
@@ -103,7 +107,8 @@ struct Batch {
   std::array<Column, kColumns> in;
   Column out;
   Options options;
-  const Domain* domain = nullptr;  // in host memory, for the suites of AnyParameters
+  const Domain* domain = nullptr;    // in host memory, for the suites of AnyParameters
+  const SharedKeys* keys = nullptr;  // in host memory, if some of the first operand's have combs
   // The values of single operands in host memory, for the operation itself to read; others are
   // empty.
   std::array<Cell, kColumns> singles{};
@@ -124,10 +129,18 @@ constexpr int kPublicWindow = R::Windows::for_public(sizeof(typename C::Point));
 template <class R>
 using Operation = void (*)(R&, const Batch&);
 
+// For an operation whose first operand is public keys that it multiplies.
+template <class R>
+struct KeySharing {
+  KeyTraits (*traits)(const Batch&) = nullptr;
+  Operation<R> perform = nullptr;  // a KeyTask
+};
+
 template <class R>
 struct NamedOperation {
   std::string_view name;
   Operation<R> operation;
+  KeySharing<R> sharing{};
 };
 
 template <class R>

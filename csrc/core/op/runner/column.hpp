@@ -6,8 +6,8 @@
 
 namespace ecbatch {
 
-// Why a row has no result. The values are repeated in python/ecbatch/_base/status.py, which also has the
-// causes that arise before an operation runs.
+// Why a row has no result. The values are repeated in python/ecbatch/_base/status.py, which also
+// has the causes that arise before an operation runs.
 enum class Cause : u8 {
   kLength = 1,
   kEncoding = 2,
@@ -230,10 +230,12 @@ struct Column {
   bool single = false;  // the call has one value for all of its rows
   bool on_gpu = false;  // the caller's array is in the memory of the GPU that runs the call
   u8 position = 0;
+  u8 offset_step = 1;  // 2 where each row has a start and an end of its own
 
   EC_INLINE Cell operator[](u64 row) const {
     if (offsets == nullptr) return {data + i64(row) * row_step, step, width, limbs};
-    return {data + offsets[row], 1, u64(offsets[row + 1] - offsets[row]), false};
+    const i64* span = offsets + row * offset_step;
+    return {data + span[0], step, u64(span[1] - span[0]), limbs};
   }
 
   Column at_target() const {
@@ -254,7 +256,7 @@ struct Column {
     Column rest = *this;
     if (status != nullptr) rest.status += first;
     if (offsets != nullptr) {
-      rest.offsets += first;
+      rest.offsets += first * offset_step;
     } else {
       rest.data += i64(first) * row_step;
     }

@@ -28,7 +28,7 @@ struct Encryption {
 
   static OperationTable<R> operations() {
     return {
-        {"encrypt", encrypt},
+        {"encrypt", encrypt, {encrypting_traits, Keys::key_task}},
         {"decrypt", decrypt},
     };
   }
@@ -37,9 +37,9 @@ struct Encryption {
   static void encrypt(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
     const Column given = batch.in[2], out = batch.out;
-    const auto keys = read_points(run, curve, batch.in[0], Infinity::kRefused);
-    const auto nonces =
-        given.present ? read_secrets(run, curve.order(), given) : hedged_nonces(run, batch, keys);
+    const auto keys = Keys::read_public(run, curve, batch, false);
+    const auto nonces = given.present ? read_secrets(run, curve.order(), given)
+                                      : hedged_nonces(run, batch, keys.of_every_row(run));
     const auto c1 = Keys::times_generator(run, curve, batch.options, nonces);
 
     const Point one_key = read_single_point(curve, batch.singles[0]);
@@ -48,7 +48,7 @@ struct Encryption {
     if (table != nullptr) {
       times_base(run, curve, batch.options, table, nonces, PointSink<C>(shared));
     } else {
-      times_points(run, curve, {}, nonces, keys, PointSink<C>(shared));
+      to_affine(run, curve, multiply_keys<false>(run, curve, nonces, keys), PointSink<C>(shared));
     }
 
     const Masked masked = mask(run, shared, batch.in[1], Way::kEncrypt);
@@ -61,6 +61,12 @@ struct Encryption {
       cell.set_integer(Int::kBytes, xy.y);
       cell.set_integer(2 * Int::kBytes, masked.c3.get(row));
     });
+  }
+
+  static KeyTraits encrypting_traits(const Batch& /*batch*/) {
+    KeyTraits traits = key_traits(the_curve<C>());
+    traits.secret_scalars = true;
+    return traits;
   }
 
   // keys, C2 with a target for the messages, C1, C3

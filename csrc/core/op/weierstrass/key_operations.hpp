@@ -1,6 +1,7 @@
 // The operations on keys and signatures, for a scheme S. Each comment lists the operands.
 #pragma once
 
+#include "core/op/weierstrass/combs.hpp"
 #include "core/op/weierstrass/drawing.hpp"
 #include "core/op/weierstrass/group_operations.hpp"
 
@@ -15,6 +16,8 @@ struct KeyOperations {
   using Point = typename C::Point;
   using Fn = typename C::Fn;
   using Scalar = typename Fn::Element;
+
+  using Identity = Words<8>;  // SM2's Z
 
   struct Signing {
     Scratch<Signature<Int>> signatures;
@@ -42,8 +45,13 @@ struct KeyOperations {
   static void ecdh(R& run, const Batch& batch) {
     const C& curve = curve_of<C>(batch);
     const auto keys = read_keys(run, curve, batch.in[0]);
+    const PointSink<C> sink(batch.out);
+    const Point one_peer = read_single_point(curve, batch.singles[1]);
+    if (const Point* table = table_if_worthwhile<kSecretWindow<R, C>>(run, curve, one_peer)) {
+      return times_base(run, curve, batch.options, table, keys, sink);
+    }
     const auto peers = read_points(run, curve, batch.in[1], Infinity::kRefused);
-    times_points(run, curve, {}, keys, peers, PointSink<C>(batch.out));
+    times_points(run, curve, {}, keys, peers, sink);
   }
 
   // keys, messages or digests, nonces or none, user IDs or none
@@ -63,13 +71,31 @@ struct KeyOperations {
         read_signatures(run, curve.order(), curve.n_length, batch.options.der, batch.in[2]);
     const Point one_key = read_single_point(curve, batch.singles[0]);
     const Point* key_table = table_if_worthwhile<kPublicWindow<R, C>>(run, curve, one_key);
-    const auto read_all = [&] { return read_points(run, curve, batch.in[0], Infinity::kRefused); };
-    const auto keys = one_key.is_infinity().vartime() ? read_all() : run.with_rows(1, read_all);
+    const auto keys = read_public(run, curve, batch, !one_key.is_infinity().vartime());
     const auto digests = digests_of<kSigned>(run, curve, batch, [&] { return keys; });
     const Equations equations = equations_of(run, curve.fn, batch, digests, signatures);
     const auto sums =
-        combine_vartime(run, curve, equations.of_generator, equations.of_key, keys, key_table);
+        combine_keys_vartime(run, curve, equations.of_generator, equations.of_key, keys, key_table);
     require_x(run, curve, sums, equations.x_mod_n, batch.in[2]);
+  }
+
+  static KeyTraits verifying_traits(const Batch& batch) {
+    KeyTraits traits = key_traits(curve_of<C>(batch));
+    if (batch.in[KeyTraits::kUserIds].single) traits.identity_bytes = sizeof(Identity);
+    return traits;
+  }
+
+  static void key_task(R& run, const Batch& batch) {
+    const C& curve = curve_of<C>(batch);
+    perform_key_task<CombLaw<C>>(run, curve, batch, [&](const Column& column) {
+      const auto points = read_points(run, curve, column, Infinity::kRefused);
+      if constexpr (S::kHashesIdentity) {
+        if (auto* const kept = static_cast<Identity*>(batch.keys->identities)) {
+          keep_by_key(run, *batch.keys, identities_of(run, curve, batch, points), kept);
+        }
+      }
+      return points;
+    });
   }
 
   // signatures; options.der is the form that they have, and the result has the other
@@ -84,6 +110,12 @@ struct KeyOperations {
 
   static Scratch<Int> read_keys(R& run, const C& curve, const Column& column) {
     return read_secrets(run, S::key_bound(curve.order()), column, curve.n_length);
+  }
+
+  static PublicKeys<Point> read_public(R& run, const C& curve, const Batch& batch, bool is_one) {
+    return read_public_keys<Point>(run, batch, is_one, [&](const Column& column) {
+      return read_points(run, curve, column, Infinity::kRefused);
+    });
   }
 
   static void times_generator(R& run, const C& curve, const Options& options, Scratch<Int> scalars,
@@ -109,8 +141,9 @@ struct KeyOperations {
   template <Signed kSigned>
   static Signing sign_rows(R& run, const C& curve, const Batch& batch) {
     const auto keys = read_keys(run, curve, batch.in[0]);
-    const auto digests = digests_of<kSigned>(
-        run, curve, batch, [&] { return public_keys_of(run, curve, batch, keys); });
+    const auto digests = digests_of<kSigned>(run, curve, batch, [&] {
+      return PublicKeys<Point>{public_keys_of(run, curve, batch, keys)};
+    });
     const auto nonces = batch.in[2].present
                             ? read_secrets(run, curve.order(), batch.in[2], curve.n_length)
                             : Drawing<R, C>::nonces(run, curve, batch, keys, digests);
@@ -120,27 +153,38 @@ struct KeyOperations {
                      once ? run.with_rows(1, invert_all) : invert_all());
   }
 
-  template <Signed kSigned, class PublicKeys>
-  static Scratch<Int> digests_of(R& run, const C& curve, const Batch& batch,
-                                 PublicKeys public_keys) {
+  template <Signed kSigned, class GetKeys>
+  static Scratch<Int> digests_of(R& run, const C& curve, const Batch& batch, GetKeys public_keys) {
     const HashName hash = batch.options.hash;
     if constexpr (kSigned == Signed::kDigests) {
       return read_digests<Int>(run, digest_bytes(hash), curve.n_length, batch.in[1]);
     } else if constexpr (S::kHashesIdentity) {
-      return identity_digests(run, curve, batch, public_keys());
+      const auto identities = identities_of_rows(run, curve, batch, public_keys());
+      return Hashing<R>::sm2_digests(run, identities, batch.in[KeyTraits::kUserIds], batch.in[1]);
     } else {
       return Drawing<R, C>::digests(run, curve, hash, batch.in[1]);
     }
   }
 
-  static Scratch<Int> identity_digests(R& run, const C& curve, const Batch& batch,
-                                       Scratch<Point> public_keys) {
+  // With a single user ID, each key that serves many rows has its Z hashed once.
+  static Scratch<Identity> identities_of_rows(R& run, const C& curve, const Batch& batch,
+                                              const PublicKeys<Point>& keys) {
+    const auto of_read = [&] { return identities_of(run, curve, batch, keys.read); };
+    if (!batch.in[KeyTraits::kUserIds].single) {
+      return identities_of(run, curve, batch, keys.of_every_row(run));
+    }
+    if (!keys.rows) return batch.in[0].single ? run.with_rows(1, of_read) : of_read();
+    return by_key_or_place(run, *keys.rows, static_cast<const Identity*>(keys.shared->identities),
+                           run.on_first_rows(keys.rows->rare, of_read));
+  }
+
+  static Scratch<Identity> identities_of(R& run, const C& curve, const Batch& batch,
+                                         Scratch<Point> public_keys) {
     const auto coordinates = run.template scratch<Coordinates<Int>>();
     run.each(EC_STAGE(u32 row) { coordinates.put(row, curve.coordinates(public_keys.get(row))); });
     const Sm2::Domain<Int> domain{curve.fp.decode(curve.a), curve.fp.decode(curve.b),
                                   curve.coordinates(curve.generator)};
-    return Hashing<R>::sm2_digests(run, domain, batch.in[3], coordinates, batch.in[0].single,
-                                   batch.in[1]);
+    return Hashing<R>::sm2_identities(run, domain, batch.in[KeyTraits::kUserIds], coordinates);
   }
 
   static Scratch<Scalar> inverses_of(R& run, const Fn& fn, Scratch<Int> keys, Scratch<Int> nonces) {

@@ -18,7 +18,7 @@ struct Schnorr {
   static OperationTable<R> operations() {
     return {
         {"schnorr_sign", sign},
-        {"schnorr_verify", verify},
+        {"schnorr_verify", verify, {verifying_traits, key_task}},
     };
   }
 
@@ -79,22 +79,33 @@ struct Schnorr {
     u8 status = 0;
     const Point one_key = read_key(curve, column_of(batch.singles[0], status), 0);
     const Point* key_table = table_if_worthwhile<kPublicWindow<R, C>>(run, curve, one_key);
-    const auto read_all = [&] { return read_keys(run, key_column); };
-    const auto keys = one_key.is_infinity().vartime() ? read_all() : run.with_rows(1, read_all);
+    const auto keys = read_public_keys<Point>(run, batch, !one_key.is_infinity().vartime(),
+                                              [&](const Column& x) { return read_keys(run, x); });
 
     // R = s G - e P
     const auto of_key = challenges_of(run, heads, batch.in[1]);
     run.each(EC_STAGE(u32 row) {
       of_key.put(row, curve.fn.neg(unscaled(curve.fn, of_key.get(row))).value);
     });
-    const auto commitments =
-        affine_rows(run, curve, combine_vartime(run, curve, of_generator, of_key, keys, key_table));
+    const auto commitments = affine_rows(
+        run, curve, combine_keys_vartime(run, curve, of_generator, of_key, keys, key_table));
     run.each(EC_STAGE(u32 row) {
       const Point commitment = commitments.get(row);
       const auto xy = curve.coordinates(commitment);
       const Mask valid = ~commitment.is_infinity() & ~is_odd(xy.y) & is_equal(xy.x, heads.get(row));
       column.require(valid.vartime(), row, Cause::kMismatch);
     });
+  }
+
+  static KeyTraits verifying_traits(const Batch& /*batch*/) {
+    KeyTraits traits = key_traits(the_curve<C>());
+    traits.plain_cost += traits.order_bits;  // for the root that gives y
+    return traits;
+  }
+
+  static void key_task(R& run, const Batch& batch) {
+    perform_key_task<CombLaw<C>>(run, the_curve<C>(), batch,
+                                 [&](const Column& x) { return read_keys(run, x); });
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.

@@ -18,6 +18,7 @@ struct CurveSuite {
   static constexpr const char* kName = Parameters::kName;
 
   static OperationTable<R> operations() {
+    const KeySharing<R> sharing{Keys::verifying_traits, Keys::key_task};
     OperationTable<R> all = {
         {"fpmul", Group::fpmul},
         {"upmul", Group::upmul},
@@ -30,8 +31,8 @@ struct CurveSuite {
         {"ecdh", Keys::ecdh},
         {"sign", Keys::template sign<Signed::kMessages>},
         {"sign_digest", Keys::template sign<Signed::kDigests>},
-        {"verify", Keys::template verify<Signed::kMessages>},
-        {"verify_digest", Keys::template verify<Signed::kDigests>},
+        {"verify", Keys::template verify<Signed::kMessages>, sharing},
+        {"verify_digest", Keys::template verify<Signed::kDigests>, sharing},
         {"convert_signatures", Keys::convert_signatures},
     };
     for (const auto& family :
