@@ -1,5 +1,7 @@
 """Watching and spoiling the calls that reach native code."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from ecbatch import InvalidRowError, _native
@@ -14,6 +16,14 @@ def set_chunk_rows(monkeypatch, rows):
 
 def table_bytes(device):
     return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
+
+
+@contextmanager
+def counted():
+    """Gives a dict, which then gets how far each native counter has risen."""
+    before, risen = _native.counters(), {}
+    yield risen
+    risen.update({name: count - before[name] for name, count in _native.counters().items()})
 
 
 def requesting_retries(run, requests):

@@ -7,7 +7,7 @@ import pytest
 from ecbatch import _native
 
 _REASON = "needs a test build: install with ECBATCH_TEST_BUILD=1"
-_HOOKS = "held_bytes", "held_buffers", "cap_shared_memory", "cpu_table_bytes"
+_HOOKS = "held_bytes", "held_buffers", "cap_shared_memory", "cpu_table_bytes", "counters"
 
 
 def pytest_configure():
