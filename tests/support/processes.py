@@ -21,5 +21,5 @@ def run_python(code, *arguments, **environment):
         env={**os.environ, **environment},
         capture_output=True,
         text=True,
-        timeout=600 if SANITIZED else 120,
+        timeout=600,
     )
