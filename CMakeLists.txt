@@ -20,6 +20,7 @@ find_package(pybind11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/cuda.cmake)
 include(cmake/suites.cmake)
+include(cmake/lanes.cmake)
 
 Python_add_library(_native MODULE WITH_SOABI)
 
@@ -34,6 +35,7 @@ function(add_curve name)
   list(JOIN ARGN ", " arguments)
   add_suite(${name} HEADER core/op/weierstrass/suite.hpp TYPES "CurveSuite<Runner, ${arguments}>"
             PROBES_HEADER testing/weierstrass_probes.hpp PROBES "CurveProbes<Runner, ${arguments}>")
+  add_lanes(${name} Weierstrass core/curve/parameters.hpp "Curve<${ARGV1}, u64>")
 endfunction()
 
 # An Edwards curve and its Montgomery curve are two suites in one unit.
@@ -41,6 +43,9 @@ function(add_edwards_curve name scheme)
   add_suite(${name} HEADER core/op/edwards/suite.hpp
             TYPES "edwards::XdhSuite<Runner, ${scheme}>" "edwards::EddsaSuite<Runner, ${scheme}>"
             PROBES_HEADER testing/xdh_probes.hpp PROBES "edwards::XdhProbes<Runner, ${scheme}>")
+  string(REPLACE Ed Parameters parameters ${scheme})
+  add_lanes(${name} Edwards core/curve/edwards_parameters.hpp
+            "edwards::Curve<edwards::${parameters}, u64>")
 endfunction()
 
 # Neighbours in this list are compiled together, and the slowest come first.
@@ -48,6 +53,7 @@ add_curve(any522 AnyParameters<522> Ecdsa Mapping)  # Python's domains know thes
 add_curve(any384 AnyParameters<384> Ecdsa Mapping)
 add_suite(sm9 HEADER core/op/sm9/suite.hpp TYPES "sm9::Suite<Runner>"
           PROBES_HEADER testing/sm9_probes.hpp PROBES "sm9::Probes<Runner>")
+add_lanes(sm9 Weierstrass core/curve/sm9_parameters.hpp "sm9::G1<u64>")
 add_curve(any192 AnyParameters<192> Ecdsa)
 add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption)
 add_curve(p256 P256Parameters Ecdsa Mapping)
@@ -108,5 +114,6 @@ if(ECBATCH_CHECKS)
   include(cmake/checks.cmake)
 endif()
 include(cmake/testing.cmake)
+link_lanes()
 
 install(TARGETS _native DESTINATION ecbatch)

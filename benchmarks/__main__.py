@@ -23,6 +23,7 @@ from . import (
     footprint,
     from_numpy,
     jobs,
+    lanes,
     latency,
     limits,
     methods,
@@ -52,6 +53,7 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "jobs": jobs.measure,
     "cluster": cluster.measure,
     "cpu": cpu.measure,
+    "lanes": lanes.measure,
     "sm9-cpu": sm9_cpu.measure,
 }
 

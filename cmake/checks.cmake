@@ -11,6 +11,8 @@ if(ECBATCH_CHECKS STREQUAL "taint")
   target_compile_definitions(_native PRIVATE ECBATCH_TAINT)
   target_compile_options(_native PRIVATE -gdwarf-4 -g1)  # which every valgrind can read
   target_sources(_native PRIVATE checks/native/memcheck.cpp)
+  add_lane_units(probes_ planted ${PROJECT_SOURCE_DIR}/checks/native/planted_lanes.hpp
+                 PlantedLoopsOn core/curve/parameters.hpp "Curve<P256Parameters, u64>")
   add_planted_suite()
 elseif(ECBATCH_CHECKS STREQUAL "gpu")
   # This only adds units, so the kernels that it measures are those of an ordinary build.

@@ -17,7 +17,7 @@ from ecbatch._engine import running
 from support.batching import Gate
 from support.devices import pass_self_tests, usable
 
-pytest_plugins = ["support.ordinary_build", "support.whole_gpu"]
+pytest_plugins = ["support.lanes", "support.ordinary_build", "support.whole_gpu"]
 
 # "_model" is the GPU's 32-bit arithmetic, run on the host.
 NATIVE_DEVICES = ["cpu", "_model", "cuda"]

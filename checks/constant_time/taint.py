@@ -25,12 +25,21 @@ from ecbatch._ops.operation import Affine
 from ..cases.calls import Call, Subject, subjects
 from ..cases.operands import Operands, operands_for
 from ..report import Report
+from .lanes_code import check_lanes
 from .planted import instrumented, planted
 from .vector_only import check_sha_extensions
 
 ROWS = 3
 # Each extension is chosen by itself, so these take both ways at each. Valgrind cannot run "sha".
 BACK_ENDS = ["none", "adx,avx2"] if platform.machine() == "x86_64" else ["none"]
+# Nor can it run the lanes, so it runs their model. That is slow, so of each field's loops it takes
+# the calls that reach them all, and of secp256k1 and Ed25519, which are fast, every call.
+LANES = "ifma_model"
+IN_LANES = (
+    r"^(secp256k1|ed25519|x25519)\.(?!field)"
+    r"|^(sm2|p256|p192|brainpoolP256r1|p384|p521|x448)\.(ecdh|public_keys\(sec|field\.sqrt)"
+    r"|^(ed448|sm9\.g1)\.(up|fp)mul\(sec|^sm2\.(en|de)crypt|^p256\.hash_to_curve"
+)
 
 
 def _memory(value: Any) -> Iterator[tuple[ctypes.c_void_p, ctypes.c_size_t]]:
@@ -91,7 +100,10 @@ def _under_valgrind(back_end: str, device: str, only: str) -> None:
     report.add(in_use == back_end, f"{device} by {_native.COMPILER}, with extensions: {in_use}")
     for subject in subjects():
         calls = [c for c in subject.calls_on(device) if re.search(only, f"{subject.name}.{c}")]
-        for call, rows in [(each, n) for each in calls for n in _sizes(subject, each, device)]:
+        cases = [(each, n) for each in calls for n in _sizes(subject, each, device)]
+        if back_end == LANES:
+            cases = [(c, ROWS) for c in calls if re.search(IN_LANES, f"{subject.name}.{c}")]
+        for call, rows in cases:
             operands = operands_for(subject.curve, subject.random_secrets(rows), "cpu")
             reports, reached = memcheck.run(subject, call, operands, device)
             # A result without taint would mean that it was lost on the way, and nothing was seen.
@@ -103,12 +115,15 @@ def _under_valgrind(back_end: str, device: str, only: str) -> None:
             report.add(reports == 0 and followed, text)
 
     print("The reports that follow are expected.", file=sys.stderr, flush=True)
-    faulty = planted("none", "branch", "address")
+    faults = ["none", "branch", "address"]
+    if back_end == LANES:
+        faults = [f"{fault}_in_lanes" for fault in (*faults, "spill")]
+    faulty = planted(*faults)
     operands = Operands(faulty.curve, faulty.random_secrets(ROWS), "cpu")
     for call in faulty.calls:
         reports, _ = memcheck.run(faulty, call, operands, device)
         report.add(
-            (reports > 0) == (call.leading != ("none",)), f"planted.{call}: {reports} reports"
+            (reports > 0) == (call.leading != (faults[0],)), f"planted.{call}: {reports} reports"
         )
     report.exit()
 
@@ -124,7 +139,7 @@ def main() -> None:
     instrumented("taint", "ecbatch_taint")
     report = Report()
     # The model is the GPU's source, which has paths of its own.
-    for back_end, device in [*((name, "cpu") for name in BACK_ENDS), ("none", "_model")]:
+    for back_end, device in [*((name, "cpu") for name in (*BACK_ENDS, LANES)), ("none", "_model")]:
         command = ["valgrind", "-q", "--error-limit=no", sys.executable, "-m", __spec__.name]
         settings = {"ECBATCH_CPU_FEATURES": back_end, "PYTHONMALLOC": "malloc"}
         command += [f"--only={arguments.only}", "--inside", back_end, device]
@@ -133,6 +148,7 @@ def main() -> None:
         report.add(done.returncode == 0, f"valgrind on {device}, extensions {back_end}")
     if platform.machine() == "x86_64":
         check_sha_extensions(report)
+        check_lanes(report)
     report.exit()
 
 

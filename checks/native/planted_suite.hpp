@@ -4,6 +4,7 @@
 
 #include "core/curve/parameters.hpp"
 #include "core/op/weierstrass/group_operations.hpp"
+#include "planted_lanes.hpp"
 #include "runtime/registry.hpp"
 
 namespace ecbatch {
@@ -66,6 +67,19 @@ struct PlantedSuite {
     return k;
   }
 
+  using InLanes = lanes::PlantedLoops<C>;
+
+  template <auto kLoop>
+  static void multiply_in_lanes(R& run, const Batch& batch) {
+    if constexpr (HasLanes<R>) {
+      const auto scalars = read_scalars(run, the_curve<C>(), batch.in[0]);
+      const InLanes* loops = lanes::chosen<InLanes>();
+      if (loops == nullptr) throw std::invalid_argument("the lanes are not in use");
+      each_pack(0, run.rows(), [&](PackRows rows) { (loops->*kLoop)(rows.of(scalars)); });
+    }
+    Registry<R>::find("p256", "fpmul")(run, batch);
+  }
+
   static OperationTable<R> operations() {
     return {
         {"none", multiply<Fault::kNone>},
@@ -75,6 +89,10 @@ struct PlantedSuite {
         {"overrun", multiply<Fault::kOverrun>},
         {"race", multiply<Fault::kRace>},
         {"uninitialized", multiply<Fault::kUninitialized>},
+        {"none_in_lanes", multiply_in_lanes<&InLanes::none>},
+        {"branch_in_lanes", multiply_in_lanes<&InLanes::branch>},
+        {"address_in_lanes", multiply_in_lanes<&InLanes::address>},
+        {"spill_in_lanes", multiply_in_lanes<&InLanes::spill>},
     };
   }
 };

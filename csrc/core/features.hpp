@@ -13,6 +13,9 @@ struct CpuFeatures {
   bool adx = false;  // and BMI2, for mulx
   bool sha = false;  // and SSSE3
   bool avx2 = false;
+  bool ifma = false;  // and AVX-512 F, for the lanes
+  // The lanes on their portable model, in a build that has it. Only tests and checks ask for it.
+  bool ifma_model = false;
 };
 
 // Set once, before any job, by cpu::choose_features. Every back end gives the same words.

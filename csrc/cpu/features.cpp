@@ -23,7 +23,9 @@ struct Feature {
 #ifdef EC_X86_64
 
 constexpr std::array kFeatures{Feature{"adx", &CpuFeatures::adx}, Feature{"sha", &CpuFeatures::sha},
-                               Feature{"avx2", &CpuFeatures::avx2}};
+                               Feature{"avx2", &CpuFeatures::avx2},
+                               Feature{"ifma", &CpuFeatures::ifma},
+                               Feature{"ifma_model", &CpuFeatures::ifma_model}};
 
 CpuFeatures detect() {
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
@@ -32,12 +34,13 @@ CpuFeatures detect() {
   // compiler's knows ADX and SHA.
   return {.adx = (ebx & bit_ADX) != 0 && (ebx & bit_BMI2) != 0,
           .sha = (ebx & bit_SHA) != 0 && __builtin_cpu_supports("ssse3") != 0,
-          .avx2 = __builtin_cpu_supports("avx2") != 0};
+          .avx2 = __builtin_cpu_supports("avx2") != 0,
+          .ifma = (ebx & bit_AVX512IFMA) != 0 && __builtin_cpu_supports("avx512f") != 0};
 }
 
 #else
 
-constexpr std::array<Feature, 0> kFeatures{};
+constexpr std::array kFeatures{Feature{"ifma_model", &CpuFeatures::ifma_model}};
 
 CpuFeatures detect() { return {}; }
 

@@ -21,6 +21,7 @@ class HostRunner : public Chunk {
   using Word = W;
   using Windows = ItsWindows;
   static constexpr bool kInLockstep = kLikeGpu;
+  static constexpr bool kHasLanes = !kLikeGpu && sizeof(Word) == 8;
 
   // An entry takes about as long to build as a row without the table takes for two bits.
   static constexpr u64 rows_worth_table(u32 entries) { return entries / 128; }
@@ -49,6 +50,8 @@ class HostRunner : public Chunk {
 
   HostRunner(const Chunk& chunk, CallTables& tables, Team& team)
       : Chunk(chunk), tables_(tables), team_(team) {}
+
+  u32 most_rows() const { return capacity(); }
 
   template <class Stage>
   void each(const Stage& stage) {

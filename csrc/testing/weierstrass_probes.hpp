@@ -3,6 +3,7 @@
 
 #include "core/op/weierstrass/suite.hpp"
 #include "testing/field_probes.hpp"
+#include "testing/lanes_probing.hpp"
 
 namespace ecbatch {
 
@@ -18,6 +19,7 @@ struct CurveProbes {
         {"mod_n", mod_n},
         {"chain_mod_p", chain_mod_p},
         {"chain_mod_n", chain_mod_n},
+        {"lane_field", lane_field},
     };
     if constexpr ((std::is_same_v<Others<R, C>, Mapping<R, C>> || ...)) {
       all.push_back({"map_to_curve", map_to_curve});
@@ -33,6 +35,9 @@ struct CurveProbes {
   }
   static void chain_mod_p(R& run, const Batch& batch) { chain(run, field_of<C>(batch).fp, batch); }
   static void chain_mod_n(R& run, const Batch& batch) { chain(run, curve_of<C>(batch).fn, batch); }
+  static void lane_field(R& run, const Batch& batch) {
+    lanes::apply_lane_function<C>(run, field_of<C>(batch).fp, batch);
+  }
 
   // hash_to_curve from what the messages expand to, so that tests can reach the cases that no hash
   // will give. It has no settings.

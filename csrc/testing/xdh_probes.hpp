@@ -5,6 +5,7 @@
 #include "core/op/steps/subject.hpp"
 #include "core/scheme/eddsa.hpp"
 #include "testing/form_probes.hpp"
+#include "testing/lanes_probing.hpp"
 
 namespace ecbatch::edwards {
 
@@ -14,7 +15,8 @@ struct XdhProbes {
   using C = Curve<typename S::Parameters, typename R::Word>;
 
   static OperationTable<R> operations() {
-    OperationTable<R> all = {{"mod_p", mod_p}, {"chain_mod_p", chain_mod_p}};
+    OperationTable<R> all = {
+        {"mod_p", mod_p}, {"chain_mod_p", chain_mod_p}, {"lane_field", lane_field}};
     if constexpr (sizeof(typename R::Word) == 4) {
       all.push_back({"doubles", apply_doubles_function<typename C::Prime, S::Parameters::kA24>});
     }
@@ -23,6 +25,10 @@ struct XdhProbes {
 
   static void mod_p(R& run, const Batch& batch) {
     apply_field_function(run, the_curve<C>().fp, batch);
+  }
+
+  static void lane_field(R& run, const Batch& batch) {
+    lanes::apply_lane_function<C>(run, the_curve<C>().fp, batch);
   }
 
   static void chain_mod_p(R& run, const Batch& batch) {

@@ -4,7 +4,9 @@
 #include "../gil.hpp"
 #include "../test_build.hpp"
 #include "cpu/cpu.hpp"
+#include "cpu/features.hpp"
 #include "testing/gpu_hooks.hpp"
+#include "testing/lanes_model.hpp"
 
 namespace ecbatch::python {
 namespace {
@@ -49,6 +51,9 @@ void define_test_hooks(pybind11::module_& module) {
   module.def("held_buffers", held_buffers, NoGil());
   module.def("cap_shared_memory", cuda::cap_shared_memory, NoGil());
   module.def("cpu_table_bytes", cpu_table_bytes);
+  // Reads the environment again. No call may be running.
+  module.def("choose_cpu_features", cpu::choose_features);
+  module.def("model_packs", [] { return lanes::Model::finished_loops.load(); });
 }
 
 }  // namespace ecbatch::python

@@ -11,6 +11,7 @@ from support.processes import run_python
 
 # With the flags that each needs, as Linux names them.
 FEATURES = {"adx": {"adx", "bmi2"}, "sha": {"sha_ni", "ssse3"}, "avx2": {"avx2"}}
+FEATURES["ifma"] = {"avx512f", "avx512ifma"}
 
 REPORT = "from ecbatch import _native; print(*_native.cpu_features())"
 

@@ -12,7 +12,7 @@ LAYERS = [
     ["csrc/core"],
     ["csrc/core/field", "csrc/core/hash"],
     ["csrc/core/curve"],
-    ["csrc/core/scheme"],
+    ["csrc/core/scheme", "csrc/core/lanes"],
     ["csrc/core/op/runner"],
     ["csrc/core/op/steps", "csrc/runtime"],
     ["csrc/core/op/hash", "csrc/cpu", "csrc/cuda"],

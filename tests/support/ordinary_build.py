@@ -8,6 +8,7 @@ from ecbatch import _native
 
 _REASON = "needs a test build: install with ECBATCH_TEST_BUILD=1"
 _HOOKS = "held_bytes", "held_buffers", "cap_shared_memory", "cpu_table_bytes"
+_HOOKS += "choose_cpu_features", "model_packs"
 
 
 def pytest_configure():

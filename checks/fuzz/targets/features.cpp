@@ -11,9 +11,9 @@ namespace {
 bool is_valid(const std::string& list) {
   static const regex_t pattern = [] {
 #ifdef EC_X86_64
-    const char* text = "^(none|(adx|sha|avx2)(,(adx|sha|avx2))*)?$";
+    const char* text = "^(none|(adx|sha|avx2|ifma(_model)?)(,(adx|sha|avx2|ifma(_model)?))*)?$";
 #else
-    const char* text = "^(none)?$";
+    const char* text = "^(none|ifma_model(,ifma_model)*)?$";
 #endif
     regex_t compiled;
     REQUIRE(regcomp(&compiled, text, REG_EXTENDED | REG_NOSUB) == 0);
@@ -41,7 +41,8 @@ bool choose(const std::string& list) {
 }  // namespace
 
 bool check(Input input) {
-  constexpr const char* kWords[] = {"adx", "sha", "avx2", "none", ",adx", ",sha", ",avx2", ","};
+  constexpr const char* kWords[] = {"adx",   "sha", "avx2", "none",  ",adx",  ",sha",
+                                    ",avx2", ",",   "ifma", ",ifma", "_model"};
   std::string list;
   for (const u8 byte : input) {
     if (byte == 0) break;
@@ -51,11 +52,13 @@ bool check(Input input) {
   REQUIRE(accepted == is_valid(list));
   if (!accepted) return false;
 
-  const auto has = [&](const char* name) { return list.find(name) != std::string::npos; };
-  const CpuFeatures expected =
-      list.empty() ? cpu::detect() : CpuFeatures{has("adx"), has("sha"), has("avx2")};
+  const auto has = [&](const char* name) { return (list + ",").find(name) != std::string::npos; };
+  const CpuFeatures expected = list.empty() ? cpu::detect()
+                                            : CpuFeatures{has("adx"), has("sha"), has("avx2"),
+                                                          has("ifma,"), has("ifma_model")};
   REQUIRE(cpu_features.adx == expected.adx && cpu_features.sha == expected.sha &&
-          cpu_features.avx2 == expected.avx2);
+          cpu_features.avx2 == expected.avx2 && cpu_features.ifma == expected.ifma &&
+          cpu_features.ifma_model == expected.ifma_model);
   return true;
 }
 

@@ -15,20 +15,30 @@ struct FixedCoefficient {
     return f.neg(f.encode({{-kA}}));
   }
 
+  // The same over another form of the field.
+  template <class F>
+  EC_INLINE FixedCoefficient in_form(const F& /*f*/) const {
+    return {};
+  }
+
   // 1S if a = 0, else 1M + 1S.
   template <class F, class Element>
-  EC_INLINE static Element tangent_third(const F& f, const Element& x, const Element& z) {
+  EC_INLINE static auto tangent_third(const F& f, const Element& x, const Element& z) {
     if constexpr (kA == 0) {
       return f.sqr(x);
     } else {
-      const Element zz = f.sqr(z);
+      const auto zz = f.sqr(z);
       return f.mul(f.sub(x, zz), f.add(x, zz));
     }
   }
 
   template <class F, class Element>
   EC_INLINE static Element tangent_third(const F& f, const Element& x) {
-    return kA == 0 ? f.sqr(x) : f.sub(f.sqr(x), f.one());
+    if constexpr (kA == 0) {
+      return f.sqr(x);
+    } else {
+      return f.sub(f.sqr(x), f.one());
+    }
   }
 };
 
@@ -47,6 +57,11 @@ class AnyCoefficient {
     return f.neg(f.add(minus_third_, f.add(minus_third_, minus_third_)));
   }
 
+  template <class F>
+  EC_INLINE AnyCoefficient<typename F::Element> in_form(const F& f) const {
+    return {f.spread(minus_third_), is_zero_, is_minus_3_};
+  }
+
   // 1M + 3S, unless a is 0 or -3.
   template <class F>
   EC_INLINE Element tangent_third(const F& f, const Element& x, const Element& z) const {
@@ -61,6 +76,12 @@ class AnyCoefficient {
   }
 
  private:
+  template <class>
+  friend class AnyCoefficient;
+
+  EC_INLINE AnyCoefficient(const Element& minus_third, bool is_zero, bool is_minus_3)
+      : minus_third_(minus_third), is_zero_(is_zero), is_minus_3_(is_minus_3) {}
+
   Element minus_third_;
   bool is_zero_, is_minus_3_;
 };

@@ -105,11 +105,15 @@ struct Curve : BaseField<P, Word> {
     return is_below(c.x, f.modulus()) & is_below(c.y, f.modulus()) & is_zero(f.add(minus_b, b));
   }
 
-  // The y of that parity, if any point has this x. from_coordinates refuses it if none has.
-  EC_INLINE Int solve_y(const Int& x, Mask odd) const {
+  EC_INLINE Element y_squared(const Int& x) const {
     const Element u = fp.encode(x);
-    const Element cubic = fp.add(fp.mul(u, fp.add(fp.sqr(u), a)), b);
-    const Int y = fp.decode(this->roots.candidate(fp, cubic));
+    return fp.add(fp.mul(u, fp.add(fp.sqr(u), a)), b);
+  }
+
+  // The y of that parity, if any point has this x. from_coordinates refuses it if none has. `power`
+  // is null, or what roots.hpp takes for y_squared(x).
+  EC_INLINE Int solve_y(const Int& x, Mask odd, const Element* power = nullptr) const {
+    const Int y = fp.decode(this->roots.candidate(fp, y_squared(x), power));
     return select(is_odd(y) ^ odd, fp.modulus() - y, y);
   }
 

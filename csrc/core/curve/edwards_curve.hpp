@@ -81,16 +81,26 @@ struct Curve {
     return {{limbs_from<Int>(encoded) & canonical}, canonical, odd};
   }
 
-  // Sets `point`, and tells whether there is one with that y and parity. Then x^2 = u / v, and v is
-  // never zero.
-  template <class Form>
-  EC_INLINE Mask lift(const Element& y, Mask odd, Point& point) const {
+  // v is never zero.
+  struct Fraction {
+    Element u, v;
+  };
+
+  EC_INLINE Fraction x_squared(const Element& y) const {
     const Element yy = fp.sqr(y), u = fp.sub(yy, fp.one());
-    const Element v =
-        P::kA == 1 ? fp.sub(fp.mul(d, yy), fp.one()) : fp.add(fp.mul(d, yy), fp.one());
+    return {u, P::kA == 1 ? fp.sub(fp.mul(d, yy), fp.one()) : fp.add(fp.mul(d, yy), fp.one())};
+  }
+
+  // Sets `point`, and tells whether there is one with that y and parity. `power` is null, or the
+  // root_power() of u v.
+  template <class Form>
+  EC_INLINE Mask lift(const Element& y, Mask odd, Point& point,
+                      const Element* power = nullptr) const {
+    const auto [u, v] = x_squared(y);
     // If u / v is a square, v x^2 is now u; or, where p = 5 mod 8, perhaps -u.
     const auto f = Form::of(fp);
-    Element x = fp.mul(u, f.to_residue(root_power(f, f.from_residue(fp.mul(u, v)))));
+    Element x = fp.mul(
+        u, power != nullptr ? *power : f.to_residue(root_power(f, f.from_residue(fp.mul(u, v)))));
     const Element vxx = fp.mul(v, fp.sqr(x));
     Mask found = is_equal(vxx, u);
     if constexpr (kIs5Mod8) {
@@ -100,6 +110,8 @@ struct Curve {
     point = {select(is_odd(x.value) ^ odd, fp.neg(x), x), y};
     return found & ~(is_zero(x) & odd);
   }
+
+  Int root_exponent() const { return shift_right<kIs5Mod8 ? 3 : 2>(fp.modulus()); }
 
   // a^((p - 5) / 8), which is 4 (2^250 - 1) + 1; or a^((p - 3) / 4), which is 2^223 (2^223 - 1) +
   // 2^222 - 1.

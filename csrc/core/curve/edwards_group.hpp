@@ -1,5 +1,5 @@
 // The group law of a x^2 + y^2 = 1 + d x^2 y^2, where a is 1 or -1, and a square, and d is none. It
-// is constant time, and works over either form of a field. Costs are in products (M) and squares
+// is constant time, and works over any form of a field. Costs are in products (M) and squares
 // (S).
 #pragma once
 
@@ -9,7 +9,7 @@ namespace ecbatch::edwards {
 
 // The identity is (0, 1), and the negative of (x, y) is (-x, y).
 template <class Element>
-struct alignas(16) Affine {
+struct alignas(16) alignas(Element) Affine {
   Element x, y;
 
   EC_INLINE friend Affine select(Mask mask, const Affine& if_set, const Affine& if_clear) {
@@ -56,8 +56,8 @@ class Group {
   EC_INLINE X twice(const P& p, bool with_t) const {
     const auto xx = f.sqr(p.x), yy = f.sqr(p.y), zz = f.sqr(p.z);
     const auto sum = f.add(yy, xx), difference = f.sub(yy, xx);
-    const auto below_x = kA == 1 ? sum : difference;
-    return from_fractions(f.sub(f.sqr(f.add(p.x, p.y)), sum), below_x, kA == 1 ? difference : sum,
+    const auto below_x = by_a(sum, difference);
+    return from_fractions(f.sub(f.sqr(f.add(p.x, p.y)), sum), below_x, by_a(difference, sum),
                           f.normalize(f.sub(f.add(zz, zz), below_x)), with_t);
   }
 
@@ -90,18 +90,28 @@ class Group {
     const auto xx = f.mul(p.x, q.x), yy = f.mul(p.y, q.y);
     const auto sum = f.add(yy, xx);
     const auto above_x = f.mul(z, f.sub(crossed, sum));
-    const auto above_y = f.mul(z, kA == 1 ? f.sub(yy, xx) : sum);
+    const auto above_y = f.mul(z, by_a(f.sub(yy, xx), sum));
     const auto dxxyy = f.mul(d, f.mul(xx, yy)), zz = f.sqr(z);
     return from_fractions(above_x, f.add(zz, dxxyy), above_y, f.sub(zz, dxxyy), false);
   }
 
  private:
+  // The two may have different bounds, and so different types.
+  template <class IfOne, class IfMinusOne>
+  EC_INLINE static auto by_a(const IfOne& if_one, const IfMinusOne& if_minus_one) {
+    if constexpr (kA == 1) {
+      return if_one;
+    } else {
+      return if_minus_one;
+    }
+  }
+
   // The point (above_x / below_x, above_y / below_y).
   template <class Ax, class Bx, class Ay, class By>
   EC_INLINE X from_fractions(const Ax& above_x, const Bx& below_x, const Ay& above_y,
                              const By& below_y, bool with_t) const {
     return {{f.mul(above_x, below_y), f.mul(above_y, below_x), f.mul(below_x, below_y)},
-            with_t ? f.mul(above_x, above_y) : Element{}};
+            with_t ? Element(f.mul(above_x, above_y)) : Element{}};
   }
 
   F f;

@@ -1,5 +1,8 @@
 // The group law of a short Weierstrass curve of odd prime order. Costs are in products (M) and
 // squares (S). All of it is constant time except what ends in _vartime.
+//
+// In the lanes a value's type has its bounds, and storing it as an Element may cost a reduction. So
+// the formulas that run there leave the types of their terms to `auto`.
 #pragma once
 
 #include "core/curve/coefficient.hpp"
@@ -53,10 +56,10 @@ class Group {
   // Any point. 3M + 4S if a = 0, 4M + 4S if a = -3, else 4M + 6S. The usual result is scaled by
   // 1/2, which trades its factors 2, 4 and 8 for one halving.
   EC_INLINE J twice(const J& p) const {
-    const Element slope = three_halves(a_.tangent_third(f, p.x, p.z));
-    const Element z = f.mul(p.y, p.z);
-    const Element yy = f.sqr(p.y);
-    const Element xyy = f.mul(p.x, yy);
+    const auto slope = three_halves(a_.tangent_third(f, p.x, p.z));
+    const auto z = f.mul(p.y, p.z);
+    const auto yy = f.sqr(p.y);
+    const auto xyy = f.mul(p.x, yy);
     const Element x = f.sub(f.sub(f.sqr(slope), xyy), xyy);
     return {x, f.mul_sub_sqr(slope, f.sub(xyy, x), yy), z};
   }
@@ -64,10 +67,10 @@ class Group {
   // Finite points. 8M + 3S. If p is q or -q, the result is infinity.
   EC_INLINE J add_distinct(const J& p, const A& q) const {
     EC_ASSERT(!(p.is_infinity() | q.is_infinity()).vartime());
-    const Element zz = f.sqr(p.z);
-    const Element dx = f.sub(f.mul(q.x, zz), p.x);
-    const Element dy = f.sub(f.mul(q.y, f.mul(p.z, zz)), p.y);
-    const Element z = f.mul(p.z, dx);
+    const auto zz = f.sqr(p.z);
+    const auto dx = f.sub(f.mul(q.x, zz), p.x);
+    const auto dy = f.sub(f.mul(q.y, f.mul(p.z, zz)), p.y);
+    const auto z = f.mul(p.z, dx);
     const Powers run = powers(dx);
     const A sum = line(A{p.x, p.y}, dy, run, run.cube);
     return {sum.x, sum.y, z};
@@ -93,9 +96,9 @@ class Group {
   EC_INLINE X add_finite(const X& p, const A& q) const {
     const Element dx = f.sub(f.mul(q.x, p.zz), p.x);
     const Element dy = f.sub(f.mul(q.y, p.zzz), p.y);
-    const Mask same = is_zero(dx) & is_zero(dy);
+    const auto same = is_zero(dx) & is_zero(dy);
     const X start = settled(select(same, to_xyzz(q), p));
-    const Element rise = select(same, three_halves(a_.tangent_third(f, start.x)), dy);
+    const Element rise = select(same, Element(three_halves(a_.tangent_third(f, start.x))), dy);
     const Powers run = powers(select(same, start.y, dx));
     return line(start, rise, run, select(same, f.zero(), run.cube));
   }
@@ -176,20 +179,23 @@ class Group {
     return is_equal(f.mul(inverse, a), f.one()).vartime();
   }
 
-  EC_INLINE Powers powers(const Element& run) const {
-    const Element square = f.sqr(run);
+  template <class Run>
+  EC_INLINE Powers powers(const Run& run) const {
+    const auto square = f.sqr(run);
     return {square, f.mul(run, square)};
   }
 
   // The sum of p and a second point on the line of slope rise / run through it, scaled by the run.
   // `gap` is the difference of their x at that scale: run^3 for a chord, and zero for a tangent.
-  EC_INLINE A line(const A& p, const Element& rise, const Powers& run, const Element& gap) const {
-    const Element scaled_x = f.mul(p.x, run.square);
+  template <class Rise>
+  EC_INLINE A line(const A& p, const Rise& rise, const Powers& run, const Element& gap) const {
+    const auto scaled_x = f.mul(p.x, run.square);
     const Element x = f.sub(f.sub(f.sub(f.sqr(rise), gap), scaled_x), scaled_x);
     return {x, f.mul_sub(rise, f.sub(scaled_x, x), p.y, run.cube)};
   }
 
-  EC_INLINE X line(const X& p, const Element& rise, const Powers& run, const Element& gap) const {
+  template <class Rise>
+  EC_INLINE X line(const X& p, const Rise& rise, const Powers& run, const Element& gap) const {
     const Element zz = f.mul(p.zz, run.square);
     const Element zzz = f.mul(p.zzz, run.cube);
     const A sum = line(A{p.x, p.y}, rise, run, gap);
@@ -202,7 +208,10 @@ class Group {
     return {x, f.sub(f.mul(slope, f.sub(p.x, x)), p.y)};
   }
 
-  EC_INLINE Element three_halves(const Element& a) const { return f.add(a, f.half(a)); }
+  template <class Value>
+  EC_INLINE auto three_halves(const Value& a) const {
+    return f.add(a, f.half(a));
+  }
 
   F f;
   Coefficient a_;

@@ -1,5 +1,5 @@
 // Montgomery's ladder on the u coordinate alone (RFC 7748, section 5), in constant time, over
-// either form of a field. It is right for every u, also on the twist.
+// any form of a field. It is right for every u, also on the twist.
 #pragma once
 
 #include "core/field/uint.hpp"
@@ -12,7 +12,9 @@ struct Ratio {
   Element u, z;
 };
 
-// k times the point at u, for an even k of kBits bits that bit(i) gives. The curve is
+EC_INLINE Mask as_mask(u32 bit) { return Mask::from_bit(bit); }
+
+// k times the point at u, for an even k of kBits bits that bit(i) gives to as_mask(). The curve is
 // v^2 = u^3 + (4 kA24 + 2) u^2 + u. A bit costs 5M + 4S.
 //
 // Of two multiples that differ by the point, a step adds them and doubles one. The sum does not
@@ -20,9 +22,9 @@ struct Ratio {
 template <u32 kA24, u32 kBits, class F, class Bit>
 EC_INLINE Ratio<typename F::Element> ladder(const F& f, Bit bit, const typename F::Element& u) {
   Ratio<typename F::Element> doubled{f.one(), {}}, sum{u, f.one()};
-  u32 previous = 0, next = bit(kBits - 1);
+  decltype(bit(0)) previous{}, next = bit(kBits - 1);
   EC_ROLLED for (u32 i = kBits; i-- > 0;) {
-    const Mask changed = Mask::from_bit(next ^ previous);
+    const auto changed = as_mask(next ^ previous);
     previous = next;
     next = bit(i > 0 ? i - 1 : 0);  // a step early, as it may come from memory
 
@@ -34,7 +36,7 @@ EC_INLINE Ratio<typename F::Element> ladder(const F& f, Bit bit, const typename 
     doubled = {f.mul(aa, bb), f.mul(e, f.add(aa, f.template mul_small<kA24>(e)))};
     sum = {f.sqr(f.add(da, cb)), f.mul(u, f.sqr(f.sub(da, cb)))};
   }
-  EC_ASSERT(previous == 0);
+  EC_ASSERT(!as_mask(previous).vartime());
   return doubled;
 }
 

@@ -7,10 +7,10 @@ namespace ecbatch {
 
 // (0, 0) is the point at infinity. The order is odd, so no other point has y = 0.
 template <class Element>
-struct alignas(16) Affine {
+struct alignas(16) alignas(Element) Affine {
   Element x, y;
 
-  EC_INLINE Mask is_infinity() const { return is_zero(y); }
+  EC_INLINE auto is_infinity() const { return is_zero(y); }
 
   EC_INLINE friend Affine select(Mask mask, const Affine& if_set, const Affine& if_clear) {
     return {select(mask, if_set.x, if_clear.x), select(mask, if_set.y, if_clear.y)};
@@ -22,7 +22,7 @@ template <class Element>
 struct Jacobian {
   Element x, y, z;
 
-  EC_INLINE Mask is_infinity() const { return is_zero(z); }
+  EC_INLINE auto is_infinity() const { return is_zero(z); }
 };
 
 // The point (x / zz, y / zzz), where zz^3 = zzz^2, or infinity if they are zero. It saves a square
@@ -31,9 +31,11 @@ template <class Element>
 struct Xyzz {
   Element x, y, zz, zzz;
 
-  EC_INLINE Mask is_infinity() const { return is_zero(zz); }
+  EC_INLINE auto is_infinity() const { return is_zero(zz); }
 
-  EC_INLINE friend Xyzz select(Mask mask, const Xyzz& if_set, const Xyzz& if_clear) {
+  // In the lanes, the mask has a value for each.
+  template <class AnyMask>
+  EC_INLINE friend Xyzz select(AnyMask mask, const Xyzz& if_set, const Xyzz& if_clear) {
     return {select(mask, if_set.x, if_clear.x), select(mask, if_set.y, if_clear.y),
             select(mask, if_set.zz, if_clear.zz), select(mask, if_set.zzz, if_clear.zzz)};
   }

@@ -27,20 +27,22 @@ class SimplifiedSwu {
     }
   }
 
-  // The point is finite.
-  EC_INLINE typename C::Projective map(const C& curve, const Element& u) const {
+  // What the map of u raises to (p - 3) / 4.
+  Element base_of_power(const C& curve, const Element& u) const {
     const auto& f = curve.fp;
-    // The first candidate is x = top / bottom, and the second is z u^2 times that.
-    const Element zuu = f.mul(z_, f.sqr(u));
-    const Element sum = f.add(f.sqr(zuu), zuu);
-    Element top = f.mul(b_, f.add(sum, f.one()));
-    const Element bottom = f.mul(a_, select(is_zero(sum), z_, f.neg(sum)));
-    const Element square = f.sqr(bottom), cube = f.mul(square, bottom);
-    const Element cubic = f.add(f.mul(top, f.add(f.sqr(top), f.mul(a_, square))), f.mul(b_, cube));
+    const Candidate first = candidate(curve, u);
+    return f.mul(f.mul(first.cubic, first.cube), f.sqr(first.cube));
+  }
+
+  // The point is finite. `power` is that power, or null.
+  EC_INLINE typename C::Projective map(const C& curve, const Element& u,
+                                       const Element* power = nullptr) const {
+    const auto& f = curve.fp;
+    auto [zuu, top, bottom, square, cube, cubic] = candidate(curve, u);
 
     // If the first has no y, this is a root of minus its y^2, and the second's y^2 is (z u^2)^3
     // times that.
-    const Element root = f.sqrt_candidate(cubic, cube);
+    const Element root = f.sqrt_candidate(cubic, cube, power);
     const Mask first = is_equal(f.mul(f.sqr(root), cube), cubic);
     top = select(first, top, f.mul(zuu, top));
     Element y = select(first, root, f.mul(f.mul(root, root_of_minus_z_), f.mul(zuu, u)));
@@ -67,6 +69,23 @@ class SimplifiedSwu {
   using Int = typename C::Int;
   // The map needs a != 0, so for such a curve it goes to another one first.
   static constexpr bool kByIsogeny = requires { typename P::Isogenous; };
+
+  // The first candidate is x = top / bottom, with y^2 = cubic / cube. The second is z u^2 times
+  // that.
+  struct Candidate {
+    Element zuu, top, bottom, square, cube, cubic;
+  };
+
+  EC_INLINE Candidate candidate(const C& curve, const Element& u) const {
+    const auto& f = curve.fp;
+    const Element zuu = f.mul(z_, f.sqr(u));
+    const Element sum = f.add(f.sqr(zuu), zuu);
+    const Element top = f.mul(b_, f.add(sum, f.one()));
+    const Element bottom = f.mul(a_, select(is_zero(sum), z_, f.neg(sum)));
+    const Element square = f.sqr(bottom), cube = f.mul(square, bottom);
+    const Element cubic = f.add(f.mul(top, f.add(f.sqr(top), f.mul(a_, square))), f.mul(b_, cube));
+    return {zuu, top, bottom, square, cube, cubic};
+  }
 
   Element a_, b_;  // of the curve that the map goes to
   Element z_{}, root_of_minus_z_{};

@@ -12,12 +12,12 @@ constexpr u32 kOddMultiples = 1U << (kVariableWindow - 1);
 
 // An odd multiple in Jacobian form, with the ratio of its z to that of the one before it.
 template <class Element>
-struct alignas(16) ChainLink {
+struct alignas(16) alignas(Element) ChainLink {
   Element x, y, z_ratio;
 };
 
 // Calls put(j, link) for (2 j + 1) p, and returns the z of the last. `p` must be finite.
-template <class C, class Put>
+template <u32 kCount = kOddMultiples, class C, class Put>
 EC_INLINE typename C::Element chain_odd_multiples(const C& curve, const typename C::Point& p,
                                                   Put put) {
   const auto group = curve.group();
@@ -26,7 +26,7 @@ EC_INLINE typename C::Element chain_odd_multiples(const C& curve, const typename
   auto multiple = group.scale(p.x, p.y, doubled.z);
   auto z = doubled.z;
   put(0, {multiple.x, multiple.y, z});
-  EC_ROLLED for (u32 j = 1; j < kOddMultiples; ++j) {
+  EC_ROLLED for (u32 j = 1; j < kCount; ++j) {
     const auto ratio = group.add_same_z(step, multiple);
     z = curve.fp.mul(z, ratio);
     put(j, {multiple.x, multiple.y, ratio});
@@ -35,10 +35,10 @@ EC_INLINE typename C::Element chain_odd_multiples(const C& curve, const typename
 }
 
 // Fills the table from the links that get(j) returns and the inverse of the last z.
-template <class C, class Get, class Table>
+template <u32 kCount = kOddMultiples, class C, class Get, class Table>
 EC_INLINE void normalize_odd_multiples(const C& curve, typename C::Element z_inverse, Get get,
                                        Table& table) {
-  EC_ROLLED for (u32 j = kOddMultiples; j-- > 0;) {
+  EC_ROLLED for (u32 j = kCount; j-- > 0;) {
     const auto link = get(j);
     table.put(j, curve.group().scale(link.x, link.y, z_inverse));
     z_inverse = curve.fp.mul(z_inverse, link.z_ratio);

@@ -157,10 +157,12 @@ class Field {
   }
 
   // The same for u / v, without an inversion; if that has no root, this is one of -u / v. `v` must
-  // not be zero.
-  EC_INLINE Element sqrt_candidate(const Element& u, const Element& v) const {
+  // not be zero. A caller that already has (u v^3)^((p - 3) / 4) passes it as `known`.
+  EC_INLINE Element sqrt_candidate(const Element& u, const Element& v,
+                                   const Element* known = nullptr) const {
     EC_ASSERT(modulus().limb(0) % 4 == 3 && !is_zero(v).vartime());
     const Element uv = mul(u, v);
+    if (known != nullptr) return mul(uv, *known);
     return mul(uv, pow_public_exponent(mul(uv, sqr(v)), shift_right<2>(modulus())));
   }
 

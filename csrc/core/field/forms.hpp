@@ -1,8 +1,10 @@
-// The two forms in which a long loop can compute, under the interface of DoubleField. Between
+// The forms in which a long loop can compute, under the interface of DoubleField. Between
 // stages, and in tables, an element is always a Residue.
 #pragma once
 
 #include "core/field/doubles.hpp"
+#include "core/field/radix56.hpp"
+#include "core/field/x86/lazy25519.hpp"
 
 namespace ecbatch {
 
@@ -49,6 +51,15 @@ struct OnDoubles {
 #else
     return DoubleField<Prime>();
 #endif
+  }
+};
+
+// A form that only a 64-bit CPU has, for one prime.
+template <class F>
+struct OnCpuForm {
+  template <Loop kLoop = Loop::kPlain>
+  EC_INLINE static F of(const Field<typename F::Prime>& /*field*/) {
+    return {};
   }
 };
 

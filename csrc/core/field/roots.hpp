@@ -1,5 +1,5 @@
 // Square roots, in constant time. candidate() gives a root if there is one, and the caller checks
-// by squaring.
+// by squaring. A caller that already has a^exponent(f) passes it as `known`.
 #pragma once
 
 #include "core/field/field.hpp"
@@ -9,8 +9,14 @@ namespace ecbatch {
 // For p = 3 mod 4.
 struct RootByPower {
   template <class F>
-  EC_INLINE typename F::Element candidate(const F& f, const typename F::Element& a) const {
-    return f.sqrt_candidate(a);
+  typename F::Int exponent(const F& f) const {
+    return shift_right<2>(f.modulus()) + typename F::Int{{1}};
+  }
+
+  template <class F>
+  EC_INLINE typename F::Element candidate(const F& f, const typename F::Element& a,
+                                          const typename F::Element* known = nullptr) const {
+    return known != nullptr ? *known : f.sqrt_candidate(a);
   }
 };
 
@@ -34,8 +40,10 @@ class RootOfAnyPrime {
     while (block_ * block_ < 2 * s_) ++block_;
   }
 
-  EC_INLINE Element candidate(const F& f, const Element& a) const {
-    const Element power = f.pow_public_exponent(a, half_q_);
+  Int exponent(const F& /*f*/) const { return half_q_; }
+
+  EC_INLINE Element candidate(const F& f, const Element& a, const Element* known = nullptr) const {
+    const Element power = known != nullptr ? *known : f.pow_public_exponent(a, half_q_);
     Element root = f.mul(a, power);
     Element error = f.mul(root, power);
     Element unit = unit_;

@@ -40,6 +40,29 @@ struct Sha2 {
     return compress_portable(state, block);
   }
 
+  // The same on any type that computes as a Word does, such as a vector of them.
+  template <class X>
+  EC_INLINE static HashState<X> rounds(const HashState<X>& state, HashBlock<X> schedule) {
+    constexpr Constants kConstants = constants();
+    X* w = schedule.word;
+    HashState<X> next = state;
+    auto& [a, b, c, d, e, f, g, h] = next.word;
+    EC_UNROLL for (int t = 0; t < kRounds; ++t) {
+      if (t >= 16) {
+        const X x = w[(t - 15) % 16];
+        const X y = w[(t - 2) % 16];
+        w[t % 16] += w[(t - 7) % 16] + (kLong ? mix(x, 1, 8) ^ x >> 7 : mix(x, 7, 18) ^ x >> 3) +
+                     (kLong ? mix(y, 19, 61) ^ y >> 6 : mix(y, 17, 19) ^ y >> 10);
+      }
+      const X t1 = h + (kLong ? mix(e, 14, 18, 41) : mix(e, 6, 11, 25)) + choose(e, f, g) +
+                   kConstants.word[t] + w[t % 16];
+      const X t2 = (kLong ? mix(a, 28, 34, 39) : mix(a, 2, 13, 22)) + majority(a, b, c);
+      next = {{t1 + t2, a, b, c, d + t1, e, f, g}};
+    }
+    EC_UNROLL for (int i = 0; i < 8; ++i) next.word[i] += state.word[i];
+    return next;
+  }
+
  private:
   static constexpr int kRounds = kLong ? 80 : 64;
 
@@ -77,29 +100,11 @@ struct Sha2 {
 
   EC_CALLED static HashState<Word> compress_portable(In<HashState<Word>> state,
                                                      In<HashBlock<Word>> block) {
-    constexpr Constants kConstants = constants();
-    HashBlock<Word> schedule = block;
-    Word* w = schedule.word;
-    HashState<Word> next = state;
-    auto& [a, b, c, d, e, f, g, h] = next.word;
-    EC_UNROLL for (int t = 0; t < kRounds; ++t) {
-      if (t >= 16) {
-        const Word x = w[(t - 15) % 16];
-        const Word y = w[(t - 2) % 16];
-        w[t % 16] += w[(t - 7) % 16] + (kLong ? mix(x, 1, 8) ^ x >> 7 : mix(x, 7, 18) ^ x >> 3) +
-                     (kLong ? mix(y, 19, 61) ^ y >> 6 : mix(y, 17, 19) ^ y >> 10);
-      }
-      const Word t1 = h + (kLong ? mix(e, 14, 18, 41) : mix(e, 6, 11, 25)) + choose(e, f, g) +
-                      kConstants.word[t] + w[t % 16];
-      const Word t2 = (kLong ? mix(a, 28, 34, 39) : mix(a, 2, 13, 22)) + majority(a, b, c);
-      next = {{t1 + t2, a, b, c, d + t1, e, f, g}};
-    }
-    EC_UNROLL for (int i = 0; i < 8; ++i) next.word[i] += state.word[i];
-    return next;
+    return rounds(state, block);
   }
 
-  template <class... Counts>
-  EC_INLINE static Word mix(Word x, Counts... counts) {
+  template <class X, class... Counts>
+  EC_INLINE static X mix(X x, Counts... counts) {
     return (rotate_left(x, -counts) ^ ...);
   }
 };

@@ -3,12 +3,15 @@
 They are round figures from one machine, which `python -m benchmarks` measures.
 """
 
+from .. import _native
 from .._base.devices import usable_cores
 from .job import Job
 from .operation import Affine
 
 _CORE_BYTES_A_SECOND = 400e6  # hashing
 _THREAD_START_SECONDS = 70e-6
+# The rows that a core takes at once, in the operations that gain by it.
+LANES = 8 if {"ifma", "ifma_model"} & set(_native.cpu_features()) else 1
 
 GPU_CALL_SECONDS = 80e-6
 GPU_START_SECONDS = 0.5
@@ -48,6 +51,7 @@ class Estimate:
     __slots__ = (
         "_latency",
         "_messages",
+        "_scalar_seconds",
         "_slowness",
         "core_seconds",
         "cpu_threads",
@@ -60,12 +64,18 @@ class Estimate:
         a_row, self._latency = _seconds(job)
         self._slowness = a_row / _SLOW_ROW_SECONDS
         self._messages = [column for column in job.columns if not column.kind.widths]
+        hashing = 0.0
         for column in self._messages:
-            a_row += column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
-        self.core_seconds = job.rows * a_row
+            hashing += job.rows * column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
+        self.core_seconds = self._scalar_seconds = job.rows * a_row + hashing
+        shares, gain = job.rows, job.operation.cost.lanes_gain
+        if LANES > 1 and gain > 1 and job.rows > 1 and job.options.method != "affine":
+            packs = -(-job.rows // LANES)  # A short one takes as long as a full one.
+            self.core_seconds = packs * LANES * a_row / gain + hashing
+            shares = packs if hashing < self.core_seconds / 2 else job.rows
         # work / t + t * start is least at this t.
         best = int((self.core_seconds / _THREAD_START_SECONDS) ** 0.5)
-        self.cpu_threads = min(threads, job.rows, best) or 1
+        self.cpu_threads = min(threads, shares, best) or 1
 
     def cpu_seconds(self) -> float:
         at_once = min(self.cpu_threads, usable_cores()) if self.cpu_threads > 1 else 1
@@ -85,7 +95,7 @@ class Estimate:
         # A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
         hashing = longest / _GPU_THREAD_BYTES_A_SECOND * max(1, moved / _GPU_BYTES_IN_FLIGHT)
         copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
-        return self.least_gpu_seconds() + hashing + max(self.core_seconds / _GPU_CORES, copying)
+        return self.least_gpu_seconds() + hashing + max(self._scalar_seconds / _GPU_CORES, copying)
 
     def chunk_rows(self, on_gpu: bool) -> int:
         """Zero leaves it to the device."""
@@ -102,6 +112,8 @@ class Estimate:
         if on_gpu:
             may_gain = affine is Affine.ALSO_ON_THE_GPU and not job.options.vartime
             shared_enough = may_gain and job.gpu is not None and job.rows >= _AFFINE_GPU_ROWS
+        elif LANES > 1:
+            return "jacobian"  # The affine method has no lanes.
         else:
             has_base = affine is Affine.ALSO_ON_THE_GPU and len(job.columns) > 1
             fewest = _AFFINE_ROWS_A_THREAD * self.cpu_threads

@@ -98,6 +98,7 @@ class Cost(NamedTuple):
     affine: Affine = Affine.NEVER
     a_row_with_one_key: float | None = None
     derives_result: bool = False  # whether one thread hashes out a result of any length
+    lanes_gain: float = 1.0  # how many times as fast a row is where the CPU has lanes
 
 
 LIGHT = Cost(0.15e-6, 0.0)

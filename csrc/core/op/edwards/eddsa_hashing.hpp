@@ -6,6 +6,7 @@
 
 #include "core/hash/fixed.hpp"
 #include "core/op/edwards/octets.hpp"
+#include "core/op/steps/short_hashes.hpp"
 #include "core/op/steps/subject.hpp"
 #include "core/scheme/eddsa.hpp"
 
@@ -144,7 +145,7 @@ struct Hashing {
   static void hash_piece(R& run, Task task, Scratch<Hash> saved, Column messages, u64 start,
                          u64 count, bool is_first) {
     const auto& fn = the_curve<C>().fn;
-    run.each(EC_STAGE(u32 row) {
+    const auto stage = EC_STAGE(u32 row) {
       const Cell piece = messages[row].part(start, count);
       EC_ROLLED for (u64 at = 0; at < piece.size || (at == 0 && is_first);
                      at += Segment::kMostBytes) {
@@ -162,11 +163,77 @@ struct Hashing {
                        : task.digests.put(row, digest, item);
         }
       }
+    };
+    if constexpr (HasLanes<R> && std::is_same_v<Hash, Hasher<Sha2<u64>>>) {
+      const auto* loops = lanes::chosen<ShortHashes::Loops>();
+      if (loops != nullptr && is_first) {
+        return hash_in_lanes(run, *loops, task, messages, std::min<u64>(count - 1, kShortBytes),
+                             stage);
+      }
+    }
+    run.each(stage);
+  }
+
+  // With the longest head, such a message fits ShortHashes.
+  static constexpr u32 kShortBytes =
+      ShortHashes::kMostBytes - Start::kSegments * Segment::kMostBytes;
+
+  // A pack takes the stage if it has one row, or a message of more than `most` bytes.
+  template <class Stage>
+  static void hash_in_lanes(R& run, const ShortHashes::Loops& loops, const Task& task,
+                            const Column& messages, u64 most, const Stage& stage) {
+    each_pack(0, run.rows(), [&](PackRows rows) {
+      Cell cells[lanes::kLanes];
+      bool is_short = rows.count > 1;
+      for (u32 i = 0; i < rows.count; ++i) {
+        cells[i] = messages[rows.first + i];
+        is_short &= cells[i].size <= most;
+      }
+      if (is_short) return hash_pack(loops, task, cells, rows);
+      for (u32 i = 0; i < rows.count; ++i) stage(rows.first + i);
     });
   }
 
+  // Each message is read once, for all heads.
+  __attribute__((noinline)) static void hash_pack(const ShortHashes::Loops& loops, const Task& task,
+                                                  const Cell* messages, PackRows rows) {
+    u8 copies[lanes::kLanes][kShortBytes];
+    for (u32 i = 0; i < rows.count; ++i) {
+      const Cell cell = messages[i];
+      if (cell.step == 1) std::copy_n(cell.data, cell.size, copies[i]);
+      for (u64 at = 0; cell.step != 1 && at < cell.size; ++at) copies[i][at] = cell.byte(at);
+    }
+    // Or the compiler could take a copy's bytes from the message again.
+    asm volatile("" : : "r"(copies) : "memory");
+
+    ShortHashes hashes;
+    for (u32 item = 0; item < task.count; ++item) {
+      const Start head = task.heads[item];
+      if (head.parts > std::size(head.part)) __builtin_unreachable();
+      for (u32 i = 0; i < rows.count; ++i) {
+        EC_UNROLL for (u32 j = 0; j < Start::kSegments; ++j) {
+          Segment segment = head.segment(rows.first + i, j);
+          if (segment.size == 0) continue;
+          for (u32& word : segment.words.word) word = swap_bytes(word);
+          hashes.append(i, reinterpret_cast<const u8*>(segment.words.word), segment.size);
+        }
+        hashes.append(i, copies[i], u32(messages[i].size));
+      }
+      const auto states = hashes.finish(loops, rows.count);
+      for (u32 i = 0; i < rows.count; ++i) {
+        const Digest digest = as_octets(digest_of<Digest::kLimbs>(states[i]));
+        const u32 row = rows.first + i;
+        task.reduces ? task.scalars.put(row, reduced_mod(the_curve<C>().fn, digest), item)
+                     : task.digests.put(row, digest, item);
+      }
+    }
+  }
+
   EC_INLINE static Digest finish(Hash& hash) {
-    const auto words = hash.template finish<Digest::kLimbs>();
+    return as_octets(hash.template finish<Digest::kLimbs>());
+  }
+
+  EC_INLINE static Digest as_octets(const Words<Digest::kLimbs>& words) {
     Digest digest;
     EC_UNROLL for (int i = 0; i < Digest::kLimbs; ++i) digest[i] = swap_bytes(words.word[i]);
     digest[Digest::kLimbs - 1] &= ~0U >> (Digest::kBits - 16 * C::kBytes);

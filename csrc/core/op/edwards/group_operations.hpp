@@ -8,13 +8,14 @@
 
 namespace ecbatch::edwards {
 
-// Sets `point` to the one encoded, or else to the generator.
+// Sets `point` to the one encoded, or else to the generator. `power` is for lift().
 template <class Form, class C>
 EC_INLINE bool decode_point(const C& curve, const typename C::Encoded& encoded,
-                            const Column& blamed, u32 row, typename C::Point& point) {
+                            const Column& blamed, u32 row, typename C::Point& point,
+                            const typename C::Element* power = nullptr) {
   const auto unpacked = curve.unpack(encoded);
   const Mask valid =
-      curve.template lift<Form>(unpacked.y, unpacked.odd, point) & unpacked.canonical;
+      curve.template lift<Form>(unpacked.y, unpacked.odd, point, power) & unpacked.canonical;
   point = select(valid, point, curve.generator);
   const u32 cause = unpacked.canonical.select(u32(Cause::kNotOnCurve), u32(Cause::kRange));
   return blamed.require(valid.declassify(Disclosure::kValidity), row,
@@ -90,11 +91,17 @@ struct GroupOperations {
   static Scratch<Point> decode_in(R& run, Form /*form*/, Scratch<Encoded> encoded, Column blamed) {
     const C& curve = the_curve<C>();
     const auto points = run.template scratch<Point>();
-    run.each(EC_STAGE(u32 row) {
-      Point point;
-      decode_point<Form>(curve, encoded.get(row), blamed, row, point);
-      points.put(row, point);
-    });
+    const auto base = [&](auto row) {
+      const auto [u, v] = curve.x_squared(curve.unpack(encoded.get(row)).y);
+      return curve.fp.mul(u, v);
+    };
+    each_with_power<C>(
+        run, curve.fp, curve.root_exponent(), base,
+        EC_STAGE(u32 row, const typename C::Element* power = nullptr) {
+          Point point;
+          decode_point<Form>(curve, encoded.get(row), blamed, row, point, power);
+          points.put(row, point);
+        });
     return points;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/curve/edwards_multiply.hpp"
+#include "core/op/edwards/in_lanes.hpp"
 #include "core/op/steps/batch_inversion.hpp"
 #include "core/op/steps/choosing_form.hpp"
 
@@ -22,6 +23,9 @@ struct Sums {
     numerators.put(row, {sum.x, sum.y});
     z.put(row, sum.z);
   }
+
+  // For a step that takes a function to give its sums to.
+  void operator()(u32 row, const typename C::Sum& sum) const { put(row, sum); }
 
   EC_INLINE typename C::Sum get(u32 row) const {
     const auto xy = numerators.get(row);
@@ -61,6 +65,12 @@ Sums<C> multiply_base(R& run, const C& curve, Form /*form*/, const typename C::P
                       Scratch<typename C::Int> scalars) {
   using Terms = FixedTerms<kSecretWindow<R, C>, typename R::template Window<typename C::Point>, C>;
   const auto sums = Sums<C>::from(run);
+  if constexpr (HasLanes<R> && kSecretWindow<R, C> == lanes::kSharedWindow) {
+    if (const auto* loops = loops_for<C>(run)) {
+      multiply_base_in_lanes(run, *loops, curve, table, scalars, sums);
+      return sums;
+    }
+  }
   run.template each_selecting<typename C::Point>(EC_STAGE(u32 row) {
     sums.put(row, sum_of_terms<Form, Loop::kCrowded>(curve, Terms(curve, table, scalars.get(row))));
   });
@@ -73,6 +83,13 @@ Sums<C> multiply_base_vartime(R& run, const C& curve, Form /*form*/, const typen
                               Scalars<C> scalars) {
   using Terms = FixedTerms<kPublicWindow<R, C>, PublicWindow<typename C::Point>, C>;
   const auto sums = Sums<C>::from(run);
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      const auto for_all = [&](u32 /*row*/) { return table; };
+      multiply_bases_in_lanes<kPublicWindow<R, C>>(run, *loops, curve, for_all, scalars, sums);
+      return sums;
+    }
+  }
   run.each(EC_STAGE(u32 row) {
     sums.put(row, sum_of_terms<Form, Loop::kPlain>(curve, Terms(curve, table, scalars.get(row))));
   });
@@ -93,6 +110,13 @@ OddMultiples<C> odd_multiples(R& run, const C& curve, Scratch<typename C::Point>
   using Link = typename OddMultiples<C>::Link;
   const OddMultiples<C> all{run.template scratch<Link>(kOddMultiples),
                             run.template scratch<typename C::Element>()};
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      chain_in_lanes(run, *loops, curve, points, all);
+      invert(run, curve.fp, all.inverses);
+      return all;
+    }
+  }
   run.each(EC_STAGE(u32 row) {
     const auto put = [&](u32 j, const Link& link) { all.links.put(row, link, j); };
     all.inverses.put(row, edwards::chain_odd_multiples(curve, points.get(row), put));
@@ -106,6 +130,12 @@ Sums<C> multiply_points(R& run, const C& curve, Form /*form*/, OddMultiples<C> m
                         Scalars<C> scalars) {
   using Table = typename R::template RowTable<typename C::Point, kOddMultiples>;
   const auto sums = Sums<C>::from(run);
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      edwards::multiply_points_in_lanes(run, *loops, curve, multiples, scalars, sums);
+      return sums;
+    }
+  }
   run.template each_with_table<Table>(EC_STAGE(u32 row, Table & table) {
     const auto get = [&](u32 j) { return multiples.links.get(row, j); };
     edwards::normalize_odd_multiples(curve, multiples.inverses.get(row), get, table);

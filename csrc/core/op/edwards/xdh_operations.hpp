@@ -50,8 +50,8 @@ struct XdhOperations {
       u[Int::kWords - 1] &= ~typename Int::Word{0} >> (Int::kBits - P::kPBits);
       above.put(row, fp.encode(u));
     });
-    in_form<typename C::Prime>(run, batch.options.form,
-                               [&](auto form) { climb(run, form, limbs, above, below); });
+    in_form_for_ladder<typename C::Prime>(
+        run, batch.options.form, [&](auto form) { climb(run, form, limbs, above, below); });
     write_ratios(run, above, below, peers, batch.out);
   }
 
@@ -63,6 +63,11 @@ struct XdhOperations {
   static void climb(R& run, Form /*form*/, Scratch<u32> limbs, Scratch<Element> above,
                     Scratch<Element> below) {
     const auto& fp = the_curve<C>().fp;
+    if constexpr (HasLanes<R>) {
+      if (const auto* loops = loops_for<C>(run)) {
+        return climb_in_lanes(run, *loops, the_curve<C>(), limbs, above, below);
+      }
+    }
     run.each(EC_STAGE(u32 row) {
       const auto bit = [&](u32 i) { return limbs.get(row, i / 32) >> i % 32 & 1; };
       const auto f = Form::of(fp);

@@ -48,10 +48,13 @@ class Scratch {
     EC_UNROLL for (u32 i = 0; i < kParts; ++i) part(row, item, i) = parts[i];
   }
 #else
-  EC_INLINE const T& get(u32 row, u32 item = 0) const {
+  // Only on the host is a value in one place.
+  EC_INLINE T& at(u32 row, u32 item = 0) const {
     EC_ASSERT((row & row_mask_) < capacity_);
-    return static_cast<const T*>(data_)[item * capacity_ + (row & row_mask_)];
+    return static_cast<T*>(data_)[item * capacity_ + (row & row_mask_)];
   }
+
+  EC_INLINE const T& get(u32 row, u32 item = 0) const { return at(row, item); }
 
   EC_INLINE void put(u32 row, const T& value, u32 item = 0) const {
     EC_ASSERT(row < capacity_);

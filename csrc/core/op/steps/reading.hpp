@@ -6,6 +6,7 @@
 
 #include "core/curve/curve.hpp"
 #include "core/op/runner/batch.hpp"
+#include "core/op/steps/packs.hpp"
 #include "core/scheme/der.hpp"
 
 namespace ecbatch {
@@ -132,10 +133,11 @@ Scratch<Signature<Int>> read_signatures(R& run, Int n, Length length, bool is_de
 enum class Infinity : u8 { kRefused, kAllowed };
 
 // x || y, 04 || x || y or 02 || x, 03 || x, told apart by length; all zeros is infinity, which is
-// also the stand-in.
+// also the stand-in. `power` is for solve_y().
 template <class C>
 EC_INLINE typename C::Point read_point(const C& curve, const Column& column, u32 row,
-                                       Infinity infinity) {
+                                       Infinity infinity,
+                                       const typename C::Element* power = nullptr) {
   using Int = typename C::Int;
   const Cell cell = column[row];
   const u32 room = cell.room_for(curve.p_length.bytes());
@@ -159,16 +161,36 @@ EC_INLINE typename C::Point read_point(const C& curve, const Column& column, u32
   const bool known = bare || Mask::if_zero(stray).declassify(Disclosure::kValidity);
   if (!column.require(known, row, Cause::kEncoding)) return {};
 
-  if (compressed) xy.y = curve.solve_y(xy.x, Mask::from_bit(prefix & 1U));
+  if (compressed) xy.y = curve.solve_y(xy.x, Mask::from_bit(prefix & 1U), power);
   typename C::Point point;
   const bool on_curve = curve.from_coordinates(xy, point).declassify(Disclosure::kValidity);
   return column.require(on_curve, row, Cause::kNotOnCurve) ? point : typename C::Point{};
 }
 
+// Runs a stage that may call solve_y() on x(row), as each_with_power() does. x(row) is nothing if
+// it will not.
+template <class R, class C, class X, class Stage>
+void each_solving_y(R& run, const C& curve, X x, const Stage& stage) {
+  const auto base = [&](auto row) -> std::optional<typename C::Element> {
+    const std::optional<typename C::Int> given = x(row);
+    return given ? std::optional(curve.y_squared(*given)) : std::nullopt;
+  };
+  each_with_power<C>(run, curve.fp, curve.roots.exponent(curve.fp), base, stage);
+}
+
 template <class R, class C>
 Scratch<typename C::Point> read_points(R& run, const C& curve, Column column, Infinity infinity) {
   const auto points = run.template scratch<typename C::Point>();
-  run.each(EC_STAGE(u32 row) { points.put(row, read_point(curve, column, row, infinity)); });
+  const auto x = [&](auto row) -> std::optional<typename C::Int> {
+    const Cell cell = column[row];
+    const u32 room = cell.room_for(curve.p_length.bytes());
+    if (cell.size != room + 1 || room == 1) return std::nullopt;
+    return cell.integer<typename C::Int>(1, room);
+  };
+  each_solving_y(
+      run, curve, x, EC_STAGE(u32 row, const typename C::Element* power = nullptr) {
+        points.put(row, read_point(curve, column, row, infinity, power));
+      });
   return points;
 }
 
@@ -188,9 +210,11 @@ EC_INLINE typename C::Point reread_point(const C& curve, const Cell& cell) {
 
 // The point with that x and parity of y; infinity if there is none. For public points.
 template <class C>
-EC_INLINE typename C::Point lift_vartime(const C& curve, const typename C::Int& x, bool odd) {
+EC_INLINE typename C::Point lift_vartime(const C& curve, const typename C::Int& x, bool odd,
+                                         const typename C::Element* power = nullptr) {
   typename C::Point point;
-  const Mask found = curve.from_coordinates({x, curve.solve_y(x, Mask::from_bit(odd))}, point);
+  const Mask found =
+      curve.from_coordinates({x, curve.solve_y(x, Mask::from_bit(odd), power)}, point);
   return found.vartime() ? point : typename C::Point{};
 }
 

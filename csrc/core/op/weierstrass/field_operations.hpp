@@ -67,15 +67,18 @@ struct FieldOperations {
   static void sqrt(R& run, const Batch& batch) {
     const Base field = field_of<C>(batch);
     const Column column = batch.in[0], out = batch.out;
-    run.each(EC_STAGE(u32 row) {
-      const auto& f = field.fp;
-      const Element square = f.encode(read(field, column, row));
-      const Element root = field.roots.candidate(f, square);
-      const Mask found = is_equal(f.sqr(root), square);
-      column.require(found.declassify(Disclosure::kValidity), row, Cause::kNoRoot);
-      const Int value = f.decode(root);
-      write_integer(out, row, select(is_odd(value), f.modulus() - value, value));
-    });
+    const auto base = [&](auto row) { return field.fp.encode(read(field, column, row)); };
+    const Int exponent = field.roots.exponent(field.fp);
+    each_with_power<C>(
+        run, field.fp, exponent, base, EC_STAGE(u32 row, const Element* known = nullptr) {
+          const auto& f = field.fp;
+          const Element square = f.encode(read(field, column, row));
+          const Element root = field.roots.candidate(f, square, known);
+          const Mask found = is_equal(f.sqr(root), square);
+          column.require(found.declassify(Disclosure::kValidity), row, Cause::kNoRoot);
+          const Int value = f.decode(root);
+          write_integer(out, row, select(is_odd(value), f.modulus() - value, value));
+        });
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
@@ -84,7 +87,8 @@ struct FieldOperations {
   EC_INLINE static Int read(const Base& field, const Column& column, u32 row) {
     const Int value = read_integer<Int>(column, row, field.p_length.bytes());
     const Int kept = value & is_below(value, field.fp.modulus());
-    // Not on the borrow itself, so that checks/constant_time/machine_code.py can refuse every branch on a carry.
+    // Not on the borrow itself, so that checks/constant_time/machine_code.py can refuse every
+    // branch on a carry.
     column.require(is_equal(kept, value).declassify(Disclosure::kValidity), row, Cause::kRange);
     return kept;
   }

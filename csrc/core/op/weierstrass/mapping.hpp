@@ -55,10 +55,16 @@ struct Mapping {
   static Scratch<typename C::Point> images(R& run, const C& curve, const SimplifiedSwu<C>& swu,
                                            Scratch<u32> words, u32 start, u32 bytes) {
     const auto sums = run.template scratch<typename C::Sum>();
-    run.each(EC_STAGE(u32 row) {
-      const auto u = uniform_element(curve.fp, words, row, start, bytes);
-      sums.put(row, curve.group().to_xyzz(swu.map(curve, u)));
-    });
+    const auto base = [&](auto row) {
+      return swu.base_of_power(curve, uniform_element(curve.fp, words, row, start, bytes));
+    };
+    const auto exponent = shift_right<2>(curve.fp.modulus());
+    each_with_power<C>(
+        run, curve.fp, exponent, base,
+        EC_STAGE(u32 row, const typename C::Element* power = nullptr) {
+          const auto u = uniform_element(curve.fp, words, row, start, bytes);
+          sums.put(row, curve.group().to_xyzz(swu.map(curve, u, power)));
+        });
     return affine_rows(run, curve, sums);
   }
 };

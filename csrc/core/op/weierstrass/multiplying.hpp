@@ -4,6 +4,7 @@
 #include "core/curve/variable_base.hpp"
 #include "core/curve/wnaf.hpp"
 #include "core/op/weierstrass/affine_method.hpp"
+#include "core/op/weierstrass/in_lanes.hpp"
 #include "core/op/weierstrass/short_orders.hpp"
 
 namespace ecbatch {
@@ -14,6 +15,13 @@ Scratch<typename C::Sum> multiply_base(R& run, const C& curve, const typename C:
                                        Scratch<typename C::Int> scalars) {
   using Terms = FixedTerms<kSecretWindow<R, C>, typename R::template Window<typename C::Point>, C>;
   const auto sums = run.template scratch<typename C::Sum>();
+  if constexpr (HasLanes<R> && kSecretWindow<R, C> == lanes::kSharedWindow) {
+    if (const auto* loops = loops_for<C>(run)) {
+      multiply_base_in_lanes(run, *loops, curve, table, scalars,
+                             [&](u32 row, const auto& sum) { sums.put(row, sum); });
+      return sums;
+    }
+  }
   run.template each_selecting<typename C::Point>(EC_STAGE(u32 row) {
     sums.put(row, multiply_fixed(curve, Terms(curve, table, scalars.get(row))));
   });
@@ -26,6 +34,13 @@ void add_multiples_vartime(R& run, const C& curve, const typename C::Point* tabl
                            Scratch<typename C::Int> scalars, Scratch<typename C::Sum> sums,
                            bool has_start) {
   using Terms = FixedTerms<kPublicWindow<R, C>, PublicWindow<typename C::Point>, C>;
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      const auto for_all = [&](u32 /*row*/) { return table; };
+      return add_multiples_in_lanes<kPublicWindow<R, C>>(run, *loops, curve, for_all, scalars, sums,
+                                                         has_start);
+    }
+  }
   run.each(EC_STAGE(u32 row) {
     const auto start = [&] { return sums.get(row); };
     const auto terms = [&] { return Terms(curve, table, scalars.get(row)); };
@@ -76,6 +91,11 @@ Scratch<typename C::Sum> multiply_points(R& run, const C& curve, Scratch<typenam
                                          Scratch<typename C::Point> points, bool vartime) {
   if constexpr (kMayHaveShortOrder<C>) {
     if (has_short_order(curve)) return multiply_short(run, curve, scalars, points);
+  }
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      return multiply_points_in_lanes(run, *loops, curve, scalars, points);
+    }
   }
   return multiply_by_windows(run, curve, scalars, points, vartime);
 }

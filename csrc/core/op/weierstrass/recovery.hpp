@@ -102,18 +102,22 @@ struct Recovery {
                                        Column vs) {
     const C& curve = the_curve<C>();
     const auto points = run.template scratch<Point>();
-    run.each(EC_STAGE(u32 row) {
-      if (vs.present) vs.require(vs[row].size == 8, row, Cause::kLength);
-      if (!column.is_good(row)) return points.put(row, {});
-      const u32 id = recovery_id_of(vs.present ? u64(vs[row].word(0)) << 32 | vs[row].word(4)
-                                               : column[row].byte(2 * Int::kBytes));
-      (vs.present ? vs : column).require(id != kNoRecoveryId, row, Cause::kRange);
-      Int x = signatures.get(row).r;
-      const bool wrapped = (id & 2) != 0 && add_to(x, curve.order()) != 0;
-      const Point point = lift_vartime(curve, x, (id & 1) != 0);
-      column.require(!wrapped && !point.is_infinity().vartime(), row, Cause::kNoKey);
-      points.put(row, point);
-    });
+    // Only a crafted signature has an x other than r.
+    const auto r = [&](auto row) { return signatures.get(row).r; };
+    each_solving_y(
+        run, curve, r, EC_STAGE(u32 row, const typename C::Element* power = nullptr) {
+          if (vs.present) vs.require(vs[row].size == 8, row, Cause::kLength);
+          if (!column.is_good(row)) return points.put(row, {});
+          const u32 id = recovery_id_of(vs.present ? u64(vs[row].word(0)) << 32 | vs[row].word(4)
+                                                   : column[row].byte(2 * Int::kBytes));
+          (vs.present ? vs : column).require(id != kNoRecoveryId, row, Cause::kRange);
+          Int x = signatures.get(row).r;
+          const bool wrapped = (id & 2) != 0 && add_to(x, curve.order()) != 0;
+          const Point point =
+              lift_vartime(curve, x, (id & 1) != 0, (id & 2) == 0 ? power : nullptr);
+          column.require(!wrapped && !point.is_infinity().vartime(), row, Cause::kNoKey);
+          points.put(row, point);
+        });
     return points;
   }
 };

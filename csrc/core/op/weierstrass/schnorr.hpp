@@ -145,9 +145,10 @@ struct Schnorr {
   }
 
   // The stand-in is infinity.
-  EC_INLINE static Point read_key(const C& curve, const Column& column, u32 row) {
+  EC_INLINE static Point read_key(const C& curve, const Column& column, u32 row,
+                                  const typename C::Element* power = nullptr) {
     if (!column.require(column[row].size == Int::kBytes, row, Cause::kLength)) return {};
-    const Point point = lift_vartime(curve, column[row].integer<Int>(), false);
+    const Point point = lift_vartime(curve, column[row].integer<Int>(), false, power);
     column.require(!point.is_infinity().vartime(), row, Cause::kNotOnCurve);
     return point;
   }
@@ -155,7 +156,14 @@ struct Schnorr {
   static Scratch<Point> read_keys(R& run, Column column) {
     const C& curve = the_curve<C>();
     const auto points = run.template scratch<Point>();
-    run.each(EC_STAGE(u32 row) { points.put(row, read_key(curve, column, row)); });
+    const auto x = [&](auto row) {
+      const Cell cell = column[row];
+      return cell.size == Int::kBytes ? std::optional(cell.integer<Int>()) : std::nullopt;
+    };
+    each_solving_y(
+        run, curve, x, EC_STAGE(u32 row, const typename C::Element* power = nullptr) {
+          points.put(row, read_key(curve, column, row, power));
+        });
     return points;
   }
 };
