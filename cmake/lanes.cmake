@@ -31,7 +31,9 @@ function(add_lanes name family curve_header curve)
   string(TOLOWER ${family} file)
   add_lane_units("" ${name} core/lanes/${file}.hpp ${family}LoopsOn ${curve_header} "${curve}")
   if(name STREQUAL ed25519)
-    add_lane_units("" sha512 core/lanes/sha512.hpp HashLoopsOn core/hash/sha2.hpp "Sha2<u64>")
+    add_lane_units("" sha512 core/lanes/hashes.hpp HashLoopsOn core/hash/sha2.hpp "Sha2<u64>")
+  elseif(name STREQUAL sm2)
+    add_lane_units("" sm3 core/lanes/hashes.hpp HashLoopsOn core/hash/sm3.hpp Sm3)
   endif()
   # SM9 has the field of any256.
   if(ECBATCH_TEST_BUILD AND NOT name STREQUAL sm9)
@@ -44,8 +46,10 @@ endfunction()
 function(link_lanes)
   get_units(models ifma_model 5)
   get_units(model_probes probes_ifma_model 9)
+  # GCC takes a field that has no data for one that is not initialized.
+  set(options -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   set_source_files_properties(${models} ${model_probes} PROPERTIES
-                              COMPILE_DEFINITIONS ECBATCH_FOR_TESTS COMPILE_OPTIONS -O1)
+                              COMPILE_DEFINITIONS ECBATCH_FOR_TESTS COMPILE_OPTIONS "${options}")
 
   get_units(loops ifma 2)
   get_units(probes probes_ifma 9)
@@ -56,6 +60,10 @@ function(link_lanes)
          --param=sra-max-scalarization-size-Ospeed=4096)
     # A core looks ahead by less than two products, so the compiler has to interleave them.
     list(APPEND options -fschedule-insns -fsched-pressure --param=sched-pressure-algorithm=2)
+  endif()
+  # The assertions and the sanitizers see the same source on the model.
+  if(ECBATCH_CHECKS STREQUAL "ranges")
+    list(APPEND options -O2 -fno-sanitize=all -UECBATCH_RANGES -UECBATCH_FOR_TESTS)
   endif()
   set_source_files_properties(${loops} ${probes} PROPERTIES
                               COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON)

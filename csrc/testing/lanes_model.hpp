@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstring>
 
 #include "core/assertion.hpp"
@@ -52,6 +53,16 @@ class Model {
 
   EC_CALLED friend Model rotate_left(const Model& a, int count) {
     return a << u32(count & 63) | a >> u32(-count & 63);
+  }
+
+  EC_CALLED Model plus_halves(const Model& b) const {
+    return each([&](u32 i) {
+      return u32(word_[i] + b.word_[i]) | ((word_[i] >> 32) + (b.word_[i] >> 32)) << 32;
+    });
+  }
+  EC_CALLED Model rotate_halves(u32 count) const {
+    const auto rotated = [&](u64 half) { return u64(std::rotl(u32(half), int(count))); };
+    return each([&](u32 i) { return rotated(word_[i]) | rotated(word_[i] >> 32) << 32; });
   }
 
   EC_CALLED Model plus_low(const Model& a, const Model& b) const {

@@ -4,6 +4,7 @@
 #include "core/curve/edwards_curve.hpp"
 #include "core/op/steps/subject.hpp"
 #include "core/scheme/eddsa.hpp"
+#include "testing/cpu_form_probes.hpp"
 #include "testing/form_probes.hpp"
 #include "testing/lanes_probing.hpp"
 
@@ -20,6 +21,11 @@ struct XdhProbes {
     if constexpr (sizeof(typename R::Word) == 4) {
       all.push_back({"doubles", apply_doubles_function<typename C::Prime, S::Parameters::kA24>});
     }
+#ifndef __CUDACC__
+    if constexpr (sizeof(typename R::Word) == 8) {
+      all.push_back({"cpu_form", apply_cpu_form_function<typename C::Prime>});
+    }
+#endif
     return all;
   }
 

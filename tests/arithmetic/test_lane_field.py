@@ -60,7 +60,7 @@ class Subject(NamedTuple):
 
 
 def of_field(p, words):
-    return lambda: Subject(ecbatch.Field(p)._domain, p, words)
+    return lambda: Subject(ecbatch.PrimeField(p)._domain, p, words)
 
 
 def of_curve(name, words, p=None, **more):

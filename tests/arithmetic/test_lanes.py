@@ -14,7 +14,7 @@ import pytest
 
 import ecbatch
 from checks.cases.features import using_lanes
-from ecbatch import _native, to_array
+from ecbatch import _native
 from ecbatch._cli.bench import SECP160R1, random_rows
 from support.processes import SANITIZED
 
@@ -32,7 +32,8 @@ def named(name):
 
 def listed(result):
     if isinstance(result, tuple):
-        return [listed(part) for part in result]
+        values, good = result  # A bad row's shared secret is random.
+        return listed(values[good]), listed(good)
     return result.tolist() if isinstance(result, np.ndarray) else list(result)
 
 
@@ -52,11 +53,10 @@ def keys_and_points(curve, rows):
 @pytest.mark.parametrize("name", [*MAIN, *OTHERS, "ed25519", "ed448"])
 def test_the_lanes_take_two_rows_and_leave_one_to_the_scalar_code(lanes, name):
     curve = named(name)
-    keys, _ = keys_and_points(curve, 2)
-    curve.public_keys(keys, **CPU)  # The first call may run the self-test.
+    curve.fpmul(1, **CPU)  # The first call may run the self-test.
     counts = [_native.model_packs()]
     for rows in 1, 2:
-        curve.public_keys(keys[:rows], **CPU)
+        curve.fpmul([5] * rows, **CPU)
         counts.append(_native.model_packs())
     assert np.diff(counts).tolist() == [0, lanes == "ifma_model"]
 
@@ -93,9 +93,10 @@ def test_scalars_whose_last_addition_is_a_doubling_or_gives_infinity(lanes, name
 
     top = (n.bit_length() - 1) // 6 * 6
     doubled = [2 * d << top for d in range(-63, 64, 2) if abs(d) - 1 << top < n]
+    jacobian = {"method": "jacobian"} if name in MAIN else {}
     for vartime in False, True:
         scalars = [k % n for k in (0, 1, n - 1, *doubled)]
-        assert_as_scalar(curve.fpmul, scalars, method="jacobian", vartime=vartime)
+        assert_as_scalar(curve.fpmul, scalars, vartime=vartime, **jacobian)
 
 
 def test_halves_of_a_scalar_that_are_small_or_zero(lanes):
@@ -177,12 +178,32 @@ def test_hashing_to_a_curve(lanes, name):
     assert_as_scalar(named(name).hash_to_curve, random_rows(11, 20), b"a tag")
 
 
+# Around the ends of the padding and of blocks, and of what the lanes take.
+LENGTHS = [0, 1, 14, 15, 16, 23, 24, 32, 47, 48, 79, 80, 87, 88, 200, 494, 495]
+
+
+@pytest.mark.parametrize("longest", [495, 496, 768, 769, 40_000])
+def test_messages_of_uneven_length(lanes, longest):
+    messages = [random.Random(size).randbytes(size) for size in (*LENGTHS, longest)]
+    keys = keys_and_points(ecbatch.sm2, len(messages))[0]
+    ids = [message[:769] for message in reversed(messages)]
+    assert_as_scalar(ecbatch.sm2.sign, keys, messages, user_id=ids, deterministic=True)
+    assert_as_scalar(ecbatch.ed25519.sign, keys, messages)
+    assert_as_scalar(ecbatch.ed25519.sign, keys, messages, context=bytes(range(255)))
+
+
+def test_messages_with_a_stride_or_a_prehash(lanes):
+    keys, messages = keys_and_points(ecbatch.sm2, 5)[0], random_rows(5, 100)[:, ::-2]
+    assert_as_scalar(ecbatch.sm2.sign, keys[0], messages, deterministic=True)
+    assert_as_scalar(ecbatch.ed25519.sign, keys, messages, prehash=True)
+
+
 def test_recovery_and_schnorr(lanes):
     curve = ecbatch.secp256k1
     keys, digests = keys_and_points(curve, 19)[0], random_rows(19, 32)
     signatures = curve.sign_recoverable(keys, digests, **CPU)
     signatures[::6, 31] ^= 1
-    signatures[4] = [*to_array([2], 32)[0], *signatures[4, 32:64], 2]  # x = 2 + n is on the curve
+    signatures[4] = [*bytes(31), 2, *signatures[4, 32:64], 2]  # x = 2 + n is on the curve
     points, good = assert_as_scalar(curve.recover, digests, signatures, errors="mask")
     assert good[4] and (points[1] == curve.public_keys(keys, **CPU)[1]).all()
 
@@ -194,7 +215,9 @@ def test_recovery_and_schnorr(lanes):
     assert verdicts.tolist() == [row % 6 != 0 for row in range(19)]
 
 
-@pytest.mark.parametrize(("name", "p"), [("x25519", 2**255 - 19), ("x448", 2**448 - 2**224 - 1)])
+@pytest.mark.parametrize(
+    ("name", "p"), [("x25519", 2**255 - 19), ("x448", 2**448 - 2**224 - 1)], ids=["x25519", "x448"]
+)
 def test_the_ladder_at_the_ends_of_u(lanes, name, p):
     curve = named(name)
     keys, points = keys_and_points(curve, 15)
@@ -209,7 +232,8 @@ def test_the_ladder_at_the_ends_of_u(lanes, name, p):
 def test_edwards_curves(lanes, name):
     curve = named(name)
     keys, points = keys_and_points(curve, 8)
-    scalars = [0, 1, 2, curve.n - 1, curve.n - 2, 14, 30, curve.n // 3]
+    n = getattr(ecbatch.reference.rfc8032, name.upper()).n
+    scalars = [0, 1, 2, n - 1, n - 2, 14, 30, n // 3]
     assert_as_scalar(curve.fpmul, scalars)
     points[5, 0] ^= 1  # It is then off the curve, or almost surely outside the subgroup.
     assert_as_scalar(curve.upmul, scalars, points, errors="mask")

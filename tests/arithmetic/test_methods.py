@@ -70,6 +70,7 @@ def test_signing_by_either_method(curve, native_device, monkeypatch):
 def test_the_method_reaches_the_native_code(curve, monkeypatch, method, rows, affine):
     asked, options = [], _native.Options
     monkeypatch.setattr(_native, "Options", lambda **all: asked.append(all) or options(**all))
+    monkeypatch.setattr("ecbatch._ops.estimate.LANES", 1)
     running._native_options.cache_clear()
     curve.fpmul([1] * rows, method=method, device="cpu", threads=1)
     assert [each["affine"] for each in asked] == [affine]

@@ -261,7 +261,7 @@ def test_the_footprint_probes_on_a_stand_in(stand_in):
 
 @pytest.mark.unsanitized
 def test_every_section_on_the_gpu(gpu, bench):
-    others = [name for name in SECTIONS if "sm9" not in name]
+    others = [name for name in SECTIONS if "sm9" not in name and name != "lanes"]
     report = bench(f"--curve p256 --rows 20 --mapped-rows 50 --only {' '.join(others)}")
     assert [name for name, records in report["sections"].items() if records] == others
 

@@ -14,21 +14,26 @@ struct Sm3 {
   }
 
   EC_CALLED static HashState<u32> compress(In<HashState<u32>> state, In<HashBlock<u32>> block) {
-    HashBlock<u32> schedule = block;
-    u32* w = schedule.word;
-    HashState<u32> next = state;
+    return rounds(state, block);
+  }
+
+  // The same on any type that computes as a Word does, such as a vector of them.
+  template <class X>
+  EC_INLINE static HashState<X> rounds(const HashState<X>& state, HashBlock<X> schedule) {
+    X* w = schedule.word;
+    HashState<X> next = state;
     auto& [a, b, c, d, e, f, g, h] = next.word;
     EC_UNROLL for (int j = 0; j < 64; ++j) {
       if (const int t = j + 4; t >= 16) {
-        const u32 x = w[t % 16] ^ w[(t - 9) % 16] ^ rotate_left(w[(t - 3) % 16], 15);
+        const X x = w[t % 16] ^ w[(t - 9) % 16] ^ rotate_left(w[(t - 3) % 16], 15);
         w[t % 16] = permute(x, 15, 23) ^ rotate_left(w[(t - 13) % 16], 7) ^ w[(t - 6) % 16];
       }
       const bool early = j < 16;
-      const u32 a12 = rotate_left(a, 12);
-      const u32 ss1 = rotate_left(a12 + e + rotate_left(early ? 0x79cc4519U : 0x7a879d8aU, j), 7);
-      const u32 tt1 =
+      const X a12 = rotate_left(a, 12);
+      const X ss1 = rotate_left(a12 + e + rotate_left(early ? 0x79cc4519U : 0x7a879d8aU, j), 7);
+      const X tt1 =
           (early ? a ^ b ^ c : majority(a, b, c)) + d + (ss1 ^ a12) + (w[j % 16] ^ w[(j + 4) % 16]);
-      const u32 tt2 = (early ? e ^ f ^ g : choose(e, f, g)) + h + ss1 + w[j % 16];
+      const X tt2 = (early ? e ^ f ^ g : choose(e, f, g)) + h + ss1 + w[j % 16];
       next = {{tt1, a, rotate_left(b, 9), c, permute(tt2, 9, 17), e, rotate_left(f, 19), g}};
     }
     EC_UNROLL for (int i = 0; i < 8; ++i) next.word[i] ^= state.word[i];
@@ -36,7 +41,8 @@ struct Sm3 {
   }
 
  private:
-  EC_INLINE static u32 permute(u32 x, int first, int second) {
+  template <class X>
+  EC_INLINE static X permute(X x, int first, int second) {
     return x ^ rotate_left(x, first) ^ rotate_left(x, second);
   }
 };

@@ -126,12 +126,12 @@ class EdwardsLoops : public CommonLoops<C> {
   ~EdwardsLoops() = default;
 };
 
-// For a family of hashes with words of 64 bits.
+// For SHA-512 or SM3.
 template <class Family>
 class HashLoops {
  public:
-  virtual void compress(const Pack<HashState<u64>>& states,
-                        const Pack<const HashBlock<u64>>& blocks) const = 0;
+  virtual void compress(const Pack<HashState<typename Family::Word>>& states,
+                        const Pack<const HashBlock<typename Family::Word>>& blocks) const = 0;
 
  protected:
   ~HashLoops() = default;

@@ -28,16 +28,23 @@ struct Sm2 {
     return n - Int{{1}};
   }
 
-  // A hasher that has taken Z, and is ready for the message.
-  template <class Int, class Bytes>
-  EC_INLINE static Hasher<Sm3> start_digest(const Domain<Int>& domain, const Bytes& user_id,
-                                            const Coordinates<Int>& public_key) {
-    Hasher z(Sm3::hash());
+  // Gives a hasher what Z is the digest of.
+  template <class AnyHasher, class Int, class Bytes>
+  EC_INLINE static void put_identity(AnyHasher& z, const Domain<Int>& domain, const Bytes& user_id,
+                                     const Coordinates<Int>& public_key) {
     z.put(u32(8 * user_id.size), 2);
     z.put_few_bytes(user_id);
     z.put_words(joined(words_of(domain.a), words_of(domain.b)));
     z.put_words(joined(words_of(domain.generator.x), words_of(domain.generator.y)));
     z.put_words(joined(words_of(public_key.x), words_of(public_key.y)));
+  }
+
+  // A hasher that has taken Z, and is ready for the message.
+  template <class Int, class Bytes>
+  EC_INLINE static Hasher<Sm3> start_digest(const Domain<Int>& domain, const Bytes& user_id,
+                                            const Coordinates<Int>& public_key) {
+    Hasher z(Sm3::hash());
+    put_identity(z, domain, user_id, public_key);
     Hasher hasher(Sm3::hash());
     hasher.put_words(z.template finish<8>());
     return hasher;

@@ -39,6 +39,14 @@ class Avx512 {
     return a << u32(count & 63) | a >> u32(-count & 63);
   }
 
+  // On each half of a word by itself, with a count from 1 to 31.
+  EC_INLINE Avx512 plus_halves(Avx512 b) const {
+    return Avx512(Words(Halves(words_) + Halves(b.words_)));
+  }
+  EC_INLINE Avx512 rotate_halves(u32 count) const {
+    return Avx512(Words(Halves(words_) << count | Halves(words_) >> (32 - count)));
+  }
+
   // This plus the low, or the high, 52 bits of the product of the low 52 bits of a and b.
   EC_INLINE Avx512 plus_low(Avx512 a, Avx512 b) const {
     return of(_mm512_madd52lo_epu64(raw(), a.raw(), b.raw()));
@@ -100,6 +108,7 @@ class Avx512 {
  private:
   using Words = u64 __attribute__((vector_size(64)));
   using Signed = i64 __attribute__((vector_size(64)));
+  using Halves = u32 __attribute__((vector_size(64)));
 
   EC_INLINE explicit Avx512(Words words) : words_(words) {}
   EC_INLINE static Avx512 of(__m512i raw) { return Avx512(Words(raw)); }

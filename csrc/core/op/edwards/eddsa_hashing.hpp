@@ -98,6 +98,7 @@ struct Hashing {
   using Hash = typename S::Hash;
   using Int = typename C::Int;
   using Digest = typename Start::Digest;
+  using Short = ShortHashes<Sha2<u64>>;
 
   // Each takes messages that may be absent.
 
@@ -165,7 +166,7 @@ struct Hashing {
       }
     };
     if constexpr (HasLanes<R> && std::is_same_v<Hash, Hasher<Sha2<u64>>>) {
-      const auto* loops = lanes::chosen<ShortHashes::Loops>();
+      const auto* loops = lanes::chosen<Short::Loops>();
       if (loops != nullptr && is_first) {
         return hash_in_lanes(run, *loops, task, messages, std::min<u64>(count - 1, kShortBytes),
                              stage);
@@ -175,12 +176,11 @@ struct Hashing {
   }
 
   // With the longest head, such a message fits ShortHashes.
-  static constexpr u32 kShortBytes =
-      ShortHashes::kMostBytes - Start::kSegments * Segment::kMostBytes;
+  static constexpr u32 kShortBytes = Short::kMostBytes - Start::kSegments * Segment::kMostBytes;
 
   // A pack takes the stage if it has one row, or a message of more than `most` bytes.
   template <class Stage>
-  static void hash_in_lanes(R& run, const ShortHashes::Loops& loops, const Task& task,
+  static void hash_in_lanes(R& run, const Short::Loops& loops, const Task& task,
                             const Column& messages, u64 most, const Stage& stage) {
     each_pack(0, run.rows(), [&](PackRows rows) {
       Cell cells[lanes::kLanes];
@@ -195,7 +195,7 @@ struct Hashing {
   }
 
   // Each message is read once, for all heads.
-  __attribute__((noinline)) static void hash_pack(const ShortHashes::Loops& loops, const Task& task,
+  __attribute__((noinline)) static void hash_pack(const Short::Loops& loops, const Task& task,
                                                   const Cell* messages, PackRows rows) {
     u8 copies[lanes::kLanes][kShortBytes];
     for (u32 i = 0; i < rows.count; ++i) {
@@ -206,7 +206,7 @@ struct Hashing {
     // Or the compiler could take a copy's bytes from the message again.
     asm volatile("" : : "r"(copies) : "memory");
 
-    ShortHashes hashes;
+    Short hashes;
     for (u32 item = 0; item < task.count; ++item) {
       const Start head = task.heads[item];
       if (head.parts > std::size(head.part)) __builtin_unreachable();
@@ -215,11 +215,11 @@ struct Hashing {
           Segment segment = head.segment(rows.first + i, j);
           if (segment.size == 0) continue;
           for (u32& word : segment.words.word) word = swap_bytes(word);
-          hashes.append(i, reinterpret_cast<const u8*>(segment.words.word), segment.size);
+          hashes[i].append(reinterpret_cast<const u8*>(segment.words.word), segment.size);
         }
-        hashes.append(i, copies[i], u32(messages[i].size));
+        hashes[i].append(copies[i], u32(messages[i].size));
       }
-      const auto states = hashes.finish(loops, rows.count);
+      const auto states = hashes.finish(loops, Sha2<u64>::hash<16>().initial, rows.count);
       for (u32 i = 0; i < rows.count; ++i) {
         const Digest digest = as_octets(digest_of<Digest::kLimbs>(states[i]));
         const u32 row = rows.first + i;

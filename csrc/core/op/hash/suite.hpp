@@ -7,6 +7,7 @@
 #include "core/hash/sha2.hpp"
 #include "core/hash/sm3.hpp"
 #include "core/op/hash/hashing.hpp"
+#include "core/op/hash/in_lanes.hpp"
 #include "core/op/steps/absorbing.hpp"
 #include "core/op/steps/subject.hpp"
 #include "core/scheme/nonce.hpp"
@@ -162,6 +163,10 @@ Scratch<typename Hashing<R>::Int> Hashing<R>::sm2_digests(R& run, const Sm2::Dom
                                                           const Column& user_ids,
                                                           Scratch<Coordinates<Int>> public_keys,
                                                           bool one_key, const Column& messages) {
+  if constexpr (HasLanes<R>) {
+    if (const auto found = sm2_digests_in_lanes(run, domain, user_ids, public_keys, messages))
+      return *found;
+  }
   const auto start = [&] { return start_sm2_digests(run, domain, user_ids, public_keys); };
   const bool once = one_key && user_ids.single;
   const auto started = once ? run.with_rows(1, start) : start();

@@ -1,43 +1,90 @@
-// SHA-512 of eight short strings at once. Only their lengths decide a branch or an address.
+// SHA-512 or SM3 of eight short strings at once. Only their lengths decide a branch or an address.
 #pragma once
 
 #include <cstring>
 #include <utility>
 
-#include "core/hash/sha2.hpp"
 #include "core/op/steps/packs.hpp"
 
 namespace ecbatch {
 
+template <class Family>
 class ShortHashes {
  public:
-  using Loops = lanes::HashLoops<Sha2<u64>>;
-  static constexpr u32 kBlockBytes = 128, kMostBlocks = 8, kLeastPadding = 17;
-  static constexpr u32 kMostBytes = kMostBlocks * kBlockBytes - kLeastPadding;
+  using Word = typename Family::Word;
+  using State = HashState<Word>;
+  using Block = HashBlock<Word>;
+  using Loops = lanes::HashLoops<Family>;
+  static constexpr u32 kRoom = 1024, kLeastPadding = 1 + 2 * sizeof(Word);
+  static constexpr u32 kMostBytes = kRoom - kLeastPadding;
 
-  void append(u32 lane, const u8* bytes, u32 count) {
-    EC_ASSERT(size_[lane] + count <= kMostBytes);
-    std::memcpy(bytes_of(lane) + size_[lane], bytes, count);
-    size_[lane] += count;
-  }
+  // One lane's string. It takes what a Hasher does, and bytes.
+  class String {
+   public:
+    void append(const u8* bytes, u32 count) {
+      EC_ASSERT(size_ + count <= kMostBytes);
+      std::copy_n(bytes, count, end());
+      size_ += count;
+    }
 
-  // Gives the last state of each of the first `count` strings, and then starts again with none.
-  std::array<HashState<u64>, lanes::kLanes> finish(const Loops& loops, u32 count) {
-    std::array<HashState<u64>, lanes::kLanes> states;
-    states.fill(Sha2<u64>::hash<16>().initial);
+    void put(u32 value, u32 bytes) {
+      const u32 swapped = swap_bytes(value << 8 * (4 - bytes));
+      append(reinterpret_cast<const u8*>(&swapped), bytes);
+    }
+
+    template <u32 kCount>
+    void put_words(Words<kCount> words) {
+      for (u32& word : words.word) word = swap_bytes(word);
+      append(reinterpret_cast<const u8*>(words.word), 4 * kCount);
+    }
+
+    void put_few_bytes(const Cell& cell) {
+      if (cell.step == 1) return append(cell.data, u32(cell.size));
+      for (u32 i = 0; i < cell.size; ++i) put(cell.byte(i), 1);
+    }
+
+   private:
+    friend ShortHashes;
+
+    u8* end() { return reinterpret_cast<u8*>(blocks_) + size_; }
+
+    // Turns the string into blocks of words, and gives their number. The next string starts empty.
+    u32 pad() {
+      const u32 count = (size_ + kLeastPadding + sizeof(Block) - 1) / sizeof(Block);
+      std::memset(end(), 0, count * sizeof(Block) - size_);
+      *end() = 0x80;
+      for (u32 i = 0; i < count; ++i) {
+        for (Word& word : blocks_[i].word) {
+          word = Word(__builtin_bswap64(word) >> (64 - 8 * sizeof(Word)));
+        }
+      }
+      blocks_[count - 1].word[15] = Word{8} * std::exchange(size_, 0);
+      return count;
+    }
+
+    Block blocks_[kRoom / sizeof(Block)];
+    u32 size_ = 0;
+  };
+
+  String& operator[](u32 lane) { return strings_[lane]; }
+
+  // Gives the last state of each of the first `count` strings, and empties them.
+  std::array<State, lanes::kLanes> finish(const Loops& loops, const State& initial, u32 count) {
+    std::array<State, lanes::kLanes> states;
+    states.fill(initial);
     u32 lengths[lanes::kLanes] = {}, longest = 0;
     for (u32 lane = 0; lane < count; ++lane) {
-      lengths[lane] = pad(lane);
+      lengths[lane] = strings_[lane].pad();
       longest = std::max(longest, lengths[lane]);
     }
     // A lane whose string has ended works on a state that nobody reads.
-    HashState<u64> idle{};
+    State idle{};
     for (u32 i = 0; i < longest; ++i) {
-      lanes::Pack<HashState<u64>> to;
-      lanes::Pack<const HashBlock<u64>> from;
+      lanes::Pack<State> to;
+      lanes::Pack<const Block> from;
       for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
         to.row[lane] = i < lengths[lane] ? &states[lane] : &idle;
-        from.row[lane] = i < lengths[lane] ? &blocks_[lane][i] : &blocks_[0][0];
+        from.row[lane] = i < lengths[lane] ? &strings_[lane].blocks_[i] : strings_[0].blocks_;
       }
       loops.compress(to, from);
     }
@@ -45,23 +92,7 @@ class ShortHashes {
   }
 
  private:
-  u8* bytes_of(u32 lane) { return reinterpret_cast<u8*>(blocks_[lane]); }
-
-  // Turns the string into blocks of words, and gives their number.
-  u32 pad(u32 lane) {
-    const u32 size = std::exchange(size_[lane], 0);
-    const u32 blocks = (size + kLeastPadding + kBlockBytes - 1) / kBlockBytes;
-    std::memset(bytes_of(lane) + size, 0, blocks * kBlockBytes - size);
-    bytes_of(lane)[size] = 0x80;
-    for (u32 i = 0; i < blocks; ++i) {
-      for (u64& word : blocks_[lane][i].word) word = __builtin_bswap64(word);
-    }
-    blocks_[lane][blocks - 1].word[15] = u64{8} * size;
-    return blocks;
-  }
-
-  HashBlock<u64> blocks_[lanes::kLanes][kMostBlocks];
-  u32 size_[lanes::kLanes] = {};
+  String strings_[lanes::kLanes];
 };
 
 }  // namespace ecbatch
