@@ -4,8 +4,10 @@
 #include "../gil.hpp"
 #include "../test_build.hpp"
 #include "cpu/cpu.hpp"
+#include "cpu/features.hpp"
 #include "runtime/counters.hpp"
 #include "testing/gpu_hooks.hpp"
+#include "testing/lanes_model.hpp"
 
 namespace ecbatch::python {
 namespace {
@@ -55,6 +57,9 @@ void define_test_hooks(pybind11::module_& module) {
   module.def("cap_shared_memory", cuda::cap_shared_memory, NoGil());
   module.def("cpu_table_bytes", cpu_table_bytes);
   module.def("counters", counters);
+  // Reads the environment again. No call may be running.
+  module.def("choose_cpu_features", cpu::choose_features);
+  module.def("model_packs", [] { return lanes::Model::finished_loops.load(); });
 }
 
 }  // namespace ecbatch::python

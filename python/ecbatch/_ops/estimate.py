@@ -3,6 +3,7 @@
 They are round figures from one machine, which `python -m benchmarks` measures.
 """
 
+from .. import _native
 from .._base.devices import usable_cores
 from .._data.columns import AnyColumn
 from .job import Job
@@ -10,6 +11,8 @@ from .operation import Affine
 
 _CORE_BYTES_A_SECOND = 400e6  # hashing
 _THREAD_START_SECONDS = 70e-6
+# The rows that a core takes at once, in the operations that gain by it.
+LANES = 8 if {"ifma", "ifma_model"} & set(_native.cpu_features()) else 1
 
 GPU_CALL_SECONDS = 80e-6
 GPU_START_SECONDS = 0.5
@@ -53,6 +56,7 @@ class Estimate:
     __slots__ = (
         "_latency",
         "_messages",
+        "_scalar_seconds",
         "_slowness",
         "core_seconds",
         "cpu_threads",
@@ -67,12 +71,18 @@ class Estimate:
         self.row_seconds = a_row
         self._slowness = a_row / _SLOW_ROW_SECONDS
         self._messages = [column for column in job.columns if not column.kind.widths]
+        hashing = 0.0
         for column in self._messages:
-            a_row += column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
-        self.core_seconds = job.rows * a_row
+            hashing += job.rows * column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
+        self.core_seconds = self._scalar_seconds = job.rows * a_row + hashing
+        shares, gain = job.rows, job.operation.cost.lanes_gain
+        if LANES > 1 and gain > 1 and job.rows > 1 and job.options.method != "affine":
+            packs = -(-job.rows // LANES)  # A short one takes as long as a full one.
+            self.core_seconds = packs * LANES * a_row / gain + hashing
+            shares = packs if hashing < self.core_seconds / 2 else job.rows
         # work / t + t * start is least at this t.
         best = int((self.core_seconds / _THREAD_START_SECONDS) ** 0.5)
-        self.cpu_threads = min(threads, job.rows, best) or 1
+        self.cpu_threads = min(threads, shares, best) or 1
 
     def cpu_seconds(self) -> float:
         at_once = min(self.cpu_threads, usable_cores()) if self.cpu_threads > 1 else 1
@@ -87,7 +97,7 @@ class Estimate:
         moved = job.rows * job.width + sum(column.total_bytes for column in job.columns)
         copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
         hashing = max((self._hashing_seconds(each, moved) for each in self._messages), default=0)
-        return self.least_gpu_seconds() + hashing + max(self.core_seconds / _GPU_CORES, copying)
+        return self.least_gpu_seconds() + hashing + max(self._scalar_seconds / _GPU_CORES, copying)
 
     def _hashing_seconds(self, messages: AnyColumn, moved: int) -> float:
         """A message is hashed by one thread, and few long ones fit on the way to the GPU at once.
@@ -129,6 +139,8 @@ class Estimate:
         if on_gpu:
             may_gain = affine is Affine.ALSO_ON_THE_GPU and not job.options.vartime
             shared_enough = may_gain and job.gpu is not None and job.rows >= _AFFINE_GPU_ROWS
+        elif LANES > 1:
+            return "jacobian"  # The affine method has no lanes.
         else:
             has_base = affine is Affine.ALSO_ON_THE_GPU and len(job.columns) > 1
             fewest = _AFFINE_ROWS_A_THREAD * self.cpu_threads

@@ -7,6 +7,7 @@
 #include "core/hash/sha2.hpp"
 #include "core/hash/sm3.hpp"
 #include "core/op/hash/hashing.hpp"
+#include "core/op/hash/in_lanes.hpp"
 #include "core/op/steps/absorbing.hpp"
 #include "core/op/steps/subject.hpp"
 #include "core/scheme/nonce.hpp"
@@ -150,6 +151,11 @@ template <class R>
 Scratch<Words<8>> Hashing<R>::sm2_identities(R& run, const Sm2::Domain<Int>& domain,
                                              const Column& user_ids,
                                              Scratch<Coordinates<Int>> public_keys) {
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = sm3_loops_for(run, {user_ids})) {
+      return sm2_identities_in_lanes(run, *loops, domain, user_ids, public_keys);
+    }
+  }
   const auto identities = run.template scratch<Words<8>>();
   run.each(EC_STAGE(u32 row) {
     const Cell id = user_ids[row].part(0, Sm2::kLongestUserId);
@@ -162,6 +168,11 @@ template <class R>
 Scratch<typename Hashing<R>::Int> Hashing<R>::sm2_digests(R& run, Scratch<Words<8>> identities,
                                                           const Column& user_ids,
                                                           const Column& messages) {
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = sm3_loops_for(run, {user_ids, messages})) {
+      return sm2_digests_in_lanes<Int>(run, *loops, identities, messages);
+    }
+  }
   const auto hashers = run.template scratch<Hasher<Sm3>>();
   const auto sm3 = Sm3::hash();
   run.each(EC_STAGE(u32 row) {
