@@ -112,7 +112,7 @@ _JOBS = {"sm2": _of_sm2, "p256": _of_p256, "secp256k1": _of_secp256k1}
 
 
 def measure(run: Run) -> None:
-    if not all(map(find_spec, ("pyarrow", "pyasn1_modules", "Cryptodome"))):
+    if not all(map(find_spec, ("pyarrow", "asn1crypto", "cryptography"))):
         return run.skip("all", "the extra `files` is not installed")
     for curve in run.curves:
         work = Workload(curve, min(run.rows, _MOST_ROWS), run.device)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from .._base.arguments import (
     Der,
@@ -32,6 +32,15 @@ from .sm9_groups import PointGroup, TargetGroup
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+KeyKind = Literal[
+    "sign_master",
+    "encrypt_master",
+    "sign_master_public",
+    "encrypt_master_public",
+    "sign",
+    "encrypt",
+]
 
 _LONGEST_SECRET = 1 << 16
 _LAYOUTS = {"c1c3c2": "c1c3c2", "raw": "c1c3c2", "der": "sm9_der"}
@@ -739,6 +748,34 @@ class Sm9(Named):
             ephemeral_secrets=ephemeral_secrets,
             peer_points=peer_points,
         )
+
+    def load_key(self, data: object, kind: KeyKind, password: str | bytes | None = None) -> bytes:
+        """The key in a file of GmSSL 3's, which must be of that `kind` and valid."""
+        from .._keys.sm9 import load
+
+        return load(self, data, kind, password)
+
+    def load_master_public(self, data: object, password: str | bytes | None = None) -> bytes:
+        """The master public key that a file of any kind holds, as a user's key does too."""
+        from .._keys.sm9 import load_master_public
+
+        return load_master_public(self, data, password)
+
+    def dump_key(
+        self,
+        key: object,
+        kind: KeyKind,
+        password: str | bytes | None = None,
+        *,
+        master_public: object = None,
+    ) -> bytes:
+        """One key in PEM, in GmSSL 3's layout. A user's key needs its `master_public`.
+
+        GmSSL reads a private key only if it has a password.
+        """
+        from .._keys.sm9 import dump
+
+        return dump(self, key, kind, password, master_public)
 
 
 def _options(hid: int, **others: Any) -> Options:

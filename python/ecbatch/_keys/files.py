@@ -1,26 +1,33 @@
-"""One key from or to a file's contents: telling the format, and checking the key on its curve."""
+"""One key from or to a file's contents, checked on its curve."""
 
-import codecs
-import importlib.util
-from collections.abc import Mapping
-from contextlib import suppress
 from typing import TypeGuard
 
-from .. import _native, reference
-from .._base.names import weierstrass_curves
+from .. import reference
+from .._base import names
 from .._base.parameters import CUSTOM
-from .._base.status import Cause, describe
-from .._data.columns import Kind
-from .._data.operands import read
-from . import cfrg, jwk, openssh
+from . import armour, cfrg, formats, oids
 from .curve import KeyCurve, WeierstrassKeyCurve
+from .single import single
 from .stored_key import Parameters, StoredKey, UnknownCurve
 
-_LIBRARIES = ("Cryptodome", "pyasn1", "pyasn1_modules")
+
+def identify(data: object, password: object = None) -> tuple[str, str | None]:
+    """The name of a key file's curve, and for SM9 the key's kind. The key is not checked."""
+    stored = formats.read(data, password, private=None)
+    found = stored.curve
+    if isinstance(found, Parameters):
+        found = _name_of(found) or "a curve with other parameters"
+    elif isinstance(found, UnknownCurve):
+        found = f"the curve {found.oid}"
+    if found is None:
+        raise ValueError("the key does not say which curve it is on")
+    if found not in (*oids.CURVES, *oids.ALGORITHMS, "sm9"):
+        raise ValueError(f"the key is for {found}, which is none of the named curves")
+    return names.curve(found).name, stored.kind
 
 
 def load_private(curve: KeyCurve, data: object, password: object) -> bytes:
-    stored = _read(data, _password(password), private=True)
+    stored = formats.read(data, password, private=True)
     if not stored.is_private:
         raise ValueError("this is a public key, not a private one: load_public_key reads it")
     if not _is_weierstrass(curve):
@@ -38,7 +45,7 @@ def load_private(curve: KeyCurve, data: object, password: object) -> bytes:
 
 
 def load_public(curve: KeyCurve, data: object) -> bytes:
-    stored = _read(data, None, private=False)
+    stored = formats.read(data, None, private=False)
     if stored.is_private or stored.public is None:
         if stored.curve is not None:
             _check_curve(curve, stored)
@@ -50,28 +57,30 @@ def load_public(curve: KeyCurve, data: object) -> bytes:
 
 
 def dump_private(curve: KeyCurve, key: object, password: object) -> bytes:
-    _require_libraries()
-    from . import pkix
+    formats.require_libraries()
+    from . import encryption, pkix
 
-    secret, encoded_password = _single(key, curve._kinds.key), _password(password)
-    if encoded_password == b"":
-        raise ValueError("the password is empty: pass None for a key that is not encrypted")
+    secret, encoded_password = single(key, curve._kinds.key), formats.new_password(password)
     if _is_weierstrass(curve):
         point = _public_point(curve, secret)
     else:
         cfrg.public_key_of(curve, secret)  # which checks it
         point = b""
-    return pkix.write_private(_as_stored(curve), secret, point, encoded_password)
+    der = pkix.to_pkcs8(_as_stored(curve), secret, point)
+    if encoded_password is None:
+        return armour.pem(der, "PRIVATE KEY")
+    return armour.pem(encryption.sealed_with_aes(der, encoded_password), "ENCRYPTED PRIVATE KEY")
 
 
 def dump_public(curve: KeyCurve, key: object) -> bytes:
-    _require_libraries()
+    formats.require_libraries()
     from . import pkix
 
-    given = _single(key, curve._kinds.public_key)
-    if not _is_weierstrass(curve):
-        return pkix.write_public(_as_stored(curve), cfrg.public_key(curve, given))
-    return pkix.write_public(_as_stored(curve), _checked_point(curve, given))
+    given = single(key, curve._kinds.public_key)
+    point = (
+        _checked_point(curve, given) if _is_weierstrass(curve) else cfrg.public_key(curve, given)
+    )
+    return armour.pem(pkix.to_public_key_info(_as_stored(curve), point), "PUBLIC KEY")
 
 
 def _is_weierstrass(curve: KeyCurve) -> TypeGuard[WeierstrassKeyCurve]:
@@ -81,51 +90,6 @@ def _is_weierstrass(curve: KeyCurve) -> TypeGuard[WeierstrassKeyCurve]:
 def _parameters_of(curve: WeierstrassKeyCurve) -> reference.Curve:
     assert curve._domain.curve is not None
     return curve._domain.curve
-
-
-def _require_libraries() -> None:
-    if not all(map(importlib.util.find_spec, _LIBRARIES)):
-        raise ImportError('keys in PEM or DER need an extra: pip install "ecbatch[keys]"')
-
-
-def _read(data: object, password: bytes | None, *, private: bool) -> StoredKey:
-    if isinstance(data, Mapping):
-        return jwk.read(data)
-    if isinstance(data, str):
-        data = data.encode(errors="replace")
-    if not isinstance(data, bytes | bytearray | memoryview):
-        raise TypeError(
-            f"expected the contents of a key file as bytes or str, or a JWK as a dict, not"
-            f" {type(data).__name__}"
-        )
-    contents = bytes(data)
-    # PowerShell's > writes UTF-16, and Notepad may add a BOM.
-    is_wide = contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = contents.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-    if text.lstrip().startswith("{"):
-        return jwk.read(jwk.parse(text))
-    if "-----BEGIN " not in text and openssh.has_public_line(text):
-        return openssh.read_public(text)
-
-    _require_libraries()
-    from . import pkix
-
-    if "-----BEGIN " in text:
-        return pkix.read_pem(text, password, private=private)
-    return pkix.read_der(contents, password, private=private)
-
-
-def _password(password: object) -> bytes | None:
-    if password is None:
-        return None
-    if isinstance(password, bytes | bytearray):
-        return bytes(password)
-    if not isinstance(password, str):
-        raise TypeError(f"password must be bytes or str, not {type(password).__name__}")
-    # The codec's exception holds the password, so it must not become our context.
-    with suppress(UnicodeError):
-        return password.encode()
-    raise ValueError(describe(Cause.NOT_UNICODE, "password"))
 
 
 def _as_stored(curve: KeyCurve) -> str | Parameters:
@@ -139,7 +103,7 @@ def _as_stored(curve: KeyCurve) -> str | Parameters:
 
 def _name_of(given: Parameters) -> str | None:
     return next(
-        (known.name for known in weierstrass_curves() if _has_parameters(known, given)), None
+        (known.name for known in names.weierstrass_curves() if _has_parameters(known, given)), None
     )
 
 
@@ -178,18 +142,6 @@ def _has_parameters(curve: WeierstrassKeyCurve, given: Parameters) -> bool:
     ours = _parameters_of(curve)
     generators = (ours.encode_point(ours.generator, compressed) for compressed in (False, True))
     return any(given == (ours.p, ours.a, ours.b, generator, ours.n) for generator in generators)
-
-
-def _single(key: object, kind: Kind) -> bytes:
-    column = read(key, kind).on_host().as_bytes()
-    if len(column) != 1:
-        raise ValueError(f"a file holds one {kind.name}, not {len(column)}")
-    if column.causes is not None and column.causes[0]:
-        raise ValueError(describe(int(column.causes[0]), kind.name))
-    (value,) = _native.to_bytes(column.storage)
-    if len(value) not in kind.widths:
-        raise ValueError(f"the {kind.name} has {len(value)} bytes, not {kind.lengths}")
-    return value
 
 
 def _public_point(curve: WeierstrassKeyCurve, key: bytes) -> bytes:

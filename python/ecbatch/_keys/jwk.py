@@ -18,6 +18,7 @@ _CURVES = {
     "P-521": reference.P521,
     "secp256k1": reference.SECP256K1,
     # The rest have no registered name.
+    **dict.fromkeys(["P-256K", "SECP256K1"], reference.SECP256K1),  # in Azure Key Vault
     "SM2": reference.SM2,
     "P-192": reference.P192,
     "P-224": reference.P224,
@@ -44,7 +45,10 @@ def read(jwk: object) -> StoredKey:
         jwk = keys[0]
     if not isinstance(jwk, Mapping):
         raise ValueError("a JWK must be a JSON object")
-    kind, is_private = _text(jwk, "kty"), "d" in jwk
+    # Azure Key Vault has a JWK under "key", with nulls for what it lacks, and types such as EC-HSM.
+    if "kty" not in jwk and isinstance(inner := jwk.get("key"), Mapping):
+        jwk = inner
+    kind, is_private = _text(jwk, "kty").removesuffix("-HSM"), jwk.get("d") is not None
     if kind not in ("EC", "OKP"):
         return StoredKey(_OTHER_TYPES.get(kind, f"the key type {shown(kind)}"), is_private)
     name = _text(jwk, "crv")

@@ -29,6 +29,7 @@ class StoredKey:
     curve: StoredCurve
     is_private: bool
     # Of a Weierstrass curve: the integer, at whatever length it was written, and the point. Of
-    # the curves of RFC 8410: the two strings of bytes.
+    # the curves of RFC 8410: the two strings of bytes. Of SM9: the key, and the master public key.
     private: bytes = b""
     public: bytes | None = None
+    kind: str | None = None  # of a key of SM9
