@@ -49,7 +49,7 @@ add_curve(any384 AnyParameters<384> Ecdsa Mapping)
 add_suite(sm9 HEADER core/op/sm9/suite.hpp TYPES "sm9::Suite<Runner>"
           PROBES_HEADER testing/sm9_probes.hpp PROBES "sm9::Probes<Runner>")
 add_curve(any192 AnyParameters<192> Ecdsa)
-add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption)
+add_curve(sm2 Sm2Parameters Sm2 Mapping Encryption Exchange)
 add_curve(p256 P256Parameters Ecdsa Mapping)
 add_curve(secp256k1 Secp256k1Parameters Ecdsa Mapping Recovery Schnorr)
 add_curve(any256 AnyParameters<256> Ecdsa)

@@ -23,6 +23,7 @@ from . import (
     footprint,
     from_numpy,
     jobs,
+    key_infos,
     latency,
     limits,
     methods,
@@ -49,6 +50,7 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "methods": methods.measure,
     "footprint": footprint.measure,
     "reading": reading.measure,
+    "keys": key_infos.measure,
     "jobs": jobs.measure,
     "cluster": cluster.measure,
     "cpu": cpu.measure,
@@ -73,8 +75,8 @@ def _parser() -> argparse.ArgumentParser:
         type=ecbatch.curve,
         choices=(*MAIN_CURVES, *CFRG_CURVES),
         metavar="NAME",
-        help="default: sm2 p256 secp256k1, but sm2 alone in sizes, methods and reading; and in"
-        " cfrg, numpy and cpu, x25519 x448 ed25519 ed448",
+        help="default: sm2 p256 secp256k1, but sm2 alone in sizes, methods, reading and keys;"
+        " and in cfrg, numpy and cpu, x25519 x448 ed25519 ed448",
     )
     parser.add_argument(
         "--rows",

@@ -34,6 +34,7 @@ enum class Fault : u8 {
   kNotUnicode,
   kNotBase64 = 22,
   kAmbiguous,
+  kOtherCurve = 27,
 };
 
 // Text is UTF-8, and integers are little-endian.

@@ -46,6 +46,7 @@ const char* name_of(Fault value) {
     case Fault::kNotUnicode: return "NOT_UNICODE";
     case Fault::kNotBase64: return "NOT_BASE64";
     case Fault::kAmbiguous: return "AMBIGUOUS";
+    case Fault::kOtherCurve: return "OTHER_CURVE";
   }
   return nullptr;
 }

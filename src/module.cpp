@@ -20,6 +20,7 @@
 #include "gpu_arrays.hpp"
 #include "rows.hpp"
 #include "runtime/memory.hpp"
+#include "structures.hpp"
 #include "test_build.hpp"
 
 namespace ecbatch::python {
@@ -203,6 +204,8 @@ PYBIND11_MODULE(_native, module) {
   define_rows(module);
   module.def("split_ciphertexts", split_ciphertexts);
   module.def("join_ciphertexts", join_ciphertexts);
+  module.def("extract_keys", extract_keys);
+  module.def("mend_signatures", mend_signatures);
   if (define_test_hooks != nullptr) define_test_hooks(module);
 }
 

@@ -110,6 +110,9 @@ SM2_CALLS = [
     Call("encrypt", "peers messages unsafe_nonces=other_secrets"),
     Call("encrypt", "peers messages", {"encoding": "der"}, on_gpu=False),
     Call("decrypt", "secrets ciphertexts"),
+    Call("exchange_start", "count"),
+    Call("exchange_finish", "secrets peers other_secrets base", {"initiator": True}),
+    Call("exchange_finish", "one_secret base other_secrets peers own_id=tag", {"initiator": False}),
 ]
 ECDSA_CALLS = [
     Call("sign", "secrets messages", {"hash": name, "deterministic": True, "low_s": True})
@@ -220,11 +223,14 @@ UNCHECKED = {
         [
             *("verify", "verify_digest", "schnorr_verify", "explain", "recover"),
             *("is_valid_point", "ethereum_addresses", "signatures_to_der", "signatures_from_der"),
-            *("load_public_key", "dump_public_key"),
+            *("load_public_key", "load_public_keys", "dump_public_key", "schnorr_explain"),
         ],
         "its operands are public",
     ),
-    **dict.fromkeys(["load_private_key", "dump_private_key"], "key files are handled in Python"),
+    **dict.fromkeys(
+        ["load_private_key", "dump_private_key", "load_key", "load_master_public", "dump_key"],
+        "key files are handled in Python",
+    ),
     **dict.fromkeys(["clear_caches", "curve", "info"], "it takes no rows"),
     **dict.fromkeys(["to_device", "to_arrow"], "it only copies"),
     "to_ints": "Python's ints are not constant time",

@@ -65,6 +65,8 @@ def ciphertext() -> Iterator[bytes]:
     """The first byte picks the format."""
     for choice, length in itertools.product(range(4), (95, 96, 97, 98, 300)):
         yield bytes([choice]) + b"\4" * length
+    for choice, length in itertools.product((0x41, 0x43), (65, 66, 98)):
+        yield bytes([choice]) + b"\2" * length
     for value, length in itertools.product((0, 0x80, 2**248 - 1, 2**255, 2**256), (0, 1, 128, 256)):
         fields = _integer(value) + _integer(1) + _element(4, bytes(32)) + _element(4, bytes(length))
         yield b"\4" + _element(0x30, fields)
@@ -145,3 +147,22 @@ def arrow() -> Iterator[bytes]:
     """An input is a series of choices, and is also tried as a format string."""
     yield from noise()
     yield from (b"w:32", b"+w:2147483647", b"w:2147483648", b"w:-1", b"w:", b"vu", b"_pli128")
+
+
+def key_info() -> Iterator[bytes]:
+    """The first byte picks text or DER."""
+    point = element(3, b"\0" + P256.encode_point(P256.generator, True))
+    field = element(0x30, bytes.fromhex("06072a8648ce3d0101") + _integer(P256.p))
+    equation = b"".join(element(4, value.to_bytes(32, "big")) for value in (P256.a, P256.b))
+    base = element(4, P256.encode_point(P256.generator, True)) + _integer(P256.n)
+    explicit = _integer(1) + field + element(0x30, equation + b"\3\2\0\0") + base + _integer(1)
+    for curve in bytes.fromhex("06082a8648ce3d030107"), element(0x30, explicit):
+        info = _element(0x30, element(0x30, bytes.fromhex("06072a8648ce3d0201") + curve) + point)
+        fields = _integer(1) + b"\x30\0" * 4 + info
+        signed = (_element(0x30, version + fields) for version in (b"", b"\xa0\3\2\1\2"))
+        for der in info, *(_element(0x30, each + b"\x30\0\3\1\0") for each in signed):
+            yield from (b"\1" + der, b"\1" + der + b"\0", b"\0" + b64encode(der))
+            yield b"\0\\x" + der.hex().encode()
+            for label, end in (b"PUBLIC KEY", b"\n"), (b"CERTIFICATE", b"\\n"):
+                lines = b"-----BEGIN %s-----" % label, b64encode(der), b"-----END %s-----" % label
+                yield b"\0" + end.join(lines)

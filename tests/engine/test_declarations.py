@@ -51,7 +51,10 @@ def test_every_batch_call_names_an_operation_that_has_its_operands(owner):
     assert calls
     for call in calls:
         assert inspect.signature(call).return_annotation != "Any"
-        if call.__name__ not in ("generate_keys", "explain"):
+        if (
+            call.__name__ not in ("generate_keys", "explain", "schnorr_explain")
+            and call != sm2.exchange_start
+        ):
             parameters = inspect.signature(call).parameters.values()
             operands = [p.name for p in parameters if p.annotation in ("object", "In[Any, B]")]
             assert list(row_call(call, "").operands) == [

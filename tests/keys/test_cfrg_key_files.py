@@ -202,8 +202,8 @@ def test_keys_of_the_wrong_length(pair):
 
 def test_damaged_structures(pair):
     assert pair.curve.load_public_key(pair.info(pair.public, DerNull())) == pair.public
-    even = pair.info(bytes(pair.width))
-    one_bit_short = even[: -pair.width - 1] + b"\1" + even[-pair.width :]
+    odd = pair.info(b"\1" * pair.width)
+    one_bit_short = odd[: -pair.width - 1] + b"\1" + odd[-pair.width :]
     for data in (pair.info(pair.public, DerObjectId(pair.oid)), one_bit_short):
         with pytest.raises(ValueError, match="PUBLIC KEY block is damaged"):
             pair.curve.load_public_key(armoured(data, "PUBLIC KEY"))
@@ -266,7 +266,7 @@ def test_openssh_keys_of_cryptography():
         (
             pair.curve.load_public_key,
             other.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH),
-            "ecdsa-sha2-nistp256 in OpenSSH's format",
+            "for p256, not ed25519",
         ),
         (pair.curve.load_public_key, private, "no PUBLIC KEY or CERTIFICATE block, but OPENSSH"),
         (pair.curve.load_private_key, line, "load_public_key reads it"),
@@ -290,16 +290,12 @@ def test_an_encrypted_key_of_ssh_keygen(ssh_keygen):
         curve.load_private_key(private, "another")
 
 
-def test_the_advice_for_ecdsa_keys_of_ssh_keygen_works(ssh_keygen):
+def test_an_ecdsa_key_of_ssh_keygen(ssh_keygen):
     curve = ecbatch.p256
     private, public, _ = ssh_keygen("-t", "ecdsa", "-N", "")
-    with pytest.raises(ValueError, match="ssh-keygen -e -m PKCS8 converts it"):
-        curve.load_public_key(public)
-    with pytest.raises(ValueError, match="ssh-keygen -p -m PKCS8 converts it"):
-        curve.load_private_key(private)
     point = curve.load_public_key(ssh_keygen("-e", "-m", "PKCS8", file="id.pub")[-1])
-    converted, *_ = ssh_keygen("-p", "-m", "PKCS8", "-P", "", "-N", "")
-    assert curve.public_keys(curve.load_private_key(converted)).tobytes() == point
+    assert curve.load_public_key(public) == point
+    assert curve.public_keys(curve.load_private_key(private)).tobytes() == point
 
 
 def test_damage_never_gives_another_key_or_shows_the_secret():

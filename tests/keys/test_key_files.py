@@ -376,10 +376,6 @@ def test_files_that_are_not_keys():
             p256.load_private_key(data)
     with pytest.raises(ValueError, match="not valid JSON"):
         p256.load_private_key('{"kty": ')
-    peer = ec.generate_private_key(ec.SECP256R1())
-    form = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH
-    with pytest.raises(ValueError, match="OpenSSH's format"):
-        p256.load_private_key(peer.private_bytes(*form, serialization.NoEncryption()))
 
 
 def test_wrong_arguments(tmp_path):
@@ -434,7 +430,7 @@ def test_damage_never_gives_another_key_or_shows_the_secret():
         try:
             assert call(*arguments) == pack(SECRET)
         except ValueError as error:
-            assert (type(error), error.__cause__, error.__context__) == (ValueError, None, None)
+            assert (error.__cause__, error.__context__) == (None, None)
             return "".join(traceback.format_exception(error)).lower()
         return ""
 
@@ -458,7 +454,7 @@ def test_the_libraries_are_imported_only_for_pem_and_der():
     code = f"""
 import sys, ecbatch
 assert ecbatch.p256.load_public_key({jwk(p256, 5)!r})
-assert not {{"Cryptodome", "pyasn1", "pyasn1_modules"}} & set(sys.modules)
+assert not {{"asn1crypto", "bcrypt", "cryptography"}} & set(sys.modules)
 sys.modules[sys.argv[1]] = None
 for call in (ecbatch.p256.load_public_key, ecbatch.p256.dump_private_key):
     try:
@@ -466,6 +462,6 @@ for call in (ecbatch.p256.load_public_key, ecbatch.p256.dump_private_key):
     except ImportError as error:
         print(error)
 """
-    for library in ("Cryptodome", "pyasn1", "pyasn1_modules"):
+    for library in ("asn1crypto", "bcrypt", "cryptography"):
         done = run_python(code, library)
         assert done.stdout.count('pip install "ecbatch[keys]"') == 2, done.stderr

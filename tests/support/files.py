@@ -18,7 +18,7 @@ from ecbatch._cli.command import main
 
 pa = pytest.importorskip("pyarrow")
 pq = pytest.importorskip("pyarrow.parquet")
-pytest.importorskip("Cryptodome")
+pytest.importorskip("asn1crypto")
 
 KEY = bytes(range(1, 33))
 NAMES = ["public_key", "message", "signature"]

@@ -96,8 +96,29 @@ namespace {
 
 }  // namespace
 
+// The parts must be those of the same ciphertext with 04, and a y of zeros.
+bool check_compressed(Input input, Layout layout) {
+  const auto parts = ciphertext::read(input, {layout, true, true});
+  const u8 first = input.empty() ? 0 : input[0];
+  const bool is_compressed = (first == 2 || first == 3) && input.size() > kWidth;
+  Bytes whole(input.begin(), input.end());
+  if (is_compressed) {
+    whole[0] = 4;
+    whole.insert(whole.begin() + 1 + kWidth, kWidth, 0);
+  }
+  const Bytes expected = from_raw(whole, {layout, true});
+  REQUIRE(parts.has_value() == !expected.empty());
+  if (!parts) return false;
+  Bytes found(3 * kWidth);
+  ciphertext::write_fixed_parts(found.data(), *parts);
+  found.insert(found.end(), parts->c2.begin(), parts->c2.end());
+  REQUIRE(found == expected && parts->parity_prefix == (is_compressed ? first : 0));
+  return true;
+}
+
 bool check(Input input) {
   const u8 choice = take(input);
+  if (choice / 4 == 0x10) return check_compressed(input, Layout(choice % 4 / 2));
   const Layout der = choice >= 0x80 ? Layout::kSm9Der : Layout::kDer;
   const Format format{choice >= 4 ? der : Layout(choice / 2), choice % 2 == 1};
   const Bytes expected = choice >= 0x80 ? from_sm9_der(input)

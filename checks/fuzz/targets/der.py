@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from asn1crypto import core, parser
 from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 
 from ecbatch.reference import der
@@ -25,6 +26,17 @@ def _framed(data: bytes) -> bytes:
     return element(0x30, body[:255])
 
 
+def _however_padded(data: bytes) -> tuple[int, int]:
+    """By asn1crypto, which also reads BER, so the headers must be those that it would write."""
+    body = parser.parse(data, strict=True)[4]
+    r = parser.parse(body)[4]
+    s = parser.parse(body[parser.peek(body) :], strict=True)[4]
+    integers = b"".join(parser.emit(0, 0, core.Integer.tag, each) for each in (r, s))
+    if not r or not s or data != parser.emit(0, 1, core.Sequence.tag, integers):
+        raise ValueError("these are not two integers")
+    return int.from_bytes(r, "big"), int.from_bytes(s, "big")
+
+
 def check(data: bytes) -> bool:
     data = _framed(data)
     pair = _decoded(decode_dss_signature, data)
@@ -32,7 +44,13 @@ def check(data: bytes) -> bool:
     if pair is not None:
         assert der.encode_signature(*pair) == data
 
+    padded = _decoded(_however_padded, data)
     for curve in SIGNERS:
+        raw, ok = curve.signatures_from_der([data, b"\1"], False, errors="mask", device="cpu")
+        assert ok.tolist() == [bool(padded and all(0 < each < curve.n for each in padded)), False]
+        if ok[0]:
+            assert tuple(int.from_bytes(half, "big") for half in raw[0].reshape(2, -1)) == padded
+
         good = pair is not None and all(0 < value < curve.n for value in pair)
         # A row of another length follows, which a read past the first would reach.
         raw, ok = curve.signatures_from_der([data, b"\1"], errors="mask", device="cpu")

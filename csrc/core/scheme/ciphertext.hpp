@@ -5,12 +5,7 @@
 // Ciphertexts are public, so this branches freely. It runs on the host.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <optional>
-#include <span>
-
-#include "core/base.hpp"
+#include "core/scheme/elements.hpp"
 
 namespace ecbatch::ciphertext {
 
@@ -18,55 +13,27 @@ enum class Layout : u8 { kC1C3C2, kC1C2C3, kDer, kSm9Der };
 
 struct Format {
   Layout layout;
-  bool prefix;  // whether 04 precedes C1, unless in DER
+  bool prefix;              // whether 04 precedes C1, unless in DER
+  bool compressed = false;  // whether reading also takes 02 or 03 there, and then x alone
 };
 
-using Bytes = std::span<const u8>;
+using elements::Bytes;
 
 constexpr std::size_t kWidth = 32;  // of x, y and C3
 
 // x and y may lack their leading zeros.
 struct Parts {
   Bytes x, y, c3, c2;
+  u8 parity_prefix = 0;  // 02 or 03 if there is no y
 };
 
 namespace detail {
 
-constexpr u8 kInteger = 0x02, kOctetString = 0x04, kSequence = 0x30;
+using namespace elements;
 
 // All of SM9's sequence before x: the INTEGER, then the BIT STRING's header, its count of unused
 // bits and the point's prefix.
-constexpr u8 kSm9Start[] = {kInteger, 1, 0, 0x03, 2 + 2 * kWidth, 0, 4};
-
-// Of the long form, after its first byte.
-inline std::size_t length_bytes(std::size_t length) {
-  return length < 0x80 ? 0 : (std::size_t(std::bit_width(length)) + 7) / 8;
-}
-
-inline std::size_t element_size(std::size_t length) { return 2 + length_bytes(length) + length; }
-
-// Takes an element off the front of `rest`, and gives its content.
-inline std::optional<Bytes> take_element(Bytes& rest, u8 tag) {
-  if (rest.size() < 2 || rest[0] != tag) return {};
-  const std::size_t count = rest[1] < 0x80 ? 0 : rest[1] - 0x80;
-  if (rest[1] == 0x80 || count > 8 || rest.size() < 2 + count) return {};
-  std::size_t length = count == 0 ? rest[1] : 0;
-  for (const u8 byte : rest.subspan(2, count)) length = length << 8 | byte;
-  if (count != length_bytes(length) || length > rest.size() - 2 - count) return {};
-  const Bytes content = rest.subspan(2 + count, length);
-  rest = rest.subspan(2 + count + length);
-  return content;
-}
-
-inline Bytes without_leading_zeros(Bytes value) {
-  while (!value.empty() && value[0] == 0) value = value.subspan(1);
-  return value;
-}
-
-// Of an integer with no leading zero. Its top bit is a sign, and even zero has a byte.
-inline std::size_t integer_length(Bytes value) {
-  return value.size() + (value.empty() || value[0] >= 0x80 ? 1 : 0);
-}
+constexpr u8 kSm9Start[] = {kInteger, 1, 0, kBitString, 2 + 2 * kWidth, 0, 4};
 
 inline std::optional<Bytes> take_coordinate(Bytes& rest) {
   const auto content = take_element(rest, kInteger);
@@ -112,31 +79,21 @@ inline std::size_t sequence_length(const Parts& parts, Layout layout) {
          element_size(integer_length(without_leading_zeros(parts.y))) + strings;
 }
 
-// These return the end of what they wrote.
-
-inline u8* write_padded(u8* to, Bytes bytes, std::size_t length) {
-  return std::ranges::copy(bytes, std::fill_n(to, length - bytes.size(), 0)).out;
-}
-
-inline u8* write_header(u8* to, u8 tag, std::size_t length) {
-  const std::size_t count = length_bytes(length);
-  *to++ = tag;
-  *to++ = u8(count == 0 ? length : 0x80 + count);
-  for (std::size_t i = count; i-- > 0;) *to++ = u8(length >> 8 * i);
-  return to;
-}
-
 }  // namespace detail
 
 // Nothing, unless `whole` is exactly one ciphertext, and in DER its only encoding. C2 is not empty.
 inline std::optional<Parts> read(Bytes whole, Format format) {
   if (detail::is_der(format.layout)) return detail::read_der(whole, format.layout);
-  if (whole.size() <= 3 * kWidth + format.prefix || (format.prefix && whole[0] != 4)) return {};
-  const Bytes c1 = whole.subspan(format.prefix), rest = c1.subspan(2 * kWidth);
-  const Bytes x = c1.first(kWidth), y = c1.subspan(kWidth, kWidth);
+  const u8 first = format.prefix && !whole.empty() ? whole[0] : 4;
+  const u8 parity = format.compressed && (first == 2 || first == 3) ? first : 0;
+  const std::size_t y_width = parity != 0 ? 0 : kWidth;
+  if (whole.size() <= format.prefix + 2 * kWidth + y_width || (first != 4 && parity == 0))
+    return {};
+  const Bytes c1 = whole.subspan(format.prefix), rest = c1.subspan(kWidth + y_width);
+  const Bytes x = c1.first(kWidth), y = c1.subspan(kWidth, y_width);
   if (format.layout == Layout::kC1C3C2)
-    return Parts{x, y, rest.first(kWidth), rest.subspan(kWidth)};
-  return Parts{x, y, rest.last(kWidth), rest.first(rest.size() - kWidth)};
+    return Parts{x, y, rest.first(kWidth), rest.subspan(kWidth), parity};
+  return Parts{x, y, rest.last(kWidth), rest.first(rest.size() - kWidth), parity};
 }
 
 inline std::size_t size(const Parts& parts, Format format) {

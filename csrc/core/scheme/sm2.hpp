@@ -28,18 +28,31 @@ struct Sm2 {
     return n - Int{{1}};
   }
 
-  // A hasher that has taken Z, and is ready for the message.
+  template <class C>
+  static Domain<typename C::Int> domain_of(const C& curve) {
+    return {curve.fp.decode(curve.a), curve.fp.decode(curve.b), curve.coordinates(curve.generator)};
+  }
+
+  // Z
   template <class Int, class Bytes>
-  EC_INLINE static Hasher<Sm3> start_digest(const Domain<Int>& domain, const Bytes& user_id,
-                                            const Coordinates<Int>& public_key) {
+  EC_INLINE static Words<8> identity_hash(const Domain<Int>& domain, const Bytes& user_id,
+                                          const Coordinates<Int>& public_key) {
     Hasher z(Sm3::hash());
     z.put(u32(8 * user_id.size), 2);
     z.put_few_bytes(user_id);
     z.put_words(joined(words_of(domain.a), words_of(domain.b)));
     z.put_words(joined(words_of(domain.generator.x), words_of(domain.generator.y)));
     z.put_words(joined(words_of(public_key.x), words_of(public_key.y)));
+    return z.template finish<8>();
+  }
+
+  // A hasher that has taken Z, and is ready for the message.
+  template <class Int, class Bytes>
+  EC_INLINE static Hasher<Sm3> start_digest(const Domain<Int>& domain, const Bytes& user_id,
+                                            const Coordinates<Int>& public_key) {
+    const Words<8> z = identity_hash(domain, user_id, public_key);
     Hasher hasher(Sm3::hash());
-    hasher.put_words(z.template finish<8>());
+    hasher.put_words(z);
     return hasher;
   }
 

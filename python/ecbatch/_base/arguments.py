@@ -35,6 +35,10 @@ def bounded(name: str, value: Any, least: int, most: int) -> int:
     return number
 
 
+def secret_length(length: int) -> int:
+    return bounded("length", length, 1, 1 << 16)
+
+
 def count_of(what: str, n: int) -> int:
     number = operator.index(n)
     if number < 0:

@@ -43,6 +43,7 @@ class Cause(IntEnum):
     CHANGED = 25
     # Only _engine/encryption.py gives this.
     UNEXPECTED_LENGTH = 26
+    OTHER_CURVE = 27  # as in src/decoding.hpp
 
 
 _TEXTS = {
@@ -74,6 +75,7 @@ _TEXTS = {
     Cause.FILLER: "is all 0xFF, which is what errors='mask' puts in a bad row",
     Cause.CHANGED: "changed while it was being signed",
     Cause.UNEXPECTED_LENGTH: "does not hold a message of the expected length",
+    Cause.OTHER_CURVE: "is for another curve or algorithm",
 }
 
 
@@ -89,6 +91,8 @@ def describe(cause: int, name: str) -> str:
     """`name` is that of one value of the operand, as "public key"."""
     if name.endswith("identity") and cause == Cause.NO_INVERSE:
         return f"the {name} has no private key under this master key"
+    if name == "peer's point" and cause == Cause.NO_KEY:
+        return f"the {name} gives infinity as the shared point"
     return f"the {name} {_TEXTS[Cause(cause)]}"
 
 

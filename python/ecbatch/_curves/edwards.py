@@ -15,7 +15,7 @@ from .._ops import edwards as ops
 from .._ops.calls import performs
 from .._ops.options import Options
 from .cfrg import CfrgCurve
-from .signing import Diagnosis, diagnosis
+from .signing import Diagnosis, by_row, diagnosis
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -101,6 +101,27 @@ class EdwardsCurve(CfrgCurve):
             signatures=signatures,
             context=context,
         )
+
+    def explain(
+        self,
+        public_keys: object,
+        messages: object,
+        signatures: object,
+        *,
+        context: object = b"",
+        prehash: bool = False,
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> dict[int, str]:
+        """For each row that `verify` refuses, a convention that it would pass under, or its fault.
+
+        The wording may change. A row that would pass under another convention is still not valid.
+        """
+        run = {"device": device, "threads": threads, "progress": progress}
+        operands = {"public_keys": public_keys, "messages": messages, "signatures": signatures}
+        options = Options(prehash=prehash)
+        return by_row(*diagnosis(self, ops.VERIFY, options, run, **operands, context=context))
 
     @overload
     def fpmul(self, scalars: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...

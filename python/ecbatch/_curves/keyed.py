@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, overload
 
@@ -15,8 +16,9 @@ from .._base.arguments import (
 from .._base.domain import Domain
 from .._base.names import curve
 from .._data.kinds import CfrgKinds, Kinds
-from .._data.types import Bools, Bytes, Run
+from .._data.types import B, Bools, Bytes, In, R, Run, Values
 from .._engine.execution import Execution
+from .._keys.batch import keys_of
 from .._ops import weierstrass
 from .._ops.calls import performs
 from .._ops.options import NO_OPTIONS
@@ -45,7 +47,7 @@ class KeyedCurve(Named):
     __slots__ = ("_domain", "_kinds")
     _domain: Domain
     _kinds: Kinds | CfrgKinds
-    _operations: ModuleType  # that declares GENERATE_KEYS and DERIVE_PUBLIC_KEYS
+    _operations: ModuleType  # that declares GENERATE_KEYS, DERIVE_PUBLIC_KEYS and LOAD_PUBLIC_KEYS
 
     @overload
     def generate_keys(self, n: int, *, errors: Raise = ..., **more: Unpack[Run]) -> Bytes: ...
@@ -72,8 +74,36 @@ class KeyedCurve(Named):
             self._operations.GENERATE_KEYS, self._domain, NO_OPTIONS, count_of("keys", n)
         )
 
+    @overload
+    def load_public_keys(
+        self, rows: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> R: ...
+    @overload
+    def load_public_keys(
+        self, rows: In[R, B], *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[R, B]: ...
+    @performs(weierstrass.LOAD_PUBLIC_KEYS)
+    def load_public_keys(
+        self,
+        rows: object,
+        *,
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Values:
+        """The key of each SubjectPublicKeyInfo or certificate, in the form of `public_keys`.
+
+        A row is DER, or its text in PEM, base64 or hex. A key that is for another curve, or is not
+        valid on this one, is a bad row. A certificate is not verified.
+        """
+        execution = Execution(device, threads, progress, errors)
+        with execution.job(self._operations.LOAD_PUBLIC_KEYS, self._domain, rows=rows) as job:
+            keys = keys_of(self._domain, job.columns[0].on_host(), execution.threads)
+            return execution.result_of(replace(job, operands=(keys,)))
+
     def load_private_key(self: Any, data: object, password: str | bytes | None = None) -> bytes:
-        """The key in PEM or DER (PKCS#8 or SEC 1), in a JWK, or for ed25519 in OpenSSH's format.
+        """The key in PEM or DER (PKCS#8, SEC 1 or PKCS#12), in a JWK, or in OpenSSH's format.
 
         It must be valid on this curve.
         """
@@ -84,8 +114,8 @@ class KeyedCurve(Named):
     def load_public_key(self: Any, data: object) -> bytes:
         """The key in PEM or DER (a SubjectPublicKeyInfo or a certificate), a JWK or an SSH line.
 
-        It must be valid on this curve, and comes in the form of `public_keys`. An SSH line is for
-        ed25519. A certificate is not verified.
+        It must be valid on this curve, and comes in the form of `public_keys`. A certificate is
+        not verified.
         """
         from .._keys.files import load_public
 

@@ -11,11 +11,13 @@ from .._base.arguments import (
     Raise,
 )
 from .._data.types import B, In, R, Run, Values
-from .._engine.execution import Execution
+from .._engine.diagnosis import warn_of_header_bytes
+from .._engine.execution import Execution, rows_are_apart
 from .._ops import secp256k1 as ops
 from .._ops.calls import performs
-from .._ops.options import Options
+from .._ops.options import NO_OPTIONS, Options
 from .ecdsa import EcdsaCurve, Signing
+from .signing import Diagnosis, by_row, diagnosis
 from .weierstrass import WeierstrassCurve
 
 if TYPE_CHECKING:
@@ -98,14 +100,18 @@ class Secp256k1Curve(EcdsaCurve):
     ) -> Values:
         """The public key under which each signature is valid, as x||y. A high s is accepted.
 
-        `v` is the signature's 65th byte, or else a column of integers: 0 to 3, 27 or 28, or 35 and
-        more as in EIP-155. Half of all r||s give some key, so compare it with the expected one.
+        `v` is the signature's 65th byte, or else a column of integers: 0 to 3, 27 to 34 as in
+        Bitcoin, or 35 and more as in EIP-155. Half of all r||s give some key, so compare it with
+        the expected one.
         """
         execution = Execution(device, threads, progress, errors)
         operation = ops.RECOVER if v is None else ops.RECOVER_WITH_V_APART
-        return execution.values(
+        with execution.job(
             operation, self._domain, Options(hash), digests=digests, signatures=signatures, v=v
-        )
+        ) as job:
+            if v is None and not rows_are_apart():
+                warn_of_header_bytes(job.columns[1])
+            return execution.result_of(job)
 
     @overload
     def ethereum_addresses(
@@ -191,3 +197,23 @@ class Secp256k1Curve(EcdsaCurve):
             messages=messages,
             signatures=signatures,
         )
+
+    def schnorr_explain(
+        self,
+        x_only_keys: object,
+        messages: object,
+        signatures: object,
+        *,
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> dict[int, str]:
+        """As `explain`, for the rows that `schnorr_verify` refuses."""
+        run = {"device": device, "threads": threads, "progress": progress}
+        return by_row(*self._schnorr_diagnose(x_only_keys, messages, signatures, **run))
+
+    def _schnorr_diagnose(
+        self, x_only_keys: object, messages: object, signatures: object, **run: Any
+    ) -> Diagnosis:
+        operands = {"x_only_keys": x_only_keys, "messages": messages, "signatures": signatures}
+        return diagnosis(self, ops.SCHNORR_VERIFY, NO_OPTIONS, run, **operands)

@@ -1,4 +1,4 @@
-"""The calls of SM2: signatures and encryption."""
+"""The calls of SM2: signatures, encryption and key exchange."""
 
 from __future__ import annotations
 
@@ -13,15 +13,18 @@ from .._base.arguments import (
     SignatureEncoding,
     Sm2Encoding,
     is_der,
+    secret_length,
 )
+from .._base.status import check_errors_option
 from .._data.kinds import DEFAULT_USER_ID
-from .._data.types import B, Bools, In, R, Run, Values, Varying
+from .._data.types import B, Bools, Bytes, In, Parts, R, Run, Values, Varying
 from .._engine import encryption
 from .._engine.execution import Execution
 from .._ops import signatures as ops
 from .._ops.calls import performs
 from .._ops.options import Options
-from .._ops.sm2 import DECRYPT, ENCRYPT
+from .._ops.sm2 import DECRYPT, ENCRYPT, EXCHANGE_FINISH
+from .._ops.weierstrass import GENERATE_KEYS
 from .._rows import ByteRows
 from .signing import Diagnosis, by_row, diagnosis, refuse_two_sources
 from .weierstrass import WeierstrassCurve
@@ -30,9 +33,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _LAYOUTS = {"c1c3c2": "c1c3c2", "c1c2c3": "c1c2c3", "der": "der"}
-_LAYOUT_ADVICE = (
-    ". If the key is right, try another layout: OpenSSL has encoding='der', and gmssl"
-    " encoding='c1c2c3', prefix=False"
+_FORMATS = encryption.Formats(
+    _LAYOUTS, "So the key is wrong, or the row is damaged", compressed=True
 )
 
 
@@ -51,6 +53,10 @@ class Decrypting(Run, total=False):
 
 class Encrypting(Decrypting, total=False):
     unsafe_nonces: object
+
+
+class Exchanging(Run, total=False):
+    length: int
 
 
 class Sm2Curve(WeierstrassCurve):
@@ -353,12 +359,105 @@ class Sm2Curve(WeierstrassCurve):
     ) -> Varying:
         """The messages, as ByteRows. Nothing is released of a row whose C3 does not match.
 
-        `encoding` and `prefix` are as for `encrypt`, and are never guessed.
+        `encoding` and `prefix` are as for `encrypt`, and are never guessed. After a prefix,
+        C1 may be compressed.
         """
         execution = Execution(device, threads, progress, errors)
         layout = encryption.layout_of(encoding, prefix, _LAYOUTS)
         with execution.job(DECRYPT, self._domain, keys=keys, ciphertexts=ciphertexts) as job:
-            return encryption.decrypt(execution, layout, job, _LAYOUT_ADVICE)
+            return encryption.decrypt(execution, layout, job, _FORMATS)
+
+    @overload
+    def exchange_start(
+        self, n: int, *, errors: Raise = ..., **more: Unpack[Run]
+    ) -> tuple[Bytes, Bytes]: ...
+    @overload
+    def exchange_start(
+        self, n: int, *, errors: Mask, **more: Unpack[Run]
+    ) -> tuple[tuple[Bytes, Bytes], Bools]: ...
+    @performs(GENERATE_KEYS)
+    def exchange_start(
+        self,
+        n: int,
+        *,
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Parts:
+        """(ephemeral_secrets, ephemeral_points) of GB/T 32918.3, for n exchanges on either side.
+
+        The points go to the peers.
+        """
+        check_errors_option(errors)
+        secrets = self.generate_keys(n, device=device, threads=threads)
+        points, ok = self.public_keys(
+            secrets, errors="mask", device=device, threads=threads, progress=progress
+        )
+        return ((secrets, points), ok) if errors == "mask" else (secrets, points)
+
+    @overload
+    def exchange_finish(
+        self,
+        keys: In[R, B],
+        peer_public_keys: In[R, B],
+        ephemeral_secrets: In[R, B],
+        peer_points: In[R, B],
+        *,
+        initiator: bool,
+        own_id: In[R, B] = ...,
+        peer_id: In[R, B] = ...,
+        errors: Raise = ...,
+        **more: Unpack[Exchanging],
+    ) -> tuple[R, R, R]: ...
+    @overload
+    def exchange_finish(
+        self,
+        keys: In[R, B],
+        peer_public_keys: In[R, B],
+        ephemeral_secrets: In[R, B],
+        peer_points: In[R, B],
+        *,
+        initiator: bool,
+        own_id: In[R, B] = ...,
+        peer_id: In[R, B] = ...,
+        errors: Mask,
+        **more: Unpack[Exchanging],
+    ) -> tuple[tuple[R, R, R], B]: ...
+    @performs(EXCHANGE_FINISH)
+    def exchange_finish(
+        self,
+        keys: object,
+        peer_public_keys: object,
+        ephemeral_secrets: object,
+        peer_points: object,
+        *,
+        initiator: bool,
+        own_id: object = DEFAULT_USER_ID,
+        peer_id: object = DEFAULT_USER_ID,
+        length: int = 16,
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Parts:
+        """(secrets, confirmations_to_send, confirmations_to_expect). One side is the `initiator`.
+
+        Each row needs an ephemeral secret of its own. Nothing shows that the peer has the same
+        secret until its confirmation has been compared, in constant time, with the expected one.
+        """
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(
+            EXCHANGE_FINISH,
+            self._domain,
+            Options(initiator=initiator, length=secret_length(length)),
+            keys=keys,
+            peer_public_keys=peer_public_keys,
+            ephemeral_secrets=ephemeral_secrets,
+            peer_points=peer_points,
+            own_id=own_id,
+            peer_id=peer_id,
+        )
 
     def _diagnose(
         self,

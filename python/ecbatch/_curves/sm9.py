@@ -16,6 +16,7 @@ from .._base.arguments import (
     check_flag,
     count_of,
     is_der,
+    secret_length,
 )
 from .._base.domain import SM9
 from .._data.types import B, Bools, Bytes, In, Parts, R, Run, Values, Varying
@@ -42,11 +43,11 @@ KeyKind = Literal[
     "encrypt",
 ]
 
-_LONGEST_SECRET = 1 << 16
 _LAYOUTS = {"c1c3c2": "c1c3c2", "raw": "c1c3c2", "der": "sm9_der"}
-_LAYOUT_ADVICE = (
-    ". If the key, its hid and the identity are right, try another layout: prefix=True, as gmalg"
-    " has it, or encoding='der'"
+_FORMATS = encryption.Formats(
+    _LAYOUTS,
+    "So the key, its hid or the identity is wrong, or the writer is one that ecbatch does not read:"
+    " GmSSL 3 makes C3 with HMAC, against the standard, and some encrypt with SM4",
 )
 
 
@@ -439,7 +440,7 @@ class Sm9(Named):
         """
         execution = Execution(device, threads, progress, errors)
         options, rows = (
-            _options(hid, length=_length(length)),
+            _options(hid, length=secret_length(length)),
             None if n is None else count_of("rows", n),
         )
         return execution.values(
@@ -492,7 +493,7 @@ class Sm9(Named):
         A single key that serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
-        options = Options(length=_length(length))
+        options = Options(length=secret_length(length))
         return execution.values(
             ops.DECAPSULATE, SM9, options, keys=keys, identities=identities, ciphertexts=ciphertexts
         )
@@ -623,7 +624,7 @@ class Sm9(Named):
             ciphertexts=ciphertexts,
             length=length,
         ) as job:
-            return encryption.decrypt(execution, layout, job, _LAYOUT_ADVICE)
+            return encryption.decrypt(execution, layout, job, _FORMATS)
 
     @overload
     def exchange_start(
@@ -736,7 +737,7 @@ class Sm9(Named):
         A single key that serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
-        options = _options(hid, initiator=initiator, length=_length(length))
+        options = _options(hid, initiator=initiator, length=secret_length(length))
         return execution.values(
             ops.EXCHANGE_FINISH,
             SM9,
@@ -780,10 +781,6 @@ class Sm9(Named):
 
 def _options(hid: int, **others: Any) -> Options:
     return Options(hid=bounded("hid", hid, 0, 255), **others)
-
-
-def _length(length: int) -> int:
-    return bounded("length", length, 1, _LONGEST_SECRET)
 
 
 def _require_length(length: object, unsafe_any_length: bool) -> None:

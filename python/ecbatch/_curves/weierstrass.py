@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, overload
 
-from .. import reference
+from .. import _native, reference
 from .._base import domain
 from .._base.arguments import (
     Errors,
     Mask,
     Method,
     Raise,
+    check_flag,
 )
 from .._data.kinds import Kinds
 from .._data.types import B, Bools, In, R, Run, Values, Varying
@@ -367,26 +369,36 @@ class WeierstrassCurve(KeyedCurve):
 
     @overload
     def signatures_from_der(
-        self, rows: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]
+        self, rows: In[R, B], strict: bool = ..., *, errors: Raise = ..., **more: Unpack[Run]
     ) -> R: ...
     @overload
     def signatures_from_der(
-        self, rows: In[R, B], *, errors: Mask, **more: Unpack[Run]
+        self, rows: In[R, B], strict: bool = ..., *, errors: Mask, **more: Unpack[Run]
     ) -> tuple[R, B]: ...
     @performs(FROM_DER)
     def signatures_from_der(
         self,
         rows: object,
+        strict: bool = True,
         *,
         errors: Errors = "raise",
         device: str | None = None,
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """Strict DER as r||s. A row is bad unless r and s are in [1, n)."""
+        """DER as r||s. A row is bad unless r and s are in [1, n).
+
+        With `strict=False`, an integer may have too many leading zeros, or lack that of its sign.
+        """
         execution = Execution(device, threads, progress, errors)
-        options = Options(der=True)
-        return execution.values(FROM_DER, self._domain, options, rows=rows)
+        check_flag("strict", strict)
+        with execution.job(FROM_DER, self._domain, Options(der=True), rows=rows) as job:
+            if strict:
+                return execution.result_of(job)
+            given = job.columns[0].on_host().as_bytes()
+            data, offsets = _native.mend_signatures(given.storage, execution.threads)
+            mended = replace(given, data=data, offsets=offsets)
+            return execution.result_of(replace(job, operands=(mended,)))
 
     def _multiplying(self, method: str, vartime: bool = False) -> Options:
         options = Options(vartime=vartime, method=method)

@@ -31,10 +31,17 @@ class Kind:
     mistakes: tuple[tuple[int, str], ...] = ()
     # A public integer below 2^64. An array of any integer dtype, even uint8, is a column of them.
     is_small_integer: bool = False
+    tells_length: bool = False  # whether a message gives a row's wrong length, and the right ones
+    if_not_hex: str = ""  # a word on the mistakes that give such text
 
     @property
     def lengths(self) -> str:
         return " or ".join(map(str, self.widths)) + " bytes"
+
+    def wrong_length(self, length: int) -> str:
+        """To follow the message that a row has one."""
+        told = f": it has {length} bytes, not {self.lengths}" * self.tells_length
+        return told + self.mistake(length)
 
     def mistake(self, length: int) -> str:
         """To follow a message about a row of that length."""

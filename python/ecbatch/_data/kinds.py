@@ -11,6 +11,10 @@ CIPHERTEXT = Kind("ciphertext", Reading.HEX)
 C1 = Kind("ciphertext's C1", Reading.HEX, (64,))
 C3 = Kind("ciphertext's C3", Reading.HEX, (32,))
 DEFAULT_USER_ID = b"1234567812345678"  # of SM2, by GM/T 0009
+# A SubjectPublicKeyInfo or a certificate, as DER or as text.
+KEY_INFO = Kind("public key", Reading.TEXT)
+
+_FOR_A_FILE = "load_private_key reads PEM and base64"
 
 
 def width_of(modulus: int) -> int:
@@ -25,7 +29,17 @@ class Kinds:
     def __init__(self, p: int, n: int) -> None:
         self.p_width, self.n_width = x, k = width_of(p), width_of(n)
         self.scalar = Kind("scalar", Reading.INTEGER, (k,), k)
-        self.key = Kind("private key", Reading.INTEGER, (k,), k)
+        lost_zeros = "if it has lost its leading zeros, pass it as an int, or as hex after 0x"
+        sign_byte = "if it starts with the 00 of Java's BigInteger, cut that, or put 0x first"
+        self.key = Kind(
+            "private key",
+            Reading.INTEGER,
+            (k,),
+            k,
+            mistakes=((k + 1, sign_byte), *((short, lost_zeros) for short in range(1, k))),
+            tells_length=True,
+            if_not_hex=f"it needs {2 * k} digits; {lost_zeros}; {_FOR_A_FILE}",
+        )
         self.nonce = Kind("nonce", Reading.INTEGER, (k,), k)
         # With coordinates of one byte, the compressed form would be as long as x||y.
         forms = (2 * x, 2 * x + 1, x + 1) if x > 1 else (2, 3)
@@ -45,7 +59,17 @@ class CfrgKinds:
 
     def __init__(self, width: int) -> None:
         self.width = width
-        self.key = Kind("private key", Reading.HEX, (width,))
+        with_public_key = (
+            "libsodium and Go put the public key after it, so pass only the seed, its first half"
+        )
+        self.key = Kind(
+            "private key",
+            Reading.HEX,
+            (width,),
+            mistakes=((2 * width, with_public_key),),
+            tells_length=True,
+            if_not_hex=f"it needs {2 * width} digits; {_FOR_A_FILE}",
+        )
         self.public_key = Kind("public key", Reading.HEX, (width,))
         self.signature = Kind("signature", Reading.HEX, (2 * width,))
         self.scalar = Kind("scalar", Reading.LITTLE_ENDIAN, (width,))

@@ -174,6 +174,9 @@ def _from_array(array: NDArray[Any], kind: Kind, threads: int | None) -> Column:
 
 def _check_form(dtype: np.dtype[Any], shape: tuple[int, ...], kind: Kind) -> None:
     """Raises unless an array is in the byte form or the limb form of the kind."""
+    # Only int64 is a column of integers. Another dtype could hold the limbs of one value.
+    may_be_column = len(shape) == 1 and dtype.kind in "iu" and kind.reading in _NUMBERS
+    as_integers = "; for an integer a row, pass int64, or array.tolist()" * may_be_column
     if dtype == np.uint8:
         if len(shape) == 2 and (not kind.widths or shape[1] in kind.widths):
             return
@@ -186,8 +189,12 @@ def _check_form(dtype: np.dtype[Any], shape: tuple[int, ...], kind: Kind) -> Non
         expected = f"a row of {limbs} limbs"
     else:
         forms = "uint8 (bytes) or uint32 (limbs)" if kind.integer_width else "uint8"
-        raise TypeError(f"{kind.name}: expected an array of {forms}, not {len(shape)}-D {dtype}")
-    raise ValueError(f"{kind.name}: the array has shape {shape}, and each needs {expected}")
+        raise TypeError(
+            f"{kind.name}: expected an array of {forms}, not {len(shape)}-D {dtype}{as_integers}"
+        )
+    raise ValueError(
+        f"{kind.name}: the array has shape {shape}, and each needs {expected}{as_integers}"
+    )
 
 
 def _from_integers(

@@ -15,7 +15,8 @@ _IN_G1, _IN_G2 = (G1_WIDTH, G1_WIDTH + 1), (G2_WIDTH, G2_WIDTH + 1)
 def _kind(name: str, widths: tuple[int, ...], others: dict[tuple[int, ...], str]) -> Kind:
     """`others` has the lengths of what is easily passed in its place."""
     mistakes = tuple((length, text) for lengths, text in others.items() for length in lengths)
-    return Kind(name, Reading.HEX, widths, mistakes=mistakes)
+    if_not_hex = "sm9.load_key reads PEM" if name.endswith("key") else ""
+    return Kind(name, Reading.HEX, widths, mistakes=mistakes, if_not_hex=if_not_hex)
 
 
 SCALAR = Kind("scalar", Reading.INTEGER, (WIDTH,))

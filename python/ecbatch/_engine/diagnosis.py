@@ -26,6 +26,23 @@ def warn_if_mistaken(job: Job, status: NDArray[np.uint8]) -> None:
         )
 
 
+def warn_of_header_bytes(signatures: AnyColumn) -> None:
+    """For r||s||v. Bitcoin's messages have v first, and nearly always give some other key."""
+    if not isinstance(signatures, Column) or signatures.offsets is not None:
+        return
+    rows = signatures.data
+    # The first row usually settles it.
+    if rows.shape[1] != 65 or not rows.size or not 27 <= rows[0, 0] <= 34:
+        return
+    usual_v = 0, 1, 2, 3, *range(27, 39)  # up to EIP-155's on Ethereum itself
+    if np.isin(rows[:, 0], range(27, 35)).all() and not np.isin(rows[:, 64], usual_v).all():
+        warn(
+            "every signature starts with a byte from 27 to 34, and recover reads r||s||v. If that"
+            " is Bitcoin's header byte, pass signatures[:, 1:] and v=signatures[:, 0]",
+            FormatWarning,
+        )
+
+
 def _is_hex_text(column: AnyColumn) -> bool:
     # The first row usually settles it, and spares the copy of a column that is on a GPU.
     if column.causes is not None or not _is_all_hex(column.take(np.zeros(1, np.intp))):
@@ -58,12 +75,18 @@ def _why_unreadable(job: Job, status: NDArray[np.uint8]) -> str | None:
 
 
 def fault_at(job: Job, status: NDArray[np.uint8], row: int) -> Fault:
-    """Of a bad row, with the mistake that the length of its faulty operand suggests, if any."""
+    """Of a bad row, with the mistake that the form of its faulty operand suggests, if any."""
     found = int(status[row])
-    column = job.operands[found >> CAUSE_BITS] if found & CAUSE_MASK == Cause.LENGTH else None
-    if column is None or not column.kind.mistakes:
-        return job.fault(found)
-    return job.fault(found, column.kind.mistake(column.length_of(row % len(column))))
+    column, cause = job.operands[found >> CAUSE_BITS], found & CAUSE_MASK
+    if column is not None and cause == Cause.LENGTH and column.kind.mistakes:
+        return job.fault(found, column.kind.wrong_length(column.length_of(row % len(column))))
+    return job.fault(
+        found, _if_not_hex(column) if column is not None and cause == Cause.NOT_HEX else ""
+    )
+
+
+def _if_not_hex(column: AnyColumn) -> str:
+    return column.kind.if_not_hex and f": {column.kind.if_not_hex}"
 
 
 def _may_have_wrong_lengths(column: AnyColumn) -> bool:
@@ -90,7 +113,7 @@ def _fault_of_first_row(job: Job, status: int) -> int | None:
 
 def _advice(job: Job, column: AnyColumn, cause: Cause) -> str:
     if cause >= Cause.NULL:
-        return ""
+        return _if_not_hex(column) if cause == Cause.NOT_HEX else ""
     row = _native.to_bytes(column.take(np.zeros(1, np.intp)).as_bytes().storage)[0]
     kind = column.kind
     if kind.name == "signature" and job.domain.curve is not None:

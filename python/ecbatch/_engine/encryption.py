@@ -1,7 +1,8 @@
 """Encryption by SM2 and SM9. The host splits and joins the parts that the devices work on."""
 
+import itertools
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +11,21 @@ from .. import _native
 from .._base.arguments import check_flag
 from .._base.errors import InvalidRowError, shown
 from .._base.status import Cause
-from .._data.columns import AnyColumn, Column
+from .._data.columns import AnyColumn, Column, GpuColumn
 from .._data.kinds import C1, C3
 from .._ops.job import Job
-from .._rows import ByteRows, byte_rows
+from .._rows import ByteRows, byte_rows, offsets_of
 from .execution import Execution
 
 Layout = tuple[_native.Layout, bool]
+
+
+class Formats(NamedTuple):
+    """The ciphertexts that a scheme reads."""
+
+    layouts: dict[str, str]  # the native name of each encoding
+    last_advice: str  # for when no row is good, and no layout fits the first
+    compressed: bool = False  # whether C1 may be so
 
 
 def layout_of(encoding: str, prefix: bool, layouts: dict[str, str]) -> Layout:
@@ -40,28 +49,84 @@ def encrypt(execution: Execution, layout: Layout, job: Job) -> Any:
     return execution.rewritten(replace(job, operands=operands), joined)
 
 
-def decrypt(execution: Execution, layout: Layout, job: Job, advice: str) -> Any:
-    """The job's second operand is whole ciphertexts. `advice` is for when none of them is good."""
+def decrypt(execution: Execution, layout: Layout, job: Job, formats: Formats) -> Any:
+    """The job's second operand is whole ciphertexts."""
+    try:
+        split = _split(layout, job, formats, execution.threads)
+        return execution.rewritten(split, lambda _, messages: messages)
+    except InvalidRowError as error:
+        row, causes = error.rows[0], job.columns[1].causes
+        if error.operand != "ciphertexts" or (causes is not None and causes[row % len(causes)]):
+            raise
+        if isinstance(job.operands[0], GpuColumn):  # Its keys are not copied to the host for this.
+            advice = "If the key is right, try another encoding or prefix"
+        elif fitting := _fitting_layout(layout, job, row, formats):
+            advice = f"It would decrypt with {fitting}"
+        elif len(error.rows) == job.rows:
+            advice = f"No other layout fits. {formats.last_advice}"
+        else:
+            raise
+        error.args = (f"{error}. {advice}",)
+        raise
+
+
+def _split(layout: Layout, job: Job, formats: Formats, threads: int) -> Job:
     key, ciphertexts, _, _, *others = job.operands
     whole = _on_host(ciphertexts).as_bytes()
-    c1_and_c3, (data, offsets), causes = _native.split_ciphertexts(
-        whole.storage, *layout, execution.threads
+    c1_and_c3, (data, offsets), causes, parities = _native.split_ciphertexts(
+        whole.storage, *layout, formats.compressed, threads
     )
     if whole.causes is not None:
         causes = np.where(whole.causes != 0, whole.causes, causes)
     if isinstance(lengths := job.operand("length"), Column):
         causes = _with_expected_lengths(causes, offsets, lengths)
     c2 = replace(whole, data=data, offsets=offsets, causes=causes if causes.any() else None)
-    c1, c3 = Column(C1, c1_and_c3[:, : C1.widths[0]]), Column(C3, c1_and_c3[:, C1.widths[0] :])
-    job = replace(job, operands=(key, c2.flat(job.rows), c1, c3, *others))
+    c1, c3 = _c1(c1_and_c3[:, : C1.widths[0]], parities), Column(C3, c1_and_c3[:, C1.widths[0] :])
+    return replace(job, operands=(key, c2.flat(job.rows), c1, c3, *others))
+
+
+def _c1(points: NDArray[np.uint8], parities: NDArray[np.uint8]) -> Column:
+    """x||y, or where a row has the prefix of a compressed point, that and x."""
+    if not parities.any():
+        return Column(C1, points)
+    half, is_compressed = points.shape[1] // 2, parities != 0
+    if is_compressed.all():
+        return Column(C1, np.column_stack([parities, points[:, :half]]))
+    kept = np.ones((len(points), 1 + 2 * half), bool)
+    kept[:, 0], kept[is_compressed, 1 + half :] = is_compressed, False
+    return Column(C1, np.column_stack([parities, points])[kept], offsets_of(kept.sum(axis=1)))
+
+
+def _fitting_layout(tried: Layout, job: Job, row: int, formats: Formats) -> str:
+    """The options under which that row's C3 matches, if there are any. Its message is dropped."""
+    operands = tuple(None if each is None else _one_row(each, row) for each in job.operands)
+    one = replace(job, operands=operands, rows=1)
+    for encoding, prefix in itertools.product(formats.layouts, (False, True)):
+        if (layout := layout_of(encoding, prefix, formats.layouts)) == tried:
+            continue
+        if _is_good(layout, one, formats):
+            return f"encoding={encoding!r}" + f", prefix={prefix}" * (encoding != "der")
+    return ""
+
+
+def _is_good(layout: Layout, job: Job, formats: Formats) -> bool:
+    execution = Execution("cpu", 1, False)
+    job = _split(layout, job, formats, 1).with_target()
     try:
-        return execution.rewritten(job, lambda _, messages: messages)
-    except InvalidRowError as error:
-        at_fault = error.operand == "ciphertexts"
-        if len(error.rows) < job.rows or not at_fault or whole.causes is not None:
-            raise
-        error.args = (f"{error}{advice}",)
-        raise
+        status = execution.statuses(job)
+    finally:
+        job.wipe_target()
+    return status is None or not status.any()
+
+
+def _one_row(column: AnyColumn, row: int) -> Column:
+    """Without a copy if it is on the host, since it may be a key."""
+    row %= len(column)
+    if isinstance(column, GpuColumn):
+        return replace(column.take(np.array([row])), gpu=None)
+    if column.offsets is None:
+        return Column(column.kind, column.data[row : row + 1])
+    return Column(column.kind, column.data[None, column.offsets[row] : column.offsets[row + 1]])
 
 
 def _with_expected_lengths(

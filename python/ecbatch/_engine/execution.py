@@ -46,6 +46,10 @@ def rows_apart() -> Iterator[dict[int, Fault]]:
         _faults.reset(token)
 
 
+def rows_are_apart() -> bool:
+    return _faults.get() is not None
+
+
 class Execution:
     """How to run one call. Its options are checked before any operand is read."""
 

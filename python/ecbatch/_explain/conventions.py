@@ -15,7 +15,7 @@ from .._ops.options import HASHES
 from .._rows import ByteRows
 from .findings import Clause, Condition
 from .spellings import Mask, Spelling, as_hex, lengths, selected
-from .verifier import Verifier, WeierstrassVerifier
+from .verifier import SchnorrVerifier, Verifier, WeierstrassVerifier
 
 _DIGEST_AS_MESSAGE = Condition("the digest is taken as the message", "verify")
 
@@ -138,6 +138,14 @@ def of_sm2(
         is_guess=True,
         user_ids=given,
     )
+
+
+def of_schnorr(curve: SchnorrVerifier, run: dict[str, Any]) -> Iterator[Convention]:
+    verify = partial(curve.schnorr_verify, **run)
+    yield Convention("", verify)
+    for name in ("sha256", "keccak256"):
+        condition = f"the message is replaced by its {name} digest"
+        yield Convention(condition, verify, partial(hash, name, **run), is_guess=True)
 
 
 def of_eddsa(

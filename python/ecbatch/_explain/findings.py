@@ -12,6 +12,8 @@ class Condition(NamedTuple):
     option: tuple[str, object] | None = None  # a keyword, and the value that would
     aside: str = ""
     decoding: tuple[str, str] | None = None  # an operand's name, and the encoding that it is in
+    curve: str = ""  # the name of another curve that would
+    scheme: str = ""  # another scheme of the same curve that would
 
 
 Clause = Condition | str  # A str is a condition that no option meets, or if it is empty, none.
@@ -27,7 +29,10 @@ def in_python(condition: Condition) -> str:
 
 
 class Finding(NamedTuple):
-    """The conditions under which a row would pass, or else its fault. A valid row has neither."""
+    """A row's fault, or the conditions under which it would pass. A valid row has neither.
+
+    With both, the conditions make the row readable, and it still has the fault.
+    """
 
     fault: str = ""
     conditions: tuple[Condition, ...] = ()
@@ -38,4 +43,5 @@ class Finding(NamedTuple):
             f"{condition.text} ({how})" if (how := remedy(condition)) else condition.text
             for condition in self.conditions
         ]
-        return "would pass if " + " and ".join(clauses) if clauses else self.fault
+        start = f"{self.fault}, even if " if self.fault else "would pass if "
+        return start + " and ".join(clauses) if clauses else self.fault

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.names import weierstrass_curves
-from .._base.status import CAUSE_MASK, Cause
+from .._base.status import CAUSE_MASK, Cause, describe
 from .._data.columns import Column, Kind
 from .._data.kinds import DEFAULT_USER_ID, width_of
 from .._data.operands import read
@@ -20,13 +20,14 @@ from .._native import Reading
 from .._ops.job import Job
 from .._ops.operation import Operation
 from .._ops.options import Options
+from .._ops.secp256k1 import SCHNORR_VERIFY
 from .._rows import ByteRows, byte_rows
 from . import conventions as _conventions
 from . import spellings as _spellings
 from .conventions import Convention
 from .findings import Condition, Finding, conditions_of
 from .spellings import Mask, Spelling, rows_of, selected
-from .verifier import Verifier, WeierstrassVerifier
+from .verifier import SchnorrVerifier, Verifier, WeierstrassVerifier
 
 # Failing rows are searched in parts, which bounds the memory. The first is small: it shows what to
 # try first, so that a batch with one cause costs about one more verification a row.
@@ -35,6 +36,8 @@ _PART_BYTES = 1 << 25
 _BYTES_BESIDE_THE_MESSAGE = 256
 
 _HIGH_S = Condition("a high s is allowed", option=("low_s", False))
+_ECDSA = Condition("the scheme is ECDSA", "verify", scheme="ecdsa")
+_SCHNORR = Condition("the scheme is BIP-340's", "schnorr_verify", scheme="schnorr")
 
 Conditions = tuple[Condition, ...]
 
@@ -66,6 +69,9 @@ def diagnose(
     run = {"device": device, "threads": threads}
     if curve.scheme == "eddsa":
         search, widths = _Search(partial(_edwards_trials, curve, job.options, run)), (0, 0, 0, 0)
+    elif operation is SCHNORR_VERIFY:
+        search = _Search(partial(_schnorr_trials, cast(SchnorrVerifier, curve), run))
+        widths = 0, 0, curve._kinds.n_width, 0
     else:
         search = _Search(_WeierstrassTrials(cast(WeierstrassVerifier, curve), job, run))
         widths = curve._kinds.p_width, 0, curve._kinds.n_width, 0
@@ -79,8 +85,13 @@ def diagnose(
         is_searched &= source.has_value
     for rows in _parts(np.flatnonzero(is_searched), sources[1].column, progress):
         spellings = [source.decodings(rows) for source in sources]
-        for conditions, passes in search.run(len(rows), *spellings):
-            codes[rows[passes]] = numbers.setdefault(Finding("", conditions), len(numbers))
+        spellings[0] += [
+            key
+            for each in spellings[0]
+            for key in _spellings.certified_keys(each, partial(curve.load_public_keys, **run))
+        ]
+        for finding, found in search.run(len(rows), *spellings):
+            codes[rows[found]] = numbers.setdefault(finding, len(numbers))
     return codes, list(numbers)
 
 
@@ -159,9 +170,17 @@ class _Trial:
     def guesses(self) -> int:
         return self.signed.is_guess + self.convention.is_guess
 
-    def passes(self, is_open: Mask) -> Mask:
+    @property
+    def only_reads_der(self) -> bool:
+        is_as_said = not self.signed.conditions and not self.convention.condition
+        return is_as_said and _spellings.AS_DER in self.signature.conditions
+
+    def fitting(self, is_open: Mask) -> Mask:
         rows = is_open & self.key.fits & self.signed.fits & self.signature.fits
-        rows &= self.convention.fitting(self.signed.values)
+        return rows & self.convention.fitting(self.signed.values)
+
+    def passes(self, is_open: Mask) -> Mask:
+        rows = self.fitting(is_open)
         passes = np.zeros_like(rows)
         if rows.any():
             values = self.key.values, self.signed.values, self.signature.values
@@ -176,15 +195,43 @@ class _Search:
         self._trials = trials
         self._found: Counter[Conditions] = Counter()
 
-    def run(self, count: int, *operands: list[Spelling]) -> Iterator[tuple[Conditions, Mask]]:
-        """Sets of rows, each with the conditions under which it passes."""
-        trials = (trial for trial in self._trials(*operands) if trial.guesses <= 1)
+    def run(self, count: int, *operands: list[Spelling]) -> Iterator[tuple[Finding, Mask]]:
+        """Sets of rows, each with what was found for it."""
+        trials = [trial for trial in self._trials(*operands) if trial.guesses <= 1]
         is_open = np.ones(count, bool)
         for trial in sorted(trials, key=lambda trial: -self._found[trial.conditions]):
             if trial.conditions and (passes := trial.passes(is_open)).any():
                 self._found[trial.conditions] += int(passes.sum())
                 is_open &= ~passes
-                yield trial.conditions, passes
+                yield Finding("", trial.conditions), passes
+        # Nothing is strict DER by chance, so its length is not what is wrong with it.
+        for trial in trials:
+            if trial.only_reads_der and (rows := trial.fitting(is_open)).any():
+                is_open &= ~rows
+                yield Finding(describe(Cause.MISMATCH, "signature"), trial.conditions), rows
+
+
+def _schnorr_trials(
+    curve: SchnorrVerifier,
+    run: dict[str, Any],
+    keys: list[Spelling],
+    messages: list[Spelling],
+    signatures: list[Spelling],
+) -> Iterator[_Trial]:
+    width = curve._kinds.p_width
+    xs = [x for key in keys for x in _spellings.x_only_keys(key, width)]
+    signed = [*messages, *_spellings.edited_messages(messages[0])]
+    pairs = [pair for each in signatures for pair in _spellings.schnorr_signatures(each, width)]
+    combinations = itertools.product(xs, signed, pairs, _conventions.of_schnorr(curve, run))
+    yield from itertools.starmap(_Trial, combinations)
+
+    # A signature of ECDSA's, under a whole key.
+    points = [point for key in keys for point in _spellings.points(key, width)]
+    pairs = [
+        pair for each in signatures for pair in _spellings.raw_signatures(each, curve, False, run)
+    ]
+    ecdsa = Convention(_ECDSA, partial(curve.verify, **run), is_guess=True)
+    yield from itertools.starmap(_Trial, itertools.product(points, messages, pairs, [ecdsa]))
 
 
 def _edwards_trials(
@@ -230,6 +277,17 @@ class _WeierstrassTrials:
             conventions = list(self._conventions(curve, user_ids)) if on_curve else []
             combinations = itertools.product(on_curve, signed, pairs, conventions)
             yield from itertools.starmap(_Trial, combinations)
+        if self._curve.name == "secp256k1":
+            yield from self._as_schnorr(keys, signed, signatures)
+
+    def _as_schnorr(
+        self, keys: list[Spelling], signed: list[Spelling], signatures: list[Spelling]
+    ) -> Iterator[_Trial]:
+        curve, width = cast(SchnorrVerifier, self._curve), self._curve._kinds.p_width
+        convention = Convention(_SCHNORR, partial(curve.schnorr_verify, **self._run), is_guess=True)
+        xs = [x for key in keys for x in _spellings.x_only_keys(key, width)]
+        pairs = [pair for each in signatures for pair in _spellings.schnorr_signatures(each, width)]
+        return itertools.starmap(_Trial, itertools.product(xs, signed, pairs, [convention]))
 
     def _raw(self, signature: Spelling) -> Iterator[Spelling]:
         for pair in _spellings.raw_signatures(signature, self._curve, self._options.der, self._run):
@@ -242,7 +300,11 @@ class _WeierstrassTrials:
 
     def _on(self, curve: WeierstrassVerifier, point: Spelling) -> Spelling:
         values, is_valid = curve.encode_points(point.values, errors="mask", **self._run)
-        condition = "" if curve is self._curve else f"the curve is {curve.name}"
+        condition = (
+            ""
+            if curve is self._curve
+            else Condition(f"the curve is {curve.name}", curve=curve.name)
+        )
         return point.then(condition, rows_of(values), is_valid)
 
     def _conventions(

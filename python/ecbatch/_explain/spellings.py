@@ -19,11 +19,19 @@ from .verifier import WeierstrassVerifier
 Mask = NDArray[np.bool_]
 _Places = NDArray[np.int64] | int
 
-_PEM = re.compile(rb"-----BEGIN PUBLIC KEY-----([^-]*)-----END PUBLIC KEY-----\s*")
-_SEQUENCE, _INTEGER, _BIT_STRING = 0x30, 0x02, 0x03
+_PEM = re.compile(rb"\s*-----BEGIN (?:PUBLIC KEY|CERTIFICATE)-----([^-]*)-----END ")
+_SPACE = re.compile(rb"\s|\\[nr]")
+_SEQUENCE, _INTEGER, _BIT_STRING, _OCTET_STRING, _OID = 0x30, 0x02, 0x03, 0x04, 0x06
+# The room for an integer in the structures of SKF (GM/T 0016) and SDF (GM/T 0018). Older SDF has
+# none to spare.
+_BLOB_FIELD = 64
 _LONG_LENGTH = 0x81  # which says that the length is in the next byte
 _AS_RAW = Condition("the signature is read as raw r||s", option=("encoding", "raw"))
-_AS_DER = Condition("the signature is read as DER", option=("encoding", "der"))
+AS_DER = Condition("the signature is read as DER", option=("encoding", "der"))
+_MADE_STRICT = Condition(
+    "the signature's DER, whose integers are wrongly padded, is made strict",
+    "signatures_from_der(…, strict=False)",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,16 +78,16 @@ def decodings(name: str, width: int, given: Spelling, unread: Spelling | None) -
     found = [digits, *(_mended_hex(name, width, unread) if unread else ())]
     for text in texts:
         found.append(_decoded(text, _decoding(name, "base64"), from_base64))
-        if name == "public key" and (_byte(text.values, 0) == ord("-")).any():
-            matches = map(_PEM.fullmatch, text.values)
-            bodies = rows_of([b"".join(match[1].split()) if match else b"" for match in matches])
+        if name.endswith("key") and (_byte(text.values, 0) == ord("-")).any():
+            matches = map(_PEM.match, text.values)
+            bodies = rows_of([_SPACE.sub(b"", match[1]) if match else b"" for match in matches])
             pem = replace(text, values=bodies)
-            found.append(_decoded(pem, "the public key is decoded from PEM", from_base64))
+            found.append(_decoded(pem, _decoding(name, "PEM"), from_base64))
     return [given, *(spelling for spelling in found if spelling.fits.any())]
 
 
 def _decoding(name: str, encoding: str) -> Condition:
-    return Condition(f"the {name} is decoded from {encoding}", decoding=(name, encoding))
+    return Condition(f"the {name} is decoded from {encoding}", decoding=(name, encoding.lower()))
 
 
 def _decoded(text: Spelling, condition: Clause, decode: Callable[..., Any]) -> Spelling:
@@ -123,6 +131,13 @@ def points(given: Spelling, width: int) -> Iterator[Spelling]:
     yield given
     for form in (2 * width + 1, width + 1):
         yield from _out_of_key_info(given, form)
+        yield from _out_of_octet_string(given, form)
+    for room in {width, max(width, _BLOB_FIELD)}:
+        # A count of bits, little-endian in 4 bytes, comes first.
+        is_blob = (size == 4 + 2 * room) & (_byte(rows, 0) + 256 * _byte(rows, 1) == 8 * width)
+        condition = "the public key's x and y are taken out of its SKF or SDF blob"
+        yield from _fields(given, width, condition, is_blob, 4, room)
+    yield from _signed(given, width, "the public key", "xy", first_too=False)
     if (fits := size == width).any():
         for prefix in (2, 3):
             values = _field(rows, 0, width, width + 1)
@@ -142,9 +157,39 @@ def edwards_keys(given: Spelling, width: int) -> Iterator[Spelling]:
     """Each layout of a public key that some row has, as RFC 8032 encodes it."""
     yield replace(given, fits=given.fits & (lengths(given.values) == width))
     yield from _out_of_key_info(given, width)
+    yield from _out_of_octet_string(given, width)
     # Some formats put a byte before it to name its type.
     fits = lengths(given.values) == width + 1
     yield from _part(given, "the public key's first byte is cut", fits, 1, width)
+
+
+def certified_keys(given: Spelling, load: Callable[..., Any]) -> Iterator[Spelling]:
+    """The keys of the rows that are certificates. `load` is the curve's `load_public_keys`."""
+    rows, start = given.values, np.zeros(len(given.values), np.int64)
+    for _ in range(2):
+        start += 2 + np.maximum(_byte(rows, start + 1) - 0x80, 0)
+    # Two levels down, a SubjectPublicKeyInfo has an OID.
+    if (fits := (_byte(rows, 0) == _SEQUENCE) & (_byte(rows, start) != _OID)).any():
+        keys, ok = load(rows, errors="mask")
+        condition = Condition("the public key is taken out of its certificate", "load_public_keys")
+        yield given.then(condition, rows_of(keys), fits & ok)
+
+
+def x_only_keys(given: Spelling, width: int) -> Iterator[Spelling]:
+    """Each layout of a public key that some row has, as BIP-340 takes it."""
+    yield replace(given, fits=given.fits & (lengths(given.values) == width))
+    for point in points(replace(given, fits=given.fits & (lengths(given.values) != width)), width):
+        size = lengths(point.values)
+        fits = point.fits & np.isin(size, (width + 1, 2 * width, 2 * width + 1))
+        start = (size != 2 * width).astype(np.int64)
+        yield from _part(point, "the public key is cut to its x", fits, start, width)
+
+
+def schnorr_signatures(given: Spelling, width: int) -> Iterator[Spelling]:
+    size = lengths(given.values)
+    yield replace(given, fits=given.fits & (size == 2 * width))
+    condition = "the signature's last byte, such as Taproot's sighash type, is cut"
+    yield from _part(given, condition, size == 2 * width + 1, 0, 2 * width)
 
 
 def edwards_signatures(given: Spelling, width: int) -> Iterator[Spelling]:
@@ -163,8 +208,46 @@ def _out_of_key_info(given: Spelling, width: int) -> Iterator[Spelling]:
     for place, expected in enumerate(header):
         fits &= _byte(rows, start - len(header) + place) == expected
     text = "the public key is taken out of its SubjectPublicKeyInfo"
-    condition = Condition(text, "load_public_key")
+    condition = Condition(text, "load_public_keys")
     yield from _part(given, condition, fits, start, width)
+
+
+def _out_of_octet_string(given: Spelling, width: int) -> Iterator[Spelling]:
+    header = (_OCTET_STRING, *[_LONG_LENGTH] * (width >= 0x80), width)
+    fits = lengths(given.values) == len(header) + width
+    for place, expected in enumerate(header):
+        fits &= _byte(given.values, place) == expected
+    condition = "the public key is taken out of its OCTET STRING, as PKCS#11's CKA_EC_POINT has it"
+    yield from _part(given, condition, fits, len(header), width)
+
+
+def _fields(
+    given: Spelling, width: int, condition: Clause, fits: Mask, start: int, room: int
+) -> Iterator[Spelling]:
+    """Two integers in fields of that room from that place. Devices put them at either end."""
+    for skip in dict.fromkeys((room - width, 0)):
+        yield from _pair(given, width, condition, fits, start + skip, start + room + skip)
+
+
+def _signed(
+    given: Spelling, width: int, name: str, letters: str, *, first_too: bool = True
+) -> Iterator[Spelling]:
+    """Two integers side by side, with the zero that Java's BigInteger puts before a high bit.
+
+    Without `first_too`, not the rows in which only the first has one.
+    """
+    rows = given.values
+    for first, second in [(1, 0)] * first_too + [(0, 1), (1, 1)]:
+        fits = lengths(rows) == 2 * width + first + second
+        for has_one, place in (first, 0), (second, first + width):
+            fits &= _has_sign_byte(rows, place) if has_one else True
+        which = " and ".join(letters[1 - first : 1 + second])
+        condition = f"the 00 sign byte of Java's BigInteger is cut from {name}'s {which}"
+        yield from _pair(given, width, condition, fits, first, first + width + second)
+
+
+def _has_sign_byte(rows: ByteRows, place: int) -> Mask:
+    return np.asarray((_byte(rows, place) == 0) & (_byte(rows, place + 1) >= 0x80))
 
 
 def _part(
@@ -188,7 +271,14 @@ def raw_signatures(
     )
     has_v = size == 2 * width + 1
     yield from pair("the signature, r||s||v as in Ethereum, is cut to r||s", has_v, 0, width)
-    yield from pair("the signature, v||r||s as in Bitcoin, is cut to r||s", has_v, 1, 1 + width)
+    has_v_first = has_v & ~_has_sign_byte(rows, 0)
+    yield from pair(
+        "the signature, v||r||s as in Bitcoin, is cut to r||s", has_v_first, 1, 1 + width
+    )
+    yield from _signed(given, width, "the signature", "rs")
+    if width < _BLOB_FIELD:
+        blob = "the signature's r and s are taken out of the 64-byte fields of its SKF or SDF blob"
+        yield from _fields(given, width, blob, size == 2 * _BLOB_FIELD, 0, _BLOB_FIELD)
     yield from _unpadded(given, width, "the signature's r", "the signature's s")
 
     body = 2 + (_byte(rows, 1) == _LONG_LENGTH).astype(np.int64)
@@ -203,11 +293,9 @@ def raw_signatures(
         return
     _, is_strict = curve.signatures_from_der(rows, errors="mask", **run)
     for condition, fits in {
-        "" if expects_der else _AS_DER: is_strict,
+        "" if expects_der else AS_DER: is_strict,
         "the bytes after the signature's DER, such as Bitcoin's sighash type, are cut": end < size,
-        "the signature's DER, whose integers are wrongly padded, is made strict": (
-            (end == size) & ~is_strict
-        ),
+        _MADE_STRICT: (end == size) & ~is_strict,
     }.items():
         yield from pair(condition, is_der & fits, r_start, s_start, r_size, s_size)
 

@@ -56,6 +56,30 @@ def load_public(curve: KeyCurve, data: object) -> bytes:
     return _stored_point(curve, stored.public)[1:]
 
 
+def bare_private(curve: KeyCurve, digits: str) -> bytes:
+    """From the hex of all its bytes. With fewer, any number would pass for a key."""
+    (width,) = curve._kinds.key.widths
+    if len(digits) != 2 * width:
+        if not _is_weierstrass(curve):
+            advice = curve._kinds.key.mistake(len(digits) // 2)
+        elif len(digits) < 2 * width:
+            advice = ": if it has lost its leading zeros, put them back"
+        else:
+            advice = ": if it starts with the 00 of Java's BigInteger, cut that"
+        raise ValueError(f"the private key has {len(digits)} hex digits, not {2 * width}{advice}")
+    key = bytes.fromhex(digits)
+    if _is_weierstrass(curve):
+        _public_point(curve, key)
+        return key
+    return cfrg.private_key(curve, StoredKey(None, True, key))
+
+
+def bare_public(curve: KeyCurve, digits: str) -> bytes:
+    """From the hex of any form of it."""
+    key = single(digits, curve._kinds.public_key)
+    return _checked_point(curve, key)[1:] if _is_weierstrass(curve) else cfrg.public_key(curve, key)
+
+
 def dump_private(curve: KeyCurve, key: object, password: object) -> bytes:
     formats.require_libraries()
     from . import encryption, pkix

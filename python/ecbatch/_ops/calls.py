@@ -66,7 +66,7 @@ def row_call(call: object, user: str) -> RowCall:
     operation, name = _operation_of(call), getattr(call, "__name__", "")
     if operation is not None and not operation.operands:
         raise ValueError(f"{user} does not take {name}: it takes no rows")
-    if name == "explain" and inspect.ismethod(call):
+    if name.endswith("explain") and inspect.ismethod(call):
         raise ValueError(f"{user} does not take {name}: it has no result for a valid row")
     if operation is not None:
         described = _described(getattr(call, "__func__", call), inspect.ismethod(call))

@@ -11,9 +11,10 @@ from .operation import (
     Secrecy,
     Setting,
     Sharing,
+    no_answers,
 )
 from .reference import montgomery as twin
-from .shared import WHOLE
+from .shared import KEY_INFOS, WHOLE
 
 KEYS = Operand("keys", lambda on: on.cfrg_kinds.key, sharing=Sharing.MUCH)
 PUBLIC_KEYS = Operand("public_keys", lambda on: on.cfrg_kinds.public_key, sharing=Sharing.MUCH)
@@ -45,6 +46,15 @@ DERIVE_PUBLIC_KEYS = Operation(
     cost=Cost(12e-6, 200e-6, to_448),
     reference=twin.public_keys,
     known_answers=answers.public_keys,
+)
+LOAD_PUBLIC_KEYS = Operation(
+    "check_public_keys",
+    operands=(KEY_INFOS,),
+    result=octets,
+    secrecy=Secrecy.PUBLIC,
+    cost=LIGHT,
+    reference=twin.check_public_keys,
+    known_answers=no_answers,
 )
 ECDH = Operation(
     "ecdh",

@@ -23,8 +23,27 @@ from .signatures import DIGESTS, NONCES
 from .weierstrass import KEYS, PUBLIC_KEYS, point
 
 _WIDTH = 32
-_WITH_V = Kind("signature", Reading.HEX, (2 * _WIDTH + 1,), advice="; for r||s alone, pass v")
-_WITHOUT_V = Kind("signature", Reading.HEX, (2 * _WIDTH,), _WIDTH, ", since v is given apart")
+_DER = tuple(
+    (length, "recover reads r||s||v, and DER has no v: pass signatures_from_der's result, and v")
+    for length in range(2 * _WIDTH + 2, 2 * _WIDTH + 10)
+)
+_WITH_V = Kind(
+    "signature",
+    Reading.HEX,
+    (2 * _WIDTH + 1,),
+    advice=", which is r||s||v",
+    mistakes=((2 * _WIDTH, "for r||s alone, pass v"), *_DER),
+    tells_length=True,
+)
+_WITHOUT_V = Kind(
+    "signature",
+    Reading.HEX,
+    (2 * _WIDTH,),
+    _WIDTH,
+    ", since v is given apart",
+    mistakes=((2 * _WIDTH + 1, "with v given apart, cut it from the signature"), *_DER),
+    tells_length=True,
+)
 _X_ONLY_KEY = Kind("x-only key", Reading.HEX, (_WIDTH,), _WIDTH, ", which is a public key's x")
 _SCHNORR_SIGNATURE = Kind("Schnorr signature", Reading.HEX, (2 * _WIDTH,), _WIDTH)
 _AUX = Kind("aux", Reading.HEX, (_WIDTH,))

@@ -44,7 +44,8 @@ DIGESTS = Operand("digests", _digest)
 NONCES = nonces(lambda on: on.kinds.nonce)
 _SIGNATURES = Operand("signatures", _signature)
 # Only SM2 has them. Z counts the bits of one in two bytes.
-_USER_IDS = Operand("user_id", Kind("user ID", Reading.TEXT, longest=8191), sharing=Sharing.LITTLE)
+USER_ID = Kind("user ID", Reading.TEXT, longest=8191)
+_USER_IDS = Operand("user_id", USER_ID, sharing=Sharing.LITTLE)
 
 SIGN = Operation(
     "sign",

@@ -18,7 +18,7 @@ from .operation import (
     Sharing,
 )
 from .reference import sm9 as twin
-from .shared import CIPHERTEXTS, DECRYPTED, ENCRYPTED, MESSAGES, WHOLE, nonces
+from .shared import CIPHERTEXTS, DECRYPTED, ENCRYPTED, MESSAGES, WHOLE, exchanged, nonces
 
 
 def _master(parameter: str, kind: Kind) -> Operand:
@@ -42,13 +42,6 @@ def _signed(on: Setting) -> Result:
 def _encapsulated(on: Setting) -> Result:
     point, secret = slice(G1_WIDTH), slice(G1_WIDTH, None)
     return Result(G1_WIDTH + on.options.length, parts=(secret, point), shared_secret=secret)
-
-
-def _exchanged(on: Setting) -> Result:
-    to_send, to_expect, secret = slice(WIDTH), slice(WIDTH, 2 * WIDTH), slice(2 * WIDTH, None)
-    # A bad row's confirmations are random too: one that the peer could foresee would pass.
-    parts = secret, to_send, to_expect
-    return Result(2 * WIDTH + on.options.length, parts=parts, shared_secret=WHOLE)
 
 
 _MASTER = _master("master", kinds.MASTER_SECRET)
@@ -192,7 +185,7 @@ EXCHANGE_FINISH = Operation(
         _EPHEMERAL_SECRETS,
         Operand("peer_points", kinds.PEER_POINT),
     ),
-    result=_exchanged,
+    result=exchanged,
     secrecy=Secrecy.SECRET,
     cost=Cost(880e-6, 13e-3, derives_result=True),
     reference=twin.exchange_finish,

@@ -18,7 +18,7 @@ from .operation import (
     no_answers,
 )
 from .reference import weierstrass as twin
-from .shared import MESSAGES, WHOLE, base
+from .shared import KEY_INFOS, MESSAGES, WHOLE, base
 
 KEYS = Operand("keys", lambda on: on.kinds.key, sharing=Sharing.MUCH)
 PUBLIC_KEYS = Operand("public_keys", lambda on: on.kinds.public_key, sharing=Sharing.MUCH)
@@ -86,6 +86,15 @@ ENCODE_POINTS = Operation(
     secrecy=Secrecy.SECRET,
     cost=LIGHT,
     reference=twin.encode_points,
+    known_answers=no_answers,
+)
+LOAD_PUBLIC_KEYS = Operation(
+    "encode_points",
+    operands=(KEY_INFOS,),
+    result=lambda on: Result(2 * on.kinds.p_width),
+    secrecy=Secrecy.PUBLIC,
+    cost=LIGHT,
+    reference=twin.load_public_keys,
     known_answers=no_answers,
 )
 GENERATE_KEYS = Operation(

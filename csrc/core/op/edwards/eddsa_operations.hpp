@@ -57,6 +57,13 @@ struct EddsaOperations {
     Group::write_points(run, Group::times_generator(run, batch, scalars), batch.out);
   }
 
+  // public keys; the result is each that verify() takes
+  static void check_public_keys(R& run, const Batch& batch) {
+    const auto encoded = read_keys(run, batch).encoded;
+    const Column out = batch.out;
+    run.each(EC_STAGE(u32 row) { write_octets<kBytes>(out[row], 0, encoded.get(row)); });
+  }
+
   // keys, messages, contexts or none
   //
   // A message is read for the nonce, and again for the challenge. If it changed in between, one

@@ -16,6 +16,7 @@ struct EddsaSuite {
     return {
         {"generate_keys", Eddsa::generate_keys},
         {"public_keys", Eddsa::public_keys},
+        {"check_public_keys", Eddsa::check_public_keys},
         {"sign", Eddsa::sign},
         {"verify", Eddsa::verify},
         {"fpmul", Eddsa::Group::fpmul},
@@ -32,6 +33,7 @@ struct XdhSuite {
     return {
         {"generate_keys", EddsaOperations<R, S>::generate_keys},
         {"public_keys", XdhOperations<R, C>::public_keys},
+        {"check_public_keys", XdhOperations<R, C>::check_public_keys},
         {"ecdh", XdhOperations<R, C>::ecdh},
     };
   }

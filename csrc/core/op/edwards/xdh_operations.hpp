@@ -35,6 +35,13 @@ struct XdhOperations {
     write_ratios(run, above, sums.z, {}, batch.out);
   }
 
+  // public keys; the result is each that has the right length
+  static void check_public_keys(R& run, const Batch& batch) {
+    const Column keys = batch.in[0], out = batch.out;
+    run.each(
+        EC_STAGE(u32 row) { write_octets<kBytes>(out[row], 0, read_octets<kBytes>(keys, row)); });
+  }
+
   // keys, public keys
   //
   // A u is taken mod p, after its bits beyond those of p are dropped.

@@ -137,8 +137,7 @@ struct KeyOperations {
                                        Scratch<Point> public_keys) {
     const auto coordinates = run.template scratch<Coordinates<Int>>();
     run.each(EC_STAGE(u32 row) { coordinates.put(row, curve.coordinates(public_keys.get(row))); });
-    const Sm2::Domain<Int> domain{curve.fp.decode(curve.a), curve.fp.decode(curve.b),
-                                  curve.coordinates(curve.generator)};
+    const auto domain = Sm2::domain_of(curve);
     return Hashing<R>::sm2_digests(run, domain, batch.in[3], coordinates, batch.in[0].single,
                                    batch.in[1]);
   }

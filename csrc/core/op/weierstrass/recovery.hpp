@@ -15,10 +15,12 @@ namespace ecbatch {
 
 constexpr u32 kNoRecoveryId = 4;
 
-// v is the id itself, 27 plus its low bit, or by EIP-155 that bit plus 35 plus twice a chain's ID.
+// v is the id itself; or 27 plus the id, and in Bitcoin 4 more for a compressed key; or by EIP-155
+// the id's low bit plus 35 plus twice a chain's ID.
 EC_INLINE u32 recovery_id_of(u64 v) {
   if (v < 4) return u32(v);
-  return v == 27 || v == 28 || v >= 35 ? u32(~v & 1) : kNoRecoveryId;
+  if (v >= 35) return u32(~v & 1);
+  return v >= 27 ? u32(v - 27) % 4 : kNoRecoveryId;
 }
 
 template <class R, class C>

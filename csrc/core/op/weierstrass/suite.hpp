@@ -3,6 +3,7 @@
 
 #include "core/curve/parameters.hpp"
 #include "core/op/weierstrass/encryption.hpp"
+#include "core/op/weierstrass/exchange.hpp"
 #include "core/op/weierstrass/field_operations.hpp"
 #include "core/op/weierstrass/key_operations.hpp"
 #include "core/op/weierstrass/mapping.hpp"

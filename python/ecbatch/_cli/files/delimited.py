@@ -34,7 +34,7 @@ class Delimited:
         )
         self.passed_over = text.passed_over
         self._positions = wanted.positions(self._header.cells)
-        self.roles = list(self._positions)
+        self.names, self.roles = self._header.cells, list(self._positions)
         head = pa.array(text.head[self._header.start :], pa.large_binary())
         self._grammar = grammar = _grammar(self._header, head, layout.quoting)
         if (count := self._header.end - self._header.start) > 1:

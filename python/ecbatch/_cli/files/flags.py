@@ -11,7 +11,7 @@ from typing import Any
 from ..._base import devices
 from ..._base.errors import shown
 from ..._base.names import curve
-from ..._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES, sm9
+from ..._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES, secp256k1, sm9
 from ..._explain.findings import Condition
 from ..._ops.options import HASHES
 from ...reference.rfc8032 import _LONGEST_CONTEXT
@@ -23,12 +23,18 @@ from .header import (
     SIGNATURE,
     USER_ID,
     Layout,
+    R,
+    S,
     Wanted,
     no_digests,
 )
+from .schnorr import Schnorr
 
 # The lines above the header are held in memory.
 _LAST_HEADER_LINE = 10_000
+
+_FORMATS = "CSV, TSV or JSON Lines, also as .gz, .bz2 or .zst; or Parquet"
+_KEYS = "PEM, DER, JWK, SSH or hex"
 
 _OPTION_FLAGS = {
     "hash": "--hash",
@@ -38,6 +44,13 @@ _OPTION_FLAGS = {
     "context": "--context",
     "prehash": "--prehash",
 }
+# By the last word of an operand's name.
+_ENCODING_FLAGS = {
+    "key": "--public-key-encoding",
+    "message": "--message-encoding",
+    "digest": "--message-encoding",
+    "signature": "--signature-encoding",
+}
 _CALL_FLAGS = {
     "verify": "--message-column NAME --message-encoding hex",
     "verify_digest": "--digest-column NAME",
@@ -45,34 +58,40 @@ _CALL_FLAGS = {
 
 
 def add_to_verify(parser: argparse.ArgumentParser) -> None:
-    _add_shared(parser)
+    parser.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE", help=f"{_FORMATS}; or a folder of them"
+    )
+    columns = _add_shared(parser)
+    columns.add_argument(
+        "--r-column", metavar="NAME", help="with --s-column, in place of signature"
+    )
+    columns.add_argument("--s-column", metavar="NAME")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="write each row's number, verdict and cause"
     )
-    keys = parser.add_argument_group("public keys").add_mutually_exclusive_group()
-    keys.add_argument(
-        "--public-key", type=Path, metavar="FILE", help="one for all rows: PEM, DER, JWK or SSH"
-    )
+    group = parser.add_argument_group("public keys")
+    keys = group.add_mutually_exclusive_group()
+    keys.add_argument("--public-key", type=Path, metavar="FILE", help="one for all rows: " + _KEYS)
     keys.add_argument("--public-key-column", metavar="NAME", help="default: public_key")
+    group.add_argument(
+        "--public-key-encoding", choices=["hex", "base64", "pem"], help="default: hex"
+    )
 
 
 def add_to_sign(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help=_FORMATS)
+    parser.set_defaults(r_column=None, s_column=None, public_key_encoding=None)
     _add_shared(parser)
     parser.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="the signed copy, in FILE's format"
     )
     key = parser.add_argument_group("private key", "A password is asked for if it is needed.")
-    key.add_argument("--key", type=Path, required=True, metavar="FILE", help="PEM, DER, JWK or SSH")
+    key.add_argument("--key", type=Path, required=True, metavar="FILE", help=_KEYS)
     key.add_argument("--password-file", type=Path, metavar="FILE", help="on its first line")
 
 
-def _add_shared(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        type=Path,
-        metavar="FILE",
-        help="CSV, TSV or JSON Lines, also as .gz, .bz2 or .zst; or Parquet",
-    )
+def _add_shared(parser: argparse.ArgumentParser) -> Any:
+    """Gives the group of the flags for columns."""
     parser.add_argument(
         "--curve", required=True, metavar="NAME", help="such as sm2, P-256 or ed25519"
     )
@@ -104,6 +123,7 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     columns.add_argument("--signature-encoding", choices=["hex", "base64"], help="default: hex")
 
     scheme = parser.add_argument_group("signature scheme")
+    scheme.add_argument("--scheme", choices=["schnorr"], help="for secp256k1: BIP-340, not ECDSA")
     scheme.add_argument("--signature-format", choices=["raw", "der"], help="default: raw")
     scheme.add_argument(
         "--hash", choices=list(HASHES), help="for ECDSA; default: by the curve, sha256 to sha512"
@@ -120,13 +140,19 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     scheme.add_argument(
         "--prehash", action="store_true", default=None, help="for EdDSA: Ed25519ph or Ed448ph"
     )
+    return columns
 
 
 def in_flags(condition: Condition) -> str:
     """The flags that meet a condition of `explain`, if there are any."""
     if condition.decoding is not None:
         operand, encoding = condition.decoding
-        return f"--{operand}-encoding {encoding}" if operand in (MESSAGE, SIGNATURE) else ""
+        flag = _ENCODING_FLAGS.get(operand.rpartition(" ")[2])
+        return f"{flag} {encoding}" if flag else ""
+    if condition.curve:
+        return f"--curve {condition.curve}"
+    if condition.scheme:
+        return "--scheme schnorr" if condition.scheme == "schnorr" else "without --scheme"
     option = _as_flag(*condition.option) if condition.option else ""
     return f"{_CALL_FLAGS.get(condition.call, '')} {option}".strip()
 
@@ -154,12 +180,25 @@ def _layout(arguments: argparse.Namespace) -> Layout:
     return Layout(encoding, arguments.header_line, arguments.quoting)
 
 
+def _signature_columns(arguments: argparse.Namespace, chosen: Any) -> dict[str, str | None]:
+    if arguments.r_column is None and arguments.s_column is None:
+        return {SIGNATURE: arguments.signature_column}
+    if chosen in EDWARDS_CURVES:
+        raise ValueError(f"--r-column and --s-column do not apply to {chosen.name}")
+    if arguments.signature_column is not None or arguments.signature_format == "der":
+        raise ValueError(
+            "--r-column and --s-column exclude --signature-column and --signature-format der"
+        )
+    return {R: arguments.r_column, S: arguments.s_column}
+
+
 @dataclass(frozen=True)
 class Request:
     """What the flags that both commands have come to."""
 
     curve: Any
-    options: dict[str, Any]  # for the curve's calls
+    signer: Any  # the curve, or another scheme on it
+    options: dict[str, Any]  # for the signer's calls
     wanted: Wanted
     layout: Layout
     encodings: dict[str, str | None]  # by role; None unless a flag gives it
@@ -177,9 +216,12 @@ class Request:
             raise ValueError(
                 f"{chosen.name} is for key agreement and does not sign: {signing} does"
             )
-        without_digests = chosen.name if chosen in EDWARDS_CURVES else None
+        if arguments.scheme is not None and chosen is not secp256k1:
+            raise ValueError(f"--scheme schnorr is for secp256k1, not {chosen.name}")
+        signer = chosen if arguments.scheme is None else Schnorr()
+        without_digests = None if hasattr(signer, "verify_digest") else signer.name
         if without_digests and arguments.digest_column is not None:
-            raise ValueError(f"--digest-column does not apply: {no_digests(chosen.name)}")
+            raise ValueError(f"--digest-column does not apply: {no_digests(signer.name)}")
         devices.parse(arguments.device)
         options = {
             "hash": arguments.hash,
@@ -199,20 +241,36 @@ class Request:
             names[MESSAGE] = arguments.message_column
         if arguments.message_column is None and not without_digests:
             names[DIGEST] = arguments.digest_column
-        names[SIGNATURE] = arguments.signature_column
+        names |= _signature_columns(arguments, chosen)
         if arguments.user_id_column is not None:
             names[USER_ID] = arguments.user_id_column
         if arguments.context_column is not None:
             names[CONTEXT] = arguments.context_column
 
         encodings = dict.fromkeys((MESSAGE, DIGEST), arguments.message_encoding)
-        encodings[SIGNATURE] = arguments.signature_encoding
+        encodings |= dict.fromkeys((SIGNATURE, R, S), arguments.signature_encoding)
+        encodings[PUBLIC_KEY] = arguments.public_key_encoding
+        if encodings[PUBLIC_KEY] is not None and PUBLIC_KEY not in names:
+            raise ValueError("--public-key-encoding is for a column, not the file of --public-key")
         wanted = Wanted(names, signs, without_digests)
-        request = cls(chosen, options, wanted, _layout(arguments), encodings)
-        request._check_options("verify", chosen.name)
+        request = cls(chosen, signer, options, wanted, _layout(arguments), encodings)
+        request._check_options("verify", signer.name)
         if len(options.get("context", b"")) > _LONGEST_CONTEXT:
             raise ValueError(f"--context may have at most {_LONGEST_CONTEXT} bytes")
         return request
+
+    @property
+    def is_schnorr(self) -> bool:
+        return self.signer is not self.curve
+
+    @property
+    def key_widths(self) -> tuple[int, ...]:
+        """Those of a bare public key."""
+        kinds = self.curve._kinds
+        return (*kinds.public_key.widths, *([kinds.p_width] if self.is_schnorr else []))
+
+    def takes(self, option: str) -> bool:
+        return option in inspect.signature(self.signer.verify).parameters
 
     def check_for_digests(self) -> None:
         self._check_options("verify_digest", f"digests on {self.curve.name}")
@@ -225,7 +283,7 @@ class Request:
         for role in USER_ID, CONTEXT:
             if role in self.wanted.names:
                 given[role] = f"{_OPTION_FLAGS[role]}-column"
-        taken = inspect.signature(getattr(self.curve, call)).parameters
+        taken = inspect.signature(getattr(self.signer, call)).parameters
         for name, flag in given.items():
             if name not in taken:
                 raise ValueError(f"{flag} does not apply to {subject}")

@@ -11,6 +11,7 @@ PUBLIC_KEY = "public_key"
 MESSAGE = "message"
 DIGEST = "digest"
 SIGNATURE = "signature"
+R, S = "r", "s"  # in place of the signature
 USER_ID = "user_id"
 CONTEXT = "context"
 
@@ -31,8 +32,8 @@ def flag(role: str) -> str:
 
 def no_digests(curve: str) -> str:
     return (
-        f"{curve} signs messages, not digests, even with --prehash. If a digest is itself the"
-        f" message, use {flag(MESSAGE)} NAME --message-encoding hex"
+        f"{curve} signs messages, not digests{', even with --prehash' * curve.startswith('ed')}. If"
+        f" a digest is itself the message, use {flag(MESSAGE)} NAME --message-encoding hex"
     )
 
 
@@ -112,6 +113,10 @@ class Wanted:
             raise ValueError("one column is named for two roles")
         return found
 
+    def passed_over(self, role: str, header: Sequence[str]) -> bool:
+        """Whether a column has the name of a role that counts only if a flag names it."""
+        return role not in self.names and _folded(role) in map(_folded, header)
+
     @property
     def _read(self) -> list[str]:
         return [role for role in self.names if role != SIGNATURE or not self.adds_signature]
@@ -126,6 +131,8 @@ class Wanted:
             names, fix = f"{names} or {DIGEST!r}", f"{fix} or {flag(DIGEST)}"
         if role == MESSAGE and self.without_digests and DIGEST in map(_folded, header):
             fix = no_digests(self.without_digests)
+        if role == SIGNATURE and {R, S} <= set(map(_folded, header)):
+            fix += f", or pass {flag(R)} r {flag(S)} s"
         if role == PUBLIC_KEY:
             fix += ", or give one key with --public-key"
         return f"there is no column {names}, only {_listed(header)}: {fix}"

@@ -36,7 +36,7 @@ class JsonLines:
             raise ValueError("none of the first lines is a whole JSON object")
         keys = list(dict.fromkeys(key for pairs in objects for key, _ in pairs))
         self._keys = {role: keys[position] for role, position in wanted.positions(keys).items()}
-        self.roles = list(self._keys)
+        self.names, self.roles = keys, list(self._keys)
         if self._signs:
             self._keys[SIGNATURE] = wanted.name(SIGNATURE)
         self._schema = pa.schema(

@@ -1,5 +1,6 @@
 """Keys from the files that flags name."""
 
+import codecs
 import getpass
 import sys
 from collections.abc import Callable
@@ -8,34 +9,58 @@ from pathlib import Path
 from typing import Any
 
 from ..._base.errors import PasswordNeeded
+from ..._keys import armour, files
+from ..._keys.formats import UnknownFormat, text_of
+from ..._keys.refusals import WrongPassword
 
 # Far more than any key or certificate, in case the flag names the data instead.
 _MOST_BYTES = 1 << 20
+_BOMS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
-def public_key(curve: Any, path: Path) -> bytes:
+def public_key(curve: Any, path: Path, *, x_only: bool = False) -> bytes:
     data = _contents(path, "--public-key")
     try:
-        return bytes(curve.load_public_key(data))
+        try:
+            key = bytes(curve.load_public_key(data))
+        except UnknownFormat:
+            if (digits := armour.hex_digits(text_of(data))) is None:
+                raise
+            is_x = x_only and len(digits) == 2 * curve._kinds.p_width
+            key = files.bare_public(curve, "02" * is_x + digits)
     except ValueError as error:
         is_private = _loads(curve.load_private_key, data)
         cause = "this is a private key, not a public one" if is_private else error
         raise ValueError(f"{path}: {cause}") from None
+    return key[: curve._kinds.p_width] if x_only else key
 
 
 def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
-    data, password = _contents(path, "--key"), None
-    if password_file is not None:
-        password = (_contents(password_file, "--password-file").splitlines() or [b""])[0]
+    data = _contents(path, "--key")
+    passwords = [None] if password_file is None else passwords_in(password_file)
     try:
         try:
-            return bytes(curve.load_private_key(data, password))
+            for password in passwords[:-1]:
+                with suppress(WrongPassword):
+                    return bytes(curve.load_private_key(data, password))
+            return bytes(curve.load_private_key(data, passwords[-1]))
         except PasswordNeeded:
             return bytes(curve.load_private_key(data, _typed_password(path)))
+        except UnknownFormat:
+            if (digits := armour.hex_digits(text_of(data))) is None:
+                raise
+            return files.bare_private(curve, digits)
     except ValueError as error:
         is_public = _loads(curve.load_public_key, data)
         cause = "this is a public key, not a private one" if is_public else error
         raise ValueError(f"{path}: {cause}") from None
+
+
+def passwords_in(path: Path) -> list[bytes]:
+    """The first line. With a BOM, that without it and then with: OpenSSL takes it for text."""
+    data = _contents(path, "--password-file")
+    spellings = [text_of(data).encode()] * data.startswith(_BOMS) + [data]
+    return [(each.splitlines() or [b""])[0] for each in spellings]
 
 
 def _typed_password(path: Path) -> str:

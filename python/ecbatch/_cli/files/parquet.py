@@ -39,7 +39,7 @@ class Parquet:
             role: self._schema.field(position)
             for role, position in wanted.positions(self._schema.names).items()
         }
-        self.roles = list(self._fields)
+        self.names, self.roles = self._schema.names, list(self._fields)
         for role, field in self._fields.items():
             if _plain_type(field.type) is None:
                 raise ValueError(

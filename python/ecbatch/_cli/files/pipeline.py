@@ -11,7 +11,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from ..._base import devices
-from . import cells, console, formats
+from . import cells, formats, operands
 from .contents import Contents
 from .flags import Request
 from .header import CONTEXT, DIGEST, MESSAGE, USER_ID
@@ -41,7 +41,11 @@ class Batch:
 class Input:
     """An open file whose columns have been found."""
 
-    def __init__(self, path: Path, contents: Contents, request: Request) -> None:
+    def __init__(
+        self, path: Path, contents: Contents, request: Request, *, is_alone: bool = True
+    ) -> None:
+        """Only a file that `is_alone` must have rows."""
+        self._is_alone = is_alone
         self._path, self._request, self._is_pipe = path, request, contents.is_pipe
         with _naming(path):
             self.format = formats.of_input(contents)
@@ -57,16 +61,22 @@ class Input:
         device = devices.parse(self._request.options.get("device"))
         return devices.gpu_is_present() if device is None else device.backend == "cuda"
 
+    @property
+    def place(self) -> str:
+        """To follow a row's number."""
+        return "" if self._is_alone else f" of {self._path}"
+
     def operands(self, columns: dict[str, pa.Array]) -> tuple[pa.Array, dict[str, Any]]:
         """What is signed, and the options of the call."""
         by_row = {role: columns[role] for role in (USER_ID, CONTEXT) if role in columns}
         return columns[DIGEST if self.has_digests else MESSAGE], self._request.options | by_row
 
-    def note_passed_over(self) -> None:
+    def passed_over(self) -> list[str]:
+        """A note on such lines, if there were any."""
         lines = self.source.passed_over
         counts = (lines.titles, "title line"), (lines.blank_lines, "blank line")
-        if parts := [f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count]:
-            console.note(f"Passed over {' and '.join(parts)}")
+        parts = [f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count]
+        return [f"Passed over {' and '.join(parts)}{self.place}"] if parts else []
 
     @contextmanager
     def batches(self) -> Iterator[tuple[Stages, Iterator[Batch]]]:
@@ -82,14 +92,16 @@ class Input:
 
     def _batches(self, stages: Stages) -> Iterator[Batch]:
         with _naming(self._path):
-            groups = _grouped(self.source.pieces(stages), _GPU_ROWS if self.expects_gpu else 1)
+            least_rows = _GPU_ROWS if self.expects_gpu else 1
+            groups = _grouped(self.source.pieces(stages), least_rows, self._is_alone)
             yield from stages.map(self._decoded, groups, _DECODING_THREADS)
 
     def _decoded(self, pieces: list[Piece]) -> Batch:
         """All at once: piece by piece, the threads would mostly wait for the GIL."""
         table = pa.concat_tables(piece.table for piece in pieces)
+        columns = cells.decoded(table, self._request.encodings)
         emptied = [replace(piece, table=piece.table.select([])) for piece in pieces]
-        return Batch(cells.decoded(table, self._request.encodings), emptied)
+        return Batch(operands.assembled(columns, self._request), emptied)
 
 
 @contextmanager
@@ -101,7 +113,7 @@ def _naming(path: Path) -> Iterator[None]:
         raise ValueError(f"{path}: {str(error).strip()}") from error
 
 
-def _grouped(pieces: Iterable[Piece], least_rows: int) -> Iterator[list[Piece]]:
+def _grouped(pieces: Iterable[Piece], least_rows: int, needs_rows: bool) -> Iterator[list[Piece]]:
     group: list[Piece] = []
     all_rows = rows = size = 0
     for piece in pieces:
@@ -115,7 +127,7 @@ def _grouped(pieces: Iterable[Piece], least_rows: int) -> Iterator[list[Piece]]:
         if rows >= least_rows or size >= _BATCH_BYTES:
             yield group
             group, rows, size = [], 0, 0
-    if not all_rows:
+    if needs_rows and not all_rows:
         raise ValueError("the file has no rows")
     if group:
         yield group

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         def signed(batch: Batch) -> list[tuple[Piece, pa.Array]]:
             nonlocal rows
-            signatures = _signatures(request.curve, key, file, batch, arguments.file)
+            signatures = _signatures(request.signer, key, file, batch, arguments.file)
             rows += len(signatures)
             return [(piece, signatures[span]) for piece, span in batch.spans()]
 
@@ -50,7 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
             parts = (part for batch in batches for part in signed(batch))
             stages.consume(write, stages.map(rendered, parts))
     console.say(f"{rows} signed")
-    file.note_passed_over()
+    for note in file.passed_over():
+        console.note(note)
     return 0
 
 

@@ -40,6 +40,7 @@ class PassedOver:
 
 
 class Source(Protocol):
+    names: list[str]  # of all columns
     roles: list[str]
     passed_over: PassedOver  # complete once all pieces have been drawn
 

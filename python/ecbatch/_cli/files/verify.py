@@ -13,11 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._base.errors import FormatWarning
-from . import arrays, console, keys, output
+from ..._base.status import Cause, describe
+from ..._explain.findings import Finding
+from . import arrays, console, keys, output, paths
 from .arrays import Mask
+from .cells import UNREAD
 from .contents import opened
 from .flags import Request, in_flags
-from .header import MESSAGE, PUBLIC_KEY, SIGNATURE
+from .header import CONTEXT, MESSAGE, PUBLIC_KEY, SIGNATURE, USER_ID, flag
 from .pipeline import Batch, Input
 from .source import CAUSE, Write
 from .stages import Stages
@@ -25,42 +28,57 @@ from .verdicts import VerdictFile
 
 _VERIFYING_THREADS = 2  # so that one batch is on its way while the GPU has the other
 _THREADS = 3  # to find causes, and to format them
+_MISMATCH = Finding(describe(Cause.MISMATCH, "signature"))
 _QUOTES = "would pass if the message is in quotes (--quoting none keeps those of a cell)"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    request = Request.of(arguments, signs=False)
+    request, files = Request.of(arguments, signs=False), paths.files_in(arguments.files)
+    is_alone = files == arguments.files[:1]
     verdict_file = None
     if arguments.out is not None:
-        output.check_target(arguments.out, [arguments.file, arguments.public_key])
-        verdict_file = VerdictFile(arguments.out)
-    key = arguments.public_key and keys.public_key(request.curve, arguments.public_key)
+        output.check_target(arguments.out, [*files, arguments.public_key])
+        verdict_file = VerdictFile(arguments.out, names_files=not is_alone)
+    key = arguments.public_key and keys.public_key(
+        request.curve, arguments.public_key, x_only=request.is_schnorr
+    )
 
+    valid = invalid = 0
+    notes: list[str] = []
+    first_fault = ""
     with ExitStack() as stack:
         # It is about one batch. The causes say the same about each row.
         stack.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore", FormatWarning)
-        file = Input(arguments.file, stack.enter_context(opened(arguments.file)), request)
-        audit = _Audit(request.curve, file, key)
-        if verdict_file is None:
-            deque(audit.verified(*stack.enter_context(file.batches())), maxlen=0)
-        else:
-            out = stack.enter_context(output.replacing(arguments.out))
-            _report(audit, file, verdict_file, stack.enter_context(verdict_file.writer(out)))
-        first_fault = audit.first_fault()
+        write = None
+        for path in files:
+            with ExitStack() as reading:
+                file = Input(path, reading.enter_context(opened(path)), request, is_alone=is_alone)
+                audit = _Audit(request, file, key)
+                if verdict_file is None:
+                    deque(audit.verified(*reading.enter_context(file.batches())), maxlen=0)
+                else:
+                    if write is None:
+                        out = stack.enter_context(output.replacing(arguments.out))
+                        write = stack.enter_context(verdict_file.writer(out))
+                    _report(audit, file, verdict_file.of(path), write)
+                first_fault = first_fault or audit.first_fault()
+            valid, invalid = valid + audit.valid, invalid + audit.invalid
+            notes += file.passed_over()
+        if not valid + invalid:
+            raise ValueError("the files have no rows")
 
-    console.say(f"{audit.valid} valid, {audit.invalid} invalid")
-    file.note_passed_over()
-    if first_fault:
-        console.note(f"The first invalid row is {first_fault}")
-    return int(audit.invalid > 0)
+    console.say(f"{valid} valid, {invalid} invalid")
+    for note in notes + [f"The first invalid row is {first_fault}"] * bool(first_fault):
+        console.note(note)
+    return int(invalid > 0)
 
 
 class _Audit:
     """Verifies batches, and keeps count."""
 
-    def __init__(self, curve: Any, file: Input, key: bytes | None) -> None:
-        self._curve, self._file, self._key = curve, file, key
+    def __init__(self, request: Request, file: Input, key: bytes | None) -> None:
+        self._request, self._curve, self._file, self._key = request, request.signer, file, key
         self.valid = self.invalid = 0
         self._first_invalid: tuple[int, dict[str, pa.Array]] | None = None
 
@@ -88,6 +106,8 @@ class _Audit:
     def causes(self, columns: dict[str, pa.Array], valid: Mask) -> pa.Array:
         """Null for the valid rows."""
         unexplained = ~valid & columns[CAUSE].is_null().to_numpy(zero_copy_only=False)
+        is_unread = np.asarray(columns.get(UNREAD, np.zeros_like(valid)))
+        unexplained |= is_unread
         if not unexplained.any():
             return columns[CAUSE]
         failed = _taken(columns, np.flatnonzero(unexplained))
@@ -95,12 +115,24 @@ class _Audit:
         codes, findings = self._curve._diagnose(
             *operands, digests=self._file.has_digests, **options
         )
-        if not codes.all():
+        if not (codes.astype(bool) | is_unread[unexplained]).all():
             raise RuntimeError("a row was refused once and accepted once: the device is faulty")
-        found = arrays.looked_up(codes, [finding.sentence(in_flags) for finding in findings])
+        # A cell that was not decoded has its cause already, unless another reading of it was found.
+        has_conditions = np.array([bool(finding.conditions) for finding in findings])
+        codes[is_unread[unexplained] & ~has_conditions[codes]] = 0
+        found = arrays.looked_up(codes, list(map(self._sentence, findings)))
         if self._file.source.strips_quotes and MESSAGE in failed:
-            found = arrays.first_given(arrays.where(self._pass_in_quotes(failed), _QUOTES), found)
-        return arrays.first_given(columns[CAUSE], arrays.spread(found, unexplained))
+            in_quotes = self._pass_in_quotes(failed) & ~is_unread[unexplained]
+            found = arrays.first_given(arrays.where(in_quotes, _QUOTES), found)
+        return arrays.first_given(arrays.spread(found, unexplained), columns[CAUSE])
+
+    def _sentence(self, finding: Finding) -> str:
+        sentence = finding.sentence(in_flags)
+        for role in USER_ID, CONTEXT:
+            is_unused = self._request.wanted.passed_over(role, self._file.source.names)
+            if finding == _MISMATCH and is_unused and self._request.takes(role):
+                sentence += f"; the column {role} counts only with {flag(role)} {role}"
+        return sentence
 
     def _pass_in_quotes(self, columns: dict[str, pa.Array]) -> Mask:
         quoted = arrays.joined(b'"', pc.replace_substring(columns[MESSAGE], '"', '""'), b'"')
@@ -112,7 +144,7 @@ class _Audit:
         if self._first_invalid is None:
             return ""
         row, columns = self._first_invalid
-        return f"{row + 1}: {self.causes(columns, np.zeros(1, bool))[0]}"
+        return f"{row + 1}{self._file.place}: {self.causes(columns, np.zeros(1, bool))[0]}"
 
     def _arguments(self, columns: dict[str, pa.Array]) -> tuple[list[object], dict[str, Any]]:
         signed, options = self._file.operands(columns)

@@ -164,6 +164,28 @@ def decrypt(domain: Domain) -> Iterator[KnownAnswer]:
     yield KnownAnswer(operands, Options(), "", ONLY_THE_FIRST, rewritten=MESSAGE)
 
 
+def exchange_finish(_: Domain) -> Iterator[KnownAnswer]:
+    """A's side of the example in GB/T 32918.5, annex B."""
+    key = "81eb26e941bb5af16df116495f90695272ae2cd63d6c4ae1678418be48230029"
+    peer_key = (
+        "6ae848c57c53c7b1b5fa99eb2286af078ba64c64591b8b566f7357d576f16dfb"
+        "ee489d771621a27b36c5c7992062e9cd09a9264386f3fbea54dff69305621c4d"
+    )
+    secret = "d4de15474db74d06491c440d305e012400990f3e390c7e87153c12db2ea60bb3"
+    peer_point = (
+        "acc27688a6f7b706098bc91ff3ad1bff7dc2802cdb14ccccdb0a90471f9bd707"
+        "2fedac0494b2ffc4d6853876c79b8f301c6573ad0aa50f39fc87181e1a1b46fe"
+    )
+    result = (
+        "18c7894b3816df16cf07b05c5ec0bef5d655d58f779cc1b400a4f3884644db88"
+        "d3a0fe15dee185ceae907a6b595cc32a266ed7b3367e9983a896dc32fa20f8eb"
+        "6c89347354de2484c60b4ab1fde4c6e5"
+    )
+    user_id = [DEFAULT_USER_ID.hex()]
+    operands = [key], [peer_key], [secret], [peer_point], user_id, user_id
+    yield KnownAnswer(operands, Options(initiator=True), result)
+
+
 def sign_recoverable(domain: Domain) -> Iterator[KnownAnswer]:
     recoverable = _known(domain).signature + _RECOVERY_ID
     yield KnownAnswer(([KEY], [_SHA256_OF_MESSAGE]), Options(deterministic=True), recoverable)

@@ -17,6 +17,11 @@ def public_keys(row: Row) -> bytes:
     return rfc8032.public_key(_edwards(row), row.octet_key(_edwards(row)._width))
 
 
+def check_public_keys(row: Row) -> bytes:
+    require(not _edwards(row)._has_small_order(_decoded(row, 0)), Cause.SMALL_ORDER, 0)
+    return row.cells[0]
+
+
 def sign(row: Row) -> bytes:
     context, prehash = row.cells.get(2, b""), row.options.prehash
     key, message = row.octet_key(_edwards(row)._width), row.cells[1]
@@ -25,7 +30,7 @@ def sign(row: Row) -> bytes:
 
 def verify(row: Row) -> bytes:
     _check_signature(row, 2)
-    require(not _edwards(row)._has_small_order(_decoded(row, 0)), Cause.SMALL_ORDER, 0)
+    check_public_keys(row)
     context, prehash = row.cells.get(3, b""), row.options.prehash
     operands = row.cells[0], row.cells[1], row.cells[2]
     valid = rfc8032.verify(_edwards(row), *operands, context=context, prehash=prehash)

@@ -15,6 +15,10 @@ def public_keys(row: Row) -> bytes:
     return rfc7748.public_key(_montgomery(row), row.octet_key(row.p_width))
 
 
+def check_public_keys(row: Row) -> bytes:
+    return row.sized(0, row.p_width)
+
+
 def ecdh(row: Row) -> bytes:
     key, u = row.octet_key(row.p_width), row.sized(1, row.p_width)
     secret = rfc7748.ecdh(_montgomery(row), key, u)

@@ -44,6 +44,10 @@ def encode_points(row: Row) -> bytes:
     return row.curve.encode_point(row.finite_point(0), compressed)
 
 
+def load_public_keys(row: Row) -> bytes:
+    return _encode(row, row.finite_point(0))
+
+
 def generate_keys(row: Row) -> bytes:
     return _pack(row.n_width, random_below(row.key_bound))
 
@@ -96,8 +100,10 @@ def recover(row: Row) -> bytes:
     apart = 2 in row.cells
     signature, digest = row.signature(1, trailing=not apart), row.digest(0)
     v = row.integer(2, 8) if apart else row.cells[1][-1]
-    require(v in (0, 1, 2, 3, 27, 28) or v >= 35, Cause.RANGE, 2 if apart else 1)
-    key = ecdsa.recover(row.curve, digest, *signature, v if v < 4 else (v - 27) % 2)
+    require(v < 4 or v >= 27, Cause.RANGE, 2 if apart else 1)
+    key = ecdsa.recover(
+        row.curve, digest, *signature, v if v < 4 else (v - 27) % (4 if v < 35 else 2)
+    )
     require(key, Cause.NO_KEY, 1)
     return _encode(row, key)
 
@@ -133,6 +139,26 @@ def decrypt(row: Row) -> bytes:
     if message is None:
         raise BadRow(Cause.MISMATCH, 3)
     return message
+
+
+def exchange_finish(row: Row) -> bytes:
+    key, peer_key = row.secret(0, row.key_bound), row.finite_point(1)
+    secret, peer_point = row.secret(2, row.curve.n), row.finite_point(3)
+    found = sm2.exchange(
+        row.curve,
+        key,
+        peer_key,
+        secret,
+        peer_point,
+        row.cells[4],
+        row.cells[5],
+        initiator=row.options.initiator,
+        length=row.width - 64,
+    )
+    if found is None:
+        raise BadRow(Cause.NO_KEY, 3)
+    shared, to_send, to_expect = found
+    return to_send + to_expect + shared
 
 
 def _public_key(row: Row, key: int) -> Point:

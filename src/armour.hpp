@@ -1,0 +1,70 @@
+// The DER of a public key or a certificate, from its text: PEM (RFC 7468), base64 or hex.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base64.hpp"
+#include "hex.hpp"
+
+namespace ecbatch::armour {
+
+// The inside of the first block of a public key or a certificate.
+inline std::optional<std::string_view> pem_body(std::string_view text) {
+  constexpr std::string_view kBegin = "-----BEGIN ", kEnd = "-----END ", kDashes = "-----";
+  constexpr std::size_t kNone = std::string_view::npos;
+  for (std::size_t at = text.find(kBegin); at != kNone; at = text.find(kBegin)) {
+    text.remove_prefix(at + kBegin.size());
+    const std::string_view label = text.substr(0, text.find(kDashes));
+    if (!label.ends_with("PUBLIC KEY") && !label.ends_with("CERTIFICATE")) continue;
+    text.remove_prefix(std::min(text.size(), label.size() + kDashes.size()));
+    const std::size_t end = text.find(kEnd);
+    if (end == kNone || !text.substr(end + kEnd.size()).starts_with(label)) return {};
+    return text.substr(0, end);
+  }
+  return {};
+}
+
+// It keeps its buffers from one text to the next.
+class Reader {
+ public:
+  // Empty unless the text is one of the three. It lasts until the next call.
+  std::span<const u8> read(std::string_view text) {
+    const auto body = pem_body(text);
+    std::string_view digits = without_spaces(body.value_or(text));
+    // DER starts with the byte 30, which in base64 is an M.
+    if (body || digits.starts_with('M')) {
+      digits = base64::without_padding(digits);
+      der_.resize(base64::size_of(digits.size()));
+      if (der_.empty() || !base64::read(digits, der_.data())) return {};
+      return der_;
+    }
+    if (!hex::take_prefix(digits) && digits.starts_with("\\x")) digits.remove_prefix(2);
+    der_.resize(digits.size() / 2);
+    if (digits.size() % 2 != 0 || hex::read(digits, der_) != hex::Verdict::kRead) return {};
+    return der_;
+  }
+
+ private:
+  // A line break may also be spelled out, as \n or \r.
+  std::string_view without_spaces(std::string_view text) {
+    digits_.resize(text.size());
+    char* const first = digits_.data();
+    char* to = first;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      const char c = text[i];
+      if (c == '\\' && i + 1 < text.size() && (text[i + 1] == 'n' || text[i + 1] == 'r')) {
+        ++i;
+      } else if (u8(c) > ' ' || (c != ' ' && c != '\t' && c != '\n' && c != '\r')) {
+        *to++ = c;
+      }
+    }
+    return {first, to};
+  }
+
+  std::string digits_;
+  std::vector<u8> der_;
+};
+
+}  // namespace ecbatch::armour

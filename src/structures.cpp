@@ -1,0 +1,86 @@
+#include "structures.hpp"
+
+#include "armour.hpp"
+#include "core/scheme/key_info.hpp"
+#include "core/scheme/padded_der.hpp"
+#include "decoding.hpp"
+#include "row_work.hpp"
+
+namespace ecbatch::python {
+namespace {
+
+// Of a row. It bounds each thread's buffers, and the time until Ctrl-C is heard.
+constexpr u64 kLongestKeyText = 1 << 18;
+
+std::vector<elements::Bytes> views_of(const std::vector<std::string>& strings) {
+  std::vector<elements::Bytes> views;
+  views.reserve(strings.size());
+  for (const std::string& each : strings) {
+    views.emplace_back(reinterpret_cast<const u8*>(each.data()), each.size());
+  }
+  return views;
+}
+
+// Returns the cause, or else zero and sets `point`.
+u8 find_key(elements::Bytes row, const key_info::Curve& curve, armour::Reader& reader,
+            elements::Bytes& point) {
+  if (row.size() > kLongestKeyText) return u8(Cause::kLength);
+  auto key = key_info::read(row);
+  if (!key) key = key_info::read(reader.read(Value::of_bytes(row.data(), row.size()).bytes));
+  if (!key) return u8(Cause::kEncoding);
+  if (!key_info::is_on(*key, curve)) return u8(Fault::kOtherCurve);
+  point = key->point;
+  return 0;
+}
+
+}  // namespace
+
+py::tuple extract_keys(const Storage& rows, const std::vector<std::string>& names,
+                       const std::vector<std::string>& numbers,
+                       const std::vector<std::string>& generators, u8 widest, u32 threads) {
+  auto given = views_of(numbers);
+  given.resize(4);
+  const key_info::Curve curve{views_of(names), given[0], given[1],
+                              given[2],        given[3], views_of(generators)};
+  const Column column = view_adjacent(rows);
+  const u64 count = row_count(rows);
+  py::array_t<u8> slots({count, u64{widest}}), causes{py::ssize_t(count)};
+  u8 *const slot = slots.mutable_data(), *const cause = causes.mutable_data();
+  std::vector<u8> lengths(count);
+  std::atomic<bool> any_shorter = false;
+  each_block(count, threads, [&](u64 first, u64 end) {
+    armour::Reader reader;
+    bool shorter = false;
+    for (u64 row = first; row < end; ++row) {
+      elements::Bytes point;
+      cause[row] = find_key(bytes_of(column[row]), curve, reader, point);
+      if (point.size() > widest) cause[row] = u8(Cause::kLength);
+      if (cause[row] != 0) point = {};
+      u8* const to = slot + row * widest;
+      std::fill(std::ranges::copy(point, to).out, to + widest, 0);
+      lengths[row] = u8(point.size());
+      shorter |= cause[row] == 0 && point.size() != widest;
+    }
+    if (shorter) any_shorter = true;
+  });
+  if (!any_shorter) return py::make_tuple(py::make_tuple(slots, py::none()), causes);
+  const auto length = [&](u64 row) { return lengths[row]; };
+  const auto copy = [&](u64 row, u8* to) { std::copy_n(slot + row * widest, lengths[row], to); };
+  return py::make_tuple(ragged_rows(count, threads, length, copy), causes);
+}
+
+py::tuple mend_signatures(const Storage& rows, u32 threads) {
+  const Column column = view_adjacent(rows);
+  // Each row is read once, since another thread may write to it.
+  std::vector<padded_der::Integers> found(row_count(rows));
+  const auto size = [&](u64 row) -> std::size_t {
+    const auto integers = padded_der::read(bytes_of(column[row]));
+    if (!integers) return 0;
+    found[row] = *integers;
+    return padded_der::strict_size(*integers);
+  };
+  const auto write = [&](u64 row, u8* to) { padded_der::write_strict(to, found[row]); };
+  return ragged_rows(found.size(), threads, size, write);
+}
+
+}  // namespace ecbatch::python
