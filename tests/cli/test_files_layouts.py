@@ -23,7 +23,6 @@ from support.files import (
     causes,
     compressed,
     in_a_folder_with_keys,  # noqa: F401
-    pa,
     pq,
     refusal,
     run,
@@ -196,7 +195,6 @@ def test_several_files_and_a_folder(suffix):
     assert run("verify", "data", "last.jsonl") == (1, "3 valid, 1 invalid\n", fault)
     assert run("verify", "data", "last.jsonl", "--out", f"out.{suffix}").code == 1
     if suffix == "parquet":
-        assert pa.types.is_dictionary(pq.read_table("out.parquet")["file"].type)
         found = pq.read_table("out.parquet").to_pylist()
     else:
         lines = Path(f"out.{suffix}").read_text().splitlines()

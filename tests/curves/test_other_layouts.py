@@ -160,7 +160,7 @@ def test_the_layouts_that_recover_does_not_take():
     digest = bytes(range(32))
     signature = secp256k1.sign_recoverable(KEY, digest, deterministic=True).tobytes()
     as_der = secp256k1.signatures_to_der(signature[:64])[0]
-    assert "64 bytes, not 65 bytes: for r||s alone, pass v" in refusal(
+    assert "64 bytes, not 65 bytes; for r||s alone, pass v" in refusal(
         secp256k1.recover, digest, signature[:64]
     )
     assert "DER has no v" in refusal(secp256k1.recover, digest, as_der)

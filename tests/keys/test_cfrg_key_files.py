@@ -4,6 +4,7 @@ import base64
 import datetime
 import functools
 import json
+import re
 import shutil
 import subprocess
 
@@ -317,7 +318,7 @@ def test_damage_never_gives_another_key_or_shows_the_secret():
         for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
     }
     assert keys == {pair.key}
-    assert all("valueerror: " in text for text in texts - {""})
+    assert all(re.search("valueerror: |ecbatch._keys.refusals", text) for text in texts - {""})
     assert not [text for text in texts for piece in GIVEAWAYS if piece in text]
 
 

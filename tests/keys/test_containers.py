@@ -132,7 +132,12 @@ def test_sm4_under_sm3(oid, null):
     key = openssl(f"kdf -keylen 16 -binary {options} -kdfopt iter:5 PBKDF2")
     cipher = algorithm("1.2.156.10197.1.104.2", DerOctetString(bytes(16)))
     function = pbkdf2(5, 16, algorithm(oid, *null))
-    assert_needs_its_password(sm2, pbes2(function, cipher, sm4(key, bytes(16), der_of(PEM))))
+    sealed = sm4(key, bytes(16), der_of(PEM))
+    assert_needs_its_password(sm2, pbes2(function, cipher, sealed))
+    # With the OIDs of GM/T 0091.
+    function = algorithm("1.2.156.10197.6.4.1.5.1", DerSequence([DerOctetString(b"salt"), 5]))
+    scheme = algorithm("1.2.156.10197.6.4.1.5.2", DerSequence([function, cipher]))
+    assert_needs_its_password(sm2, DerSequence([scheme, DerOctetString(sealed)]).encode())
 
 
 @pytest.mark.parametrize(
@@ -143,7 +148,7 @@ def test_sm4_under_sm3(oid, null):
         "-nomac",
         "-nocerts",
         "-keypbe NONE -certpbe NONE",
-        "-keypbe sm4 -certpbe sm4 -macalg sm3",
+        "-keypbe SM4-CBC -certpbe SM4-CBC -macalg sm3",
         "-macalg sha512",
     ],
 )
@@ -170,9 +175,11 @@ def test_pkcs_12_needs_one_key_and_its_mac(certificate):
         sm2.load_private_key(data.replace(alias, alias.upper()), PASSWORD)
 
     def content(data):
-        return algorithm("1.2.840.113549.1.7.1", DerOctetString(data.encode(), explicit=0))
+        return algorithm(
+            "1.2.840.113549.1.7.1", DerSequence([DerOctetString(data.encode())], implicit=0)
+        )
 
-    inner = DerSequence(DerSequence().decode(der_of(PEM))[:], explicit=0)
+    inner = DerSequence([der_of(PEM)], implicit=0)
     bag = algorithm("1.2.840.113549.1.12.10.1.1", inner)
     one, two = (
         DerSequence([3, content(DerSequence([content(DerSequence([bag] * n))]))]) for n in (1, 2)

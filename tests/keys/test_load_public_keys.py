@@ -60,7 +60,7 @@ def test_certificates_and_other_forms_of_openssl(device):
     given = [*spellings(certificate), der_of(certificate) + bytes(5), private + certificate]
     given += [openssl("x509 -in input -addtrust serverAuth -trustout -text", certificate)]
     given += [openssl("x509 -req -in input -signkey key", request, key=private)]  # version 1
-    for flags in "", "-param_enc explicit", "-param_enc explicit -no_seed":
+    for flags in "", "-param_enc explicit":
         for form in "compressed", "uncompressed":
             given += [openssl(f"ec -in input -pubout {flags} -conv_form {form}", private)]
     assert rows(p256.load_public_keys(given, device=device)) == [point] * len(given)

@@ -40,12 +40,13 @@ class Kind:
 
     def wrong_length(self, length: int) -> str:
         """To follow the message that a row has one."""
-        told = f": it has {length} bytes, not {self.lengths}" * self.tells_length
-        return told + self.mistake(length)
+        if not self.tells_length:
+            return self.mistake(length)
+        return f": it has {length} bytes, not {self.lengths}{self.mistake(length, ';')}"
 
-    def mistake(self, length: int) -> str:
+    def mistake(self, length: int, after: str = ":") -> str:
         """To follow a message about a row of that length."""
-        return next((f": {text}" for known, text in self.mistakes if known == length), "")
+        return next((f"{after} {text}" for known, text in self.mistakes if known == length), "")
 
 
 @dataclass(frozen=True, repr=False)

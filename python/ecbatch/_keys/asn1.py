@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from asn1crypto import algos, core
+from asn1crypto import algos, core, parser
 
 # The library takes quadratic time over a tag or an arc of an OID, which is a run of high bytes.
 _HIGH_BIT = bytes(byte >> 7 for byte in range(256))
@@ -21,13 +21,27 @@ def decoded(schema: Any, der: bytes, *, whole: bool = True) -> Any:
     if _TOO_LONG_A_RUN in der.translate(_HIGH_BIT):
         raise ValueError("a tag or an OID is too long")
     value = schema.load(der, strict=whole)
-    if isinstance(value, core.Sequence) and len(value) > len(schema._fields):
+    # The library checks a field's type only when it is asked for, and allows further fields.
+    fields = [value[i] for i in range(len(value))] if isinstance(value, core.Sequence) else []
+    if fields and len(fields) > len(schema._fields):
         raise ValueError("the structure has more fields")
     return value
 
 
 def is_absent(value: Any) -> bool:
     return isinstance(value, core.Void)
+
+
+def encoding_of(value: Any) -> bytes:
+    """Without an explicit tag, and empty if it is absent.
+
+    The library's `dump` takes a length that ends in 80 for BER's indefinite one, and encodes such a
+    value anew, which fails for an algorithm that it does not know.
+    """
+    if is_absent(value):
+        return b""
+    inner = value.parsed if isinstance(value, core.Any) else value
+    return bytes(parser.emit(inner.class_, inner.method, inner.tag, inner.contents))
 
 
 def oid_of(value: Any) -> str:
@@ -39,8 +53,8 @@ def oid_of(value: Any) -> str:
 
 def parts_of(algorithm: Any) -> tuple[str, bytes]:
     """The OID of an AlgorithmIdentifier, and the encoding of its parameters, if any."""
-    plain = decoded(Algorithm, algorithm.dump())
-    return oid_of(plain["algorithm"]), plain["parameters"].dump()
+    plain = decoded(Algorithm, encoding_of(algorithm))
+    return oid_of(plain["algorithm"]), encoding_of(plain["parameters"])
 
 
 def algorithm(oid: str, parameters: Any = None) -> Any:

@@ -31,6 +31,8 @@ _PBES2, _PBKDF2, _SCRYPT = (
     "1.3.6.1.4.1.11591.4.11",
 )
 _HMAC_SHA1, _HMAC_SM3 = "1.2.840.113549.2.7", "1.2.156.10197.1.401.2"
+# GM/T 0091 has the same structures under OIDs of its own, and SM3 by default.
+_SM_PBES2, _SM_PBKDF2 = "1.2.156.10197.6.4.1.5.2", "1.2.156.10197.6.4.1.5.1"
 _HMACS: dict[str, derivation.Hash] = {
     _HMAC_SHA1: hashes.SHA1(),
     "1.2.840.113549.2.8": hashes.SHA224(),
@@ -126,7 +128,8 @@ def hash_of_hmac(oid: str) -> derivation.Hash:
 def derived(function: Any, password: bytes, size: int | None) -> bytes:
     """A key by the AlgorithmIdentifier of PBKDF2 or scrypt, which gives a size that is None."""
     oid, encoded = parts_of(function)
-    given = decoded(known({_PBKDF2: _Pbkdf2, _SCRYPT: _Scrypt}, oid, "key derivation"), encoded)
+    schemas = {_PBKDF2: _Pbkdf2, _SM_PBKDF2: _Pbkdf2, _SCRYPT: _Scrypt}
+    given = decoded(known(schemas, oid, "key derivation"), encoded)
     salt, stated = given["salt"].native, given["size"].native
     size = size or stated
     if stated not in (None, size) or not 0 < size <= 128:
@@ -134,7 +137,8 @@ def derived(function: Any, password: bytes, size: int | None) -> bytes:
     if oid == _SCRYPT:
         n, r, p = (given[name].native for name in "nrp")
         return derivation.scrypt(password, salt, n, r, p, size)
-    prf = _HMAC_SHA1 if is_absent(given["prf"]) else parts_of(given["prf"])[0]
+    default = _HMAC_SHA1 if oid == _PBKDF2 else _HMAC_SM3
+    prf = default if is_absent(given["prf"]) else parts_of(given["prf"])[0]
     return derivation.pbkdf2(hash_of_hmac(prf), password, salt, given["iterations"].native, size)
 
 
@@ -156,7 +160,7 @@ def _sealed(data: bytes, password: bytes, function: Any, cipher_oid: str) -> byt
 
 def _keys(oid: str, encoded: bytes, password: bytes) -> Iterator[tuple[Cipher, bytes, bytes, int]]:
     """The cipher, key, IV and size of a tag, for each spelling of the password."""
-    if oid == _PBES2:
+    if oid in (_PBES2, _SM_PBES2):
         given = decoded(Pbes2, encoded)
         name, parameters = parts_of(given["scheme"])
         cipher = known(ciphers.BY_OID, name, "cipher")

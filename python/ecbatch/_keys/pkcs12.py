@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import constant_time, hashes, hmac
 
 from .._base.errors import PasswordNeeded
 from . import derivation, encryption, pkix
-from .asn1 import decoded, is_absent, parts_of
+from .asn1 import decoded, encoding_of, is_absent, parts_of
 from .refusals import Refusal, WrongPassword, attempt, check_limit
 from .stored_key import StoredKey
 
@@ -62,7 +62,7 @@ def _read(der: bytes, password: bytes) -> StoredKey:
             f"the PKCS#12 file has {len(bags)} private keys, not one: `openssl pkcs12` or `keytool"
             " -importkeystore -srcalias` takes it apart"
         )
-    key = bags[0]["bag_value"].untag().dump()
+    key = encoding_of(bags[0]["bag_value"])
     if bags[0]["bag_id"].native == "key_bag":
         return pkix.from_pkcs8(key)
     info = decoded(encryption.EncryptedKey, key)

@@ -9,7 +9,17 @@ from asn1crypto import core, keys, x509
 
 from .._data.kinds import width_of
 from . import gmssl, oids
-from .asn1 import Algorithm, algorithm, decoded, is_absent, octets_of, oid_of, parts_of, structure
+from .asn1 import (
+    Algorithm,
+    algorithm,
+    decoded,
+    encoding_of,
+    is_absent,
+    octets_of,
+    oid_of,
+    parts_of,
+    structure,
+)
 from .stored_key import Parameters, StoredCurve, StoredKey, UnknownCurve
 
 # The library's own versions of these three take only the algorithms and curves that it knows.
@@ -66,7 +76,7 @@ def from_public_key_info(der: bytes) -> StoredKey:
 def from_certificate(der: bytes) -> StoredKey:
     """A token's padding or OpenSSL's trust settings may follow it."""
     signed = decoded(x509.Certificate, der, whole=False)["tbs_certificate"]
-    return from_public_key_info(signed["subject_public_key_info"].dump())
+    return from_public_key_info(encoding_of(signed["subject_public_key_info"]))
 
 
 def to_pkcs8(curve: str | Parameters, private: bytes, point: bytes) -> bytes:
@@ -104,8 +114,9 @@ def _algorithm_of(curve: str | Parameters) -> Any:
 
 def _attached(field: Any) -> bytes:
     """The public key of version 2 (RFC 5958). Its tag is implicit, but some make it explicit."""
-    tagging = {"explicit" if field.method else "implicit": 1}
-    return octets_of(core.OctetBitString.load(field.dump(), strict=True, **tagging))
+    der = encoding_of(field)
+    tagging = {"explicit" if der[0] == 0xA1 else "implicit": 1}
+    return octets_of(core.OctetBitString.load(der, strict=True, **tagging))
 
 
 def _is_weierstrass(oid: str) -> bool:
