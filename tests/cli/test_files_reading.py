@@ -280,8 +280,8 @@ def test_reading_runs_a_bounded_way_ahead(monkeypatch, name):
     save(name, as_format(ROWS[:1] * 1000))
     read, read_before, grouped, verify = [], [], pipeline._grouped, type(p256).verify
 
-    def counting(pieces, _):
-        return grouped((read.append(len(piece.table)) or piece for piece in pieces), 1)
+    def counting(pieces, _, needs_rows):
+        return grouped((read.append(len(piece.table)) or piece for piece in pieces), 1, needs_rows)
 
     def slow_at_first(*arguments, **options):
         time.sleep(0 if read_before else 0.2)

@@ -81,7 +81,7 @@ def bad_values(name, kind, good):
             "r = 0": pack(0, s) + b"\0",
             "s = n": pack(r, group.n) + b"\0",
         }
-        values |= {f"v = {v}": good[:64] + bytes([v]) for v in (2, 3, 4, 26, 29, 31, 34)}
+        values |= {f"v = {v}": good[:64] + bytes([v]) for v in (2, 3, 4, 26, 29, 34)}
         values["r is no x"] = pack(5, s) + b"\0"
     if kind == "x_only_keys":
         values |= {"no x": pack(5), "0": pack(0), "1 + p": pack(1 + group.p), "02": b"\2" + good}

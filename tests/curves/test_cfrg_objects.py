@@ -10,14 +10,14 @@ from ecbatch import InvalidRowError
 from support.cfrg import WIDTHS, each_cfrg, each_edwards
 from support.rows import rows
 
-COMMON = {"name", "generate_keys", "public_keys"}
+COMMON = {"name", "generate_keys", "public_keys", "load_public_keys"}
 COMMON |= {f"{verb}_{kind}_key" for verb in ("load", "dump") for kind in ("private", "public")}
 
 
 @each_cfrg
 def test_names(curve):
     is_edwards = curve.name.startswith("ed")
-    own = {"sign", "verify", "fpmul", "upmul"} if is_edwards else {"ecdh"}
+    own = {"sign", "verify", "explain", "scheme", "fpmul", "upmul"} if is_edwards else {"ecdh"}
     assert {name for name in dir(curve) if name[0] != "_"} == COMMON | own
     alias = curve.name.replace("ed", "edwards") if is_edwards else curve.name.replace("x", "Curve")
     assert ecbatch.curve(curve.name.upper()) is ecbatch.curve(alias) is curve

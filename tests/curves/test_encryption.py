@@ -136,7 +136,7 @@ def test_many_rows_are_split_and_joined_in_order(threads):
     rows = [(draw.randbytes(64), draw.randbytes(32), draw.randbytes(i % 9)) for i in range(9000)]
     whole = [laid_out(*row, "der") if row[2] else b"" for row in rows]
     column = read(whole, MESSAGE)
-    fixed, c2, causes = _native.split_ciphertexts(column.storage, *layout)
+    fixed, c2, causes, _ = _native.split_ciphertexts(column.storage, *layout[:2], False, layout[2])
     assert _native.to_bytes(c2) == [row[2] for row in rows]
     assert (causes == 0).tolist() == list(map(bool, whole))
     assert _native.to_bytes(_native.join_ciphertexts((fixed, None), c2, *layout)) == whole

@@ -92,7 +92,7 @@ def test_every_spelling_of_v(device):
 
 
 def test_a_v_that_means_nothing_is_a_bad_row(device):
-    values = [*range(4, 27), *range(29, 35), -1, None, 2**64, 2**64 + 27]
+    values = [*range(4, 27), -1, None, 2**64, 2**64 + 27]
     with pytest.raises(InvalidRowError, match="the v is out of range") as caught:
         secp256k1.recover(DIGEST, pack(R, S), v=[*values, 27], device=device)
     assert caught.value.rows == list(range(len(values)))

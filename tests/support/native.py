@@ -60,5 +60,5 @@ def assert_target_is_wiped(monkeypatch, ending, call, operands, device):
     else:
         with pytest.raises(InvalidRowError if ending == "raise" else KeyboardInterrupt):
             call(*operands, device=device)
-    ((target, at_first),) = targets
-    assert any(at_first) and not target.any()
+    # Those after the first are of the layouts that an error of `decrypt` tries.
+    assert any(targets[0][1]) and not any(target.any() for target, _ in targets)
