@@ -47,18 +47,32 @@ class Reader {
   }
 
  private:
+  // How many characters come before the first space, control character or backslash.
+  static std::size_t plain_start(std::string_view text) {
+    std::size_t count = 0;
+    for (text::Characters some; count + sizeof some <= text.size(); count += sizeof some) {
+      std::memcpy(&some, text.data() + count, sizeof some);
+      if (!text::none_of(text::within(some, 0, ' ') | text::within(some, '\\', '\\')).vartime())
+        break;
+    }
+    while (count < text.size() && u8(text[count]) > ' ' && text[count] != '\\') ++count;
+    return count;
+  }
+
   // A line break may also be spelled out, as \n or \r.
   std::string_view without_spaces(std::string_view text) {
     digits_.resize(text.size());
     char* const first = digits_.data();
     char* to = first;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-      const char c = text[i];
-      if (c == '\\' && i + 1 < text.size() && (text[i + 1] == 'n' || text[i + 1] == 'r')) {
-        ++i;
-      } else if (u8(c) > ' ' || (c != ' ' && c != '\t' && c != '\n' && c != '\r')) {
-        *to++ = c;
-      }
+    while (!text.empty()) {
+      const std::size_t plain = plain_start(text);
+      to = std::copy_n(text.data(), plain, to);
+      text.remove_prefix(plain);
+      if (text.empty()) break;
+      const char c = text.front();
+      const bool is_escape = text.starts_with("\\n") || text.starts_with("\\r");
+      if (!is_escape && c != ' ' && c != '\t' && c != '\n' && c != '\r') *to++ = c;
+      text.remove_prefix(is_escape ? 2 : 1);
     }
     return {first, to};
   }

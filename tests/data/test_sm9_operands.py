@@ -46,6 +46,7 @@ def assert_refused(call, error=(TypeError, ValueError), operands=None, **options
 
 def test_every_call_has_an_example():
     methods = {example.partition("-")[0] for example in (*CALLS, *MASTER_CALLS, "generate_keys")}
+    methods |= {"load_key", "load_master_public", "dump_key"}  # which take no rows
     owners = {"": sm9, "g1.": sm9.g1, "g2.": sm9.g2, "gt.": sm9.gt}
     found = {
         prefix + name
@@ -53,7 +54,7 @@ def test_every_call_has_an_example():
         for name in public_names(owner)
         if callable(getattr(owner, name))
     }
-    assert found | {"load_key", "load_master_public", "dump_key"} == methods
+    assert found == methods
     assert public_names(sm9) - methods == {"name", "p", "n", "g1", "g2", "gt"}
 
 

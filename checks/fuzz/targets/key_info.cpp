@@ -90,7 +90,8 @@ bool is_p256(Input algorithm) {
     return false;
   }
   const u8* at = parts[1].whole.data();
-  const auto group = own(d2i_ECPKParameters(nullptr, &at, long(parts[1].whole.size())), EC_GROUP_free);
+  const auto group =
+      own(d2i_ECPKParameters(nullptr, &at, long(parts[1].whole.size())), EC_GROUP_free);
   static const auto p256 = own(EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1), EC_GROUP_free);
   const bool same = group != nullptr && EC_GROUP_cmp(group.get(), p256.get(), nullptr) == 0;
   ERR_clear_error();
@@ -99,11 +100,16 @@ bool is_p256(Input algorithm) {
 
 bool check_der(Input der) {
   static const Bytes name = from_hex("06072a8648ce3d020106082a8648ce3d030107");
-  static const Bytes p = from_hex("ffffffff00000001000000000000000000000000ffffffffffffffffffffffff");
-  static const Bytes a = from_hex("ffffffff00000001000000000000000000000000fffffffffffffffffffffffc");
-  static const Bytes b = from_hex("5ac635d8aa3a93e7b3ebbd55769886bc651d06b0cc53b0f63bce3c3e27d2604b");
-  static const Bytes n = from_hex("ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551");
-  static const Bytes g = from_hex("036b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296");
+  static const Bytes p =
+      from_hex("ffffffff00000001000000000000000000000000ffffffffffffffffffffffff");
+  static const Bytes a =
+      from_hex("ffffffff00000001000000000000000000000000fffffffffffffffffffffffc");
+  static const Bytes b =
+      from_hex("5ac635d8aa3a93e7b3ebbd55769886bc651d06b0cc53b0f63bce3c3e27d2604b");
+  static const Bytes n =
+      from_hex("ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551");
+  static const Bytes g =
+      from_hex("036b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296");
   static const key_info::Curve p256{{name}, p, a, b, n, {g}};
 
   const auto key = key_info::read(der), expected = from_der(der);
@@ -130,7 +136,8 @@ bool check_text(const std::string& text) {
     ERR_clear_error();
   } else if (!der.empty()) {
     std::string written(2 * der.size() + 4, '\0');
-    written.resize(EVP_EncodeBlock(reinterpret_cast<u8*>(written.data()), der.data(), int(der.size())));
+    written.resize(
+        EVP_EncodeBlock(reinterpret_cast<u8*>(written.data()), der.data(), int(der.size())));
     std::ranges::replace(digits, '-', '+');
     std::ranges::replace(digits, '_', '/');
     REQUIRE(digits == written || digits == std::regex_replace(written, padding, ""));
