@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import _native
 from support.edges import edge_scalars, verification_edges
-from support.native import set_chunk_rows
+from support.native import set_chunk_rows, table_bytes
 from support.oracles import oracle
 from support.processes import run_python
 from support.rows import INFINITY, assert_rows, byte_form, compress, limb_form, pack
+
+# Tables take the model long, and sm2 and p256 share their formulas.
+pytestmark = pytest.mark.slow_on("p256", "_model")
 
 MIB = 2**20
 
@@ -20,10 +22,6 @@ MIB = 2**20
 def worth(device):
     """The rows that get a point its table for public scalars, and are enough for the other."""
     return 32768 if device == "cuda" else 352
-
-
-def table_bytes(device):
-    return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
 
 
 def tiled(column, rows):
@@ -151,6 +149,7 @@ def test_one_bad_value_is_bad_in_every_row(native_device):
     assert ok.tolist() == [False, True, True]
 
 
+@pytest.mark.slow_on("_model")
 def test_the_cache_is_bounded_and_right_while_threads_push_tables_out(native_device):
     point, scalars = oracle("secp256k1").point, np.arange(worth(native_device))
     bound, count = (240 * MIB, 12) if native_device == "cuda" else (64 * MIB, 28)

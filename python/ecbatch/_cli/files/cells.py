@@ -19,8 +19,8 @@ _PADDING = " \t\r\n\u00a0'"
 # PostgreSQL writes \x before the hex of bytes, and doubles the backslash in COPY's text.
 _HEX_PREFIX = r"^(?:\\{1,2}x|0[xX])"
 
-# If some rows have no fault but a cell that could not be decoded, a column that tells which. Such a
-# cell is kept as it is, for `explain`.
+# The column that tells which rows have no fault but a cell that could not be decoded. Such a cell
+# is kept as it is, for `explain`.
 UNREAD = "unread"
 
 
@@ -53,8 +53,7 @@ def decoded(table: pa.Table, encodings: Mapping[str, str | None]) -> dict[str, p
             kept = arrays.single(cells).view(pa.large_binary()).fill_null(b"")
             columns[role] = pc.if_else(ok, columns[role], kept)
     columns[CAUSE] = arrays.first_given(*causes, *undecoded)
-    if undecoded:
-        columns[UNREAD] = pc.and_(arrays.first_given(*causes).is_null(), columns[CAUSE].is_valid())
+    columns[UNREAD] = pc.and_(arrays.first_given(*causes).is_null(), columns[CAUSE].is_valid())
     return columns
 
 

@@ -66,5 +66,5 @@ def _with_keys(columns: Columns, signer: Any, wanted: arrays.Mask) -> Columns:
     return columns | {
         PUBLIC_KEY: pc.if_else(wanted & ok, keys, cells),
         CAUSE: arrays.first_given(columns[CAUSE], arrays.where(unread, cause)),
-        UNREAD: pc.or_(columns.get(UNREAD, False), pa.array(unread)),
+        UNREAD: pc.or_(columns[UNREAD], pa.array(unread)),
     }

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from . import arrays, text
+from . import arrays, text, unquoted
 from .arrays import Mask
 
 _END = r"(?:\r\n|[\r\n])"
@@ -44,6 +44,7 @@ class Grammar:
         self._mark = mark = rf"\x{ord(separator[0]):02x}"
         self._is_spaced = len(separator) > 1
         opened, quote = (_NOTHING, "") if quoting == "none" else (_OPEN_QUOTE, '"')
+        self._quote = quote
         plain = rf"(?:[^{quote}{mark}\r\n][^{mark}\r\n]*|)"
         self._cell = cell = f'(?:{opened}"|{plain})'
         # A quote shows where its cell starts, with or without the space.
@@ -66,6 +67,18 @@ class Grammar:
     def has_cell(self, rows: pa.Array, pattern: str) -> Mask:
         """Whether any cell of a row matches, with its quotes."""
         return arrays.matching(rows, f"{self._cell_start}{pattern}(?:{self._mark}(?s:.*)|{_END})")
+
+    def split(self, lines: pa.Array, positions: list[int]) -> tuple[Records, list[pa.Array]]:
+        """The records, and these columns of the sound rows."""
+        plain = unquoted.Lines(lines, self.separator[0], self._quote, self.width)
+        if self._is_spaced or plain.has_quotes:
+            records = self.records(lines)
+            return records, self._cells(arrays.chosen(records.texts, records.is_sound), positions)
+        is_row = ~plain.may_be_blank
+        if not is_row.all():
+            is_row[~is_row] = ~arrays.matching(arrays.chosen(lines, ~is_row), self._blank)
+        is_sound = is_row & plain.have_width
+        return Records(lines, is_row, is_sound, b""), plain.cells(is_sound, positions)
 
     def records(self, lines: pa.Array) -> Records:
         texts, rest = lines, b""
@@ -103,7 +116,24 @@ class Grammar:
                 f" it, or pass {_AS_TEXT}"
             )
 
-    def cells(self, rows: pa.Array, positions: list[int]) -> list[pa.Array]:
+    def causes(self, damaged: pa.Array) -> pa.Array:
+        cells = f"{self._cell}{self._next}*{_END}"
+        too_many = f"{self._cell}{self._next * self.width}+{_END}"
+        codes = 1 + arrays.matching(damaged, cells) + arrays.matching(damaged, too_many)
+        lacks_space = "lacks a space after a separator, or " * self._is_spaced
+        texts = [
+            "",
+            f"the row {lacks_space}has a stray quote (pass {_AS_TEXT})",
+            f"the row has fewer cells than the header's {self.width}",
+            f"the row has more cells than the header's {self.width}",
+        ]
+        return arrays.looked_up(codes, texts)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [str(position) for position in range(self.width)]
+
+    def _cells(self, rows: pa.Array, positions: list[int]) -> list[pa.Array]:
         """These columns of sound rows."""
         if not len(rows):
             return [pa.array([], pa.large_string()) for _ in positions]
@@ -121,7 +151,7 @@ class Grammar:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator[0],
-                quote_char=False if self._quoting == "none" else '"',
+                quote_char=self._quote or False,
                 newlines_in_values=True,
             ),
             pyarrow.csv.ConvertOptions(
@@ -133,23 +163,6 @@ class Grammar:
         if len(table) != len(rows):
             raise RuntimeError(f"pyarrow read {len(rows)} rows as {len(table)}")
         return [arrays.single(column) for column in table.columns]
-
-    def causes(self, damaged: pa.Array) -> pa.Array:
-        cells = f"{self._cell}{self._next}*{_END}"
-        too_many = f"{self._cell}{self._next * self.width}+{_END}"
-        codes = 1 + arrays.matching(damaged, cells) + arrays.matching(damaged, too_many)
-        lacks_space = "lacks a space after a separator, or " * self._is_spaced
-        texts = [
-            "",
-            f"the row {lacks_space}has a stray quote (pass {_AS_TEXT})",
-            f"the row has fewer cells than the header's {self.width}",
-            f"the row has more cells than the header's {self.width}",
-        ]
-        return arrays.looked_up(codes, texts)
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return [str(position) for position in range(self.width)]
 
     def _across_lines(self, lines: pa.Array) -> tuple[pa.Array, bytes]:
         """The whole records, and what follows them."""
