@@ -150,14 +150,16 @@ def arrow() -> Iterator[bytes]:
 
 
 def key_info() -> Iterator[bytes]:
-    """The first byte picks text or DER."""
+    """The first byte picks text, DER, or the content of an AlgorithmIdentifier."""
     point = element(3, b"\0" + P256.encode_point(P256.generator, True))
     field = element(0x30, bytes.fromhex("06072a8648ce3d0101") + _integer(P256.p))
     equation = b"".join(element(4, value.to_bytes(32, "big")) for value in (P256.a, P256.b))
     base = element(4, P256.encode_point(P256.generator, True)) + _integer(P256.n)
     explicit = _integer(1) + field + element(0x30, equation + b"\3\2\0\0") + base + _integer(1)
     for curve in bytes.fromhex("06082a8648ce3d030107"), element(0x30, explicit):
-        info = _element(0x30, element(0x30, bytes.fromhex("06072a8648ce3d0201") + curve) + point)
+        algorithm = bytes.fromhex("06072a8648ce3d0201") + curve
+        yield b"\2" + algorithm
+        info = _element(0x30, element(0x30, algorithm) + point)
         fields = _integer(1) + b"\x30\0" * 4 + info
         signed = (_element(0x30, version + fields) for version in (b"", b"\xa0\3\2\1\2"))
         for der in info, *(_element(0x30, each + b"\x30\0\3\1\0") for each in signed):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import hmac
 import json
 import os
 import re
@@ -53,7 +54,8 @@ def scrypt(n, r, p):
 
 def sm4(key, iv, data):
     padder = padding.PKCS7(128).padder()
-    state = ciphers.Cipher(ciphers.algorithms.SM4(key), ciphers.modes.CBC(iv)).encryptor()
+    mode = ciphers.modes.CBC(iv) if iv else ciphers.modes.ECB()
+    state = ciphers.Cipher(ciphers.algorithms.SM4(key), mode).encryptor()
     return state.update(padder.update(data) + padder.finalize())
 
 
@@ -165,6 +167,45 @@ def test_pkcs_12(certificate, flags):
         sm2.load_public_key(data)
 
 
+def content(data):
+    """A ContentInfo of the type data."""
+    return algorithm(
+        "1.2.840.113549.1.7.1", DerSequence([DerOctetString(data.encode())], implicit=0)
+    )
+
+
+def key_bags(count):
+    return DerSequence(
+        [algorithm("1.2.840.113549.1.12.10.1.1", DerSequence([der_of(PEM)], implicit=0))] * count
+    )
+
+
+def test_pkcs_12_with_the_mac_of_rfc_9579():
+    parts, hmac_sha256 = (
+        DerSequence([content(key_bags(1))]),
+        algorithm("1.2.840.113549.2.9", DerNull()),
+    )
+    key = hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), b"salt", 2, 32)
+    scheme = algorithm(
+        "1.2.840.113549.1.5.14", DerSequence([pbkdf2(2, 32, hmac_sha256), hmac_sha256])
+    )
+    digest = DerSequence([scheme, DerOctetString(hmac.digest(key, parts.encode(), "sha256"))])
+    mac = DerSequence([digest, DerOctetString(b"NOT USED"), 1])
+    assert_needs_its_password(sm2, DerSequence([3, content(parts), mac]).encode())
+
+
+def test_pkcs_12_whose_key_is_in_an_encrypted_part():
+    key = hashlib.pbkdf2_hmac("sha1", PASSWORD.encode(), b"salt", 2, 16)
+    sealed = sm4(key, None, key_bags(1).encode())
+    scheme = DerSequence().decode(pbes2(pbkdf2(2), algorithm("1.2.156.10197.1.104.1"), b""))[0]
+    info = algorithm("1.2.840.113549.1.7.1", scheme, DerOctetString(sealed, implicit=0))
+    part = algorithm("1.2.840.113549.1.7.6", DerSequence([DerSequence([0, info])], implicit=0))
+    one, five = (DerSequence([3, content(DerSequence([part] * n))]).encode() for n in (1, 5))
+    assert_needs_its_password(sm2, one)
+    with pytest.raises(ValueError, match="5 encrypted parts, and the limit is 4"):
+        sm2.load_private_key(five, PASSWORD)
+
+
 def test_pkcs_12_needs_one_key_and_its_mac(certificate):
     export = "pkcs12 -export -in input -iter 1 -passout file:password"
     with pytest.raises(ValueError, match="has 0 private keys, not one"):
@@ -174,16 +215,7 @@ def test_pkcs_12_needs_one_key_and_its_mac(certificate):
     with pytest.raises(ValueError, match="or the file is damaged"):
         sm2.load_private_key(data.replace(alias, alias.upper()), PASSWORD)
 
-    def content(data):
-        return algorithm(
-            "1.2.840.113549.1.7.1", DerSequence([DerOctetString(data.encode())], implicit=0)
-        )
-
-    inner = DerSequence([der_of(PEM)], implicit=0)
-    bag = algorithm("1.2.840.113549.1.12.10.1.1", inner)
-    one, two = (
-        DerSequence([3, content(DerSequence([content(DerSequence([bag] * n))]))]) for n in (1, 2)
-    )
+    one, two = (DerSequence([3, content(DerSequence([content(key_bags(n))]))]) for n in (1, 2))
     assert sm2.load_private_key(one.encode()) == KEY
     with pytest.raises(ValueError, match="has 2 private keys, not one"):
         sm2.load_private_key(two.encode())

@@ -151,10 +151,23 @@ bool check_text(const std::string& text) {
   return check_der(der);
 }
 
+// Most changes to a whole key would break one of the lengths around its algorithm.
+Bytes with_algorithm(Input algorithm) {
+  const int inner = ASN1_object_size(1, int(algorithm.size()), V_ASN1_SEQUENCE) + 4;
+  Bytes info(ASN1_object_size(1, inner, V_ASN1_SEQUENCE));
+  u8* to = info.data();
+  ASN1_put_object(&to, 1, inner, V_ASN1_SEQUENCE, V_ASN1_UNIVERSAL);
+  ASN1_put_object(&to, 1, int(algorithm.size()), V_ASN1_SEQUENCE, V_ASN1_UNIVERSAL);
+  std::ranges::copy(Bytes{3, 2, 0, 4}, std::ranges::copy(algorithm, to).out);
+  return info;
+}
+
 }  // namespace
 
 bool check(Input input) {
-  return take(input) % 4 == 0 ? check_text({input.begin(), input.end()}) : check_der(input);
+  const u8 choice = take(input) % 4;
+  if (choice == 0) return check_text({input.begin(), input.end()});
+  return check_der(choice == 1 ? input : Input(with_algorithm(input)));
 }
 
 }  // namespace ecbatch::fuzz

@@ -27,7 +27,7 @@ UNREAD = "unread"
 def decoded(table: pa.Table, encodings: Mapping[str, str | None]) -> dict[str, pa.Array]:
     """Bytes for each role, and the cause of each row that has none there."""
     columns, causes = {}, [arrays.single(table[CAUSE])]
-    undecoded = []
+    undecoded: list[pa.Array] = []
     for role in table.column_names[:-1]:
         cells = table[role]
         if cells.null_count:

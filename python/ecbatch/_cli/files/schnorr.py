@@ -13,18 +13,18 @@ class Schnorr:
 
     name = "BIP-340"
 
-    def sign(self, keys: object, messages: object, *, device: str | None = None) -> Any:
+    def sign(self, keys: Any, messages: Any, *, device: str | None = None) -> Any:
         return secp256k1.schnorr_sign(keys, messages, device=device)
 
     def verify(
-        self, keys: object, messages: object, signatures: object, *, device: str | None = None
+        self, keys: Any, messages: Any, signatures: Any, *, device: str | None = None
     ) -> Any:
         return secp256k1.schnorr_verify(keys, messages, signatures, device=device)
 
-    def _diagnose(self, *operands: object, digests: bool, device: str | None = None) -> Diagnosis:
+    def _diagnose(self, *operands: Any, digests: bool, device: str | None = None) -> Diagnosis:
         return secp256k1._schnorr_diagnose(*operands, device=device)
 
-    def load_public_keys(self, rows: object, *, errors: str, device: str) -> tuple[Any, Any]:
+    def load_public_keys(self, rows: Any, *, errors: str, device: str) -> tuple[Any, Any]:
         """Only with errors="mask"."""
         points, ok = secp256k1.load_public_keys(rows, errors="mask", device=device)
         return points[:, :_WIDTH], ok
