@@ -111,8 +111,10 @@ SM2_CALLS = [
     Call("encrypt", "peers messages", {"encoding": "der"}, on_gpu=False),
     Call("decrypt", "secrets ciphertexts"),
     Call("exchange_start", "count"),
-    Call("exchange_finish", "secrets peers other_secrets base", {"initiator": True}),
-    Call("exchange_finish", "one_secret base other_secrets peers own_id=tag", {"initiator": False}),
+    Call("exchange_finish", "secrets peers other_secrets peers", {"initiator": True}),
+    Call(
+        "exchange_finish", "one_secret peers other_secrets peers own_id=tag", {"initiator": False}
+    ),
 ]
 ECDSA_CALLS = [
     Call("sign", "secrets messages", {"hash": name, "deterministic": True, "low_s": True})
