@@ -45,6 +45,7 @@ def assert_refused(call, error=(TypeError, ValueError), operands=None, **options
 
 def test_every_call_has_an_example():
     methods = {example.partition("-")[0] for example in (*CALLS, *MASTER_CALLS, "generate_keys")}
+    methods |= {"load_key", "load_master_public", "dump_key"}  # which take no rows
     owners = {"": sm9, "g1.": sm9.g1, "g2.": sm9.g2, "gt.": sm9.gt}
     found = {
         prefix + name

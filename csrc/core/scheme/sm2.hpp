@@ -28,6 +28,11 @@ struct Sm2 {
     return n - Int{{1}};
   }
 
+  template <class C>
+  static Domain<typename C::Int> domain_of(const C& curve) {
+    return {curve.fp.decode(curve.a), curve.fp.decode(curve.b), curve.coordinates(curve.generator)};
+  }
+
   // Gives a hasher what Z is the digest of.
   template <class AnyHasher, class Int, class Bytes>
   EC_INLINE static void put_identity(AnyHasher& z, const Domain<Int>& domain, const Bytes& user_id,

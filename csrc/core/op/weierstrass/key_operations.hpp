@@ -182,9 +182,8 @@ struct KeyOperations {
                                          Scratch<Point> public_keys) {
     const auto coordinates = run.template scratch<Coordinates<Int>>();
     run.each(EC_STAGE(u32 row) { coordinates.put(row, curve.coordinates(public_keys.get(row))); });
-    const Sm2::Domain<Int> domain{curve.fp.decode(curve.a), curve.fp.decode(curve.b),
-                                  curve.coordinates(curve.generator)};
-    return Hashing<R>::sm2_identities(run, domain, batch.in[KeyTraits::kUserIds], coordinates);
+    return Hashing<R>::sm2_identities(run, Sm2::domain_of(curve), batch.in[KeyTraits::kUserIds],
+                                      coordinates);
   }
 
   static Scratch<Scalar> inverses_of(R& run, const Fn& fn, Scratch<Int> keys, Scratch<Int> nonces) {

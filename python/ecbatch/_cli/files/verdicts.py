@@ -1,8 +1,10 @@
 """The file that `verify --out` writes: a row's number, its verdict, and the cause."""
 
+import copy
 import csv
 import io
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,18 +23,27 @@ _SCHEMA = pa.schema({"row": pa.int64(), "verdict": _LABEL, "cause": _LABEL})
 # As differences, consecutive numbers take almost no room, and a third of the time to encode.
 _PARQUET_OPTIONS = {
     "column_encoding": {"row": "DELTA_BINARY_PACKED"},
-    "use_dictionary": ["verdict", "cause"],
+    "use_dictionary": ["file", "verdict", "cause"],
     "store_schema": False,
     "write_batch_size": 1 << 14,
 }
 
 
 class VerdictFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, names_files: bool = False) -> None:
         if (format := formats.by_suffix(path)) is None:
             suffixes = ", ".join(each.value for each in Format)
             raise ValueError(f"the suffix of --out gives its format: choose from {suffixes}")
         self._format = format
+        self._schema = _SCHEMA.insert(0, pa.field("file", _LABEL)) if names_files else _SCHEMA
+        self._file: list[str] = []  # the cell of that column, if there is one
+
+    def of(self, path: Path) -> "VerdictFile":
+        """For rendering the rows of that input."""
+        bound = copy.copy(self)
+        if self._schema is not _SCHEMA:
+            bound._file = [os.fsencode(path).decode(errors="backslashreplace")]
+        return bound
 
     def rendered(self, span: Span, causes: pa.Array) -> Any:
         """The rows as `writer` takes them. `causes` are those of the invalid ones."""
@@ -46,11 +57,13 @@ class VerdictFile:
                 pa.DictionaryArray.from_arrays((~is_valid).astype(np.int32), ["valid", "invalid"]),
                 pa.DictionaryArray.from_arrays(codes, coded.dictionary, mask=is_valid),
             )
-            table = pa.table([numbers, *labels], schema=_SCHEMA)
+            zeros = np.zeros(len(codes), np.int32)
+            file = [pa.DictionaryArray.from_arrays(zeros, [name]) for name in self._file]
+            table = pa.table([*file, numbers, *labels], schema=self._schema)
             return parquet_join.encoded(table, **_PARQUET_OPTIONS)
         # There are few causes, so what follows the number is formatted once for each.
         endings = pa.array(map(self._ending, [*coded.dictionary.to_pylist(), None]), pa.binary())
-        start = b'{"row": ' if self._format is Format.JSON_LINES else b""
+        start = self._start()
         return arrays.bytes_of(arrays.joined(start, numbers.cast(pa.string()), endings.take(codes)))
 
     @contextmanager
@@ -60,8 +73,14 @@ class VerdictFile:
                 yield write
             return
         if self._format is not Format.JSON_LINES:
-            out.write(self._line(_SCHEMA.names))
+            out.write(self._line(self._schema.names))
         yield out.write
+
+    def _start(self) -> bytes:
+        if self._format is Format.JSON_LINES:
+            file = "".join(f'"file": {json.dumps(name)}, ' for name in self._file)
+            return f'{{{file}"row": '.encode()
+        return self._line([*self._file, ""]).removesuffix(b"\n") if self._file else b""
 
     def _ending(self, cause: str | None) -> bytes:
         verdict = "valid" if cause is None else "invalid"
