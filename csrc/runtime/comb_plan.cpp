@@ -33,7 +33,7 @@ struct KeyClass {
     const double a_row =
         shape.terms() * traits.addition_cost + (shape.spacing - 1) * traits.doubling_cost;
     const double a_key = teeth_cost(traits, shape) + shape.entries() * entry_cost(traits, shape);
-    return rows * (traits.plain_cost - a_row) - keys * a_key;
+    return rows * (traits.plain_cost - a_row) - keys * a_key * traits.building_factor;
   }
 
   // None if none saves anything. Each entry beyond the smallest comb's costs `price` more.

@@ -47,8 +47,11 @@ std::optional<SharedKeys> share_keys(KeySite& site, const Job& job, RowSpan span
 template <class R, class MakeSite, class Run>
 void each_span(const Job& job, const KeySharing<R>& sharing, const KeyLimits& limits,
                MakeSite make_site, Run run) {
-  const KeyTraits traits = sharing.traits == nullptr ? KeyTraits{} : sharing.traits(job.batch);
+  KeyTraits traits = sharing.traits == nullptr ? KeyTraits{} : sharing.traits(job.batch);
   if (!may_share_keys(job, traits, limits)) return run(job, RowSpan{0, job.rows});
+
+  // So that even a key of the fewest rows gets a comb.
+  if (job.batch.options.tables == TableUse::kAtOnce) traits.building_factor = 1;
 
   const u64 spans = (job.rows + limits.span_rows - 1) / limits.span_rows;
   const u64 each = (job.rows + spans - 1) / spans;

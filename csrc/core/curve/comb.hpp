@@ -38,6 +38,10 @@ struct CombShape {
 template <class Int>
 constexpr u32 kCombLimbs = Int::kLimbs + 1;
 
+// No comb has fewer than four teeth in a table.
+template <class Int>
+constexpr u32 kMostCombTerms = 32 * kCombLimbs<Int> / 4;
+
 // Limb i of the scalar's signed bits, for a comb of that shape.
 template <class Int>
 EC_INLINE u32 comb_limb(const OddScalar<Int>& k, CombShape shape, u32 i) {

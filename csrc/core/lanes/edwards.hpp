@@ -40,11 +40,21 @@ class EdwardsLoopsOn final : public LoopsWithPower<V, C> {
                    const Pack<typename C::Sum>& sums) const override {
     EC_ASSERT(starts == nullptr && count >= 2);
     const InLanes curve(setting);
-    const F& f = curve.fp;
-    sum_terms(curve, count, sums, [&](u32 i) EC_INLINE_LAMBDA {
-      const auto negated = Masks<V>::if_negative(V::load(entries[i].negated));
-      return A{f.negate_if(negated, f.load(entries[i].points, 0)), f.load(entries[i].points, 1)};
-    });
+    sum_terms(curve, count, sums,
+              [&](u32 i) EC_INLINE_LAMBDA { return load_term(curve.fp, entries[i]); });
+  }
+
+  void add_comb(const Setting<C>& setting, const Entries<typename C::Point>* terms, CombShape shape,
+                const Pack<typename C::Sum>& sums) const override {
+    const InLanes curve(setting);
+    const auto group = curve.group();
+    X sum{group.to_projective(load_term(curve.fp, terms[0])), curve.fp.zero()};
+    EC_ROLLED for (u32 i = 1;; ++i) {
+      if (i % shape.tables == 0) double_times(curve, sum, 1);
+      const A term = load_term(curve.fp, terms[i]);
+      if (i + 1 == shape.terms()) return finish(curve, sum, term, sums);
+      sum = {curve.add(sum, group.to_projective(term)), curve.fp.zero()};
+    }
   }
 
   void chain(const Setting<C>& setting, const Pack<const typename C::Point>& points,
@@ -81,7 +91,7 @@ class EdwardsLoopsOn final : public LoopsWithPower<V, C> {
     };
     X sum{curve.group().to_projective(term(kWindows - 1)), f.zero()};
     EC_ROLLED for (u32 i = kWindows - 2;; --i) {
-      double_for_window(curve, sum);
+      double_times(curve, sum, kVariableWindow);
       if (i == 0) return finish(curve, sum, term(0), sums);
       add(curve, sum, term(i), false);
     }
@@ -142,11 +152,16 @@ class EdwardsLoopsOn final : public LoopsWithPower<V, C> {
     }
   }
 
+  EC_INLINE static A load_term(const F& f, const Entries<typename C::Point>& entries) {
+    const auto negated = Masks<V>::if_negative(V::load(entries.negated));
+    return {f.negate_if(negated, f.load(entries.points, 0)), f.load(entries.points, 1)};
+  }
+
   // The sum has its t afterwards.
-  EC_CALLED static void double_for_window(const InLanes& curve, X& sum) {
+  EC_CALLED static void double_times(const InLanes& curve, X& sum, int times) {
     const auto group = curve.group_for_loops();
     X point = sum;
-    EC_ROLLED for (int i = kVariableWindow; i > 0; --i) point = group.twice(point, i == 1);
+    EC_ROLLED for (int i = times; i > 0; --i) point = group.twice(point, i == 1);
     sum = point;
   }
 

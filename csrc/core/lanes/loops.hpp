@@ -5,7 +5,7 @@
 // model. So no code on this side of a call has an instruction that the processor may lack.
 #pragma once
 
-#include "core/curve/digits.hpp"
+#include "core/curve/comb.hpp"
 #include "core/curve/ladder.hpp"
 #include "core/curve/variable_base.hpp"
 #include "core/features.hpp"
@@ -71,6 +71,11 @@ class CommonLoops {
   virtual void add_entries(const Setting<C>& setting, const Entries<Point>* entries, u32 count,
                            const Pack<const Sum>* starts, const Pack<Sum>& sums) const = 0;
 
+  // The multiples that the terms of combs stand for, which are in the order of CombDigits. On a
+  // Weierstrass curve, an addition of equal or opposite points leaves its lane at infinity.
+  virtual void add_comb(const Setting<C>& setting, const Entries<Point>* terms, CombShape shape,
+                        const Pack<Sum>& sums) const = 0;
+
  protected:
   ~CommonLoops() = default;
 };
@@ -96,6 +101,11 @@ class WeierstrassLoops : public CommonLoops<C> {
                         const Pack<const typename C::Element>& inverses,
                         const Pack<const Parts>& scalars, Line* table,
                         const Pack<typename C::Sum>& sums) const = 0;
+
+  // On a tuned curve, each scalar times the point of a comb that has the shape kSecretComb.
+  virtual void multiply_comb(const Setting<C>& setting, const Pack<const typename C::Point>& combs,
+                             const Pack<const typename Base::Odd>& scalars, Line* table,
+                             const Pack<typename C::Sum>& sums) const = 0;
 
  protected:
   ~WeierstrassLoops() = default;

@@ -1,6 +1,7 @@
 // The digits of eight scalars, and the entries that they choose from tables.
 #pragma once
 
+#include "core/curve/comb.hpp"
 #include "core/lanes/field.hpp"
 
 namespace ecbatch::lanes {
@@ -32,6 +33,18 @@ class LaneDigits {
     const V last = V::all(i + 1 == count ? 0 : ~u64{0});
     const auto negative = Masks<V>::if_bit(bits ^ last, kWindow - 1);
     return {(bits ^ negative.bits()) & V::all((1U << (kWindow - 1)) - 1), negative};
+  }
+
+  // Of a comb with the shape kSecretComb, in which each tooth has a word of the scalar.
+  EC_INLINE LaneDigit<V> in_column(u32 column) const {
+    static_assert(kSecretComb.teeth == kWords && kSecretComb.spacing == 64);
+    V index = V::all(0);
+    EC_UNROLL for (int i = 0; i + 1 < kWords; ++i) {
+      index = index | (words_[i] >> column & V::all(1)) << i;
+    }
+    const V last = V::all(column == 63 ? 0 : ~u64{0});
+    const auto negative = Masks<V>::if_bit(words_[kWords - 1] ^ last, column);
+    return {(index ^ negative.bits()) & V::all(kSecretComb.entries() - 1), negative};
   }
 
  private:

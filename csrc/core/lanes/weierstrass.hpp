@@ -49,15 +49,58 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
                    const Pack<typename C::Sum>& sums) const override {
     const InLanes curve(setting);
     const F& f = curve.fp;
-    const auto term = [&](u32 i) EC_INLINE_LAMBDA {
-      const auto negated = Masks<V>::if_negative(V::load(entries[i].negated));
-      return A{f.load(entries[i].points, 0), f.negate_if(negated, f.load(entries[i].points, 1))};
-    };
+    const auto term = [&](u32 i) EC_INLINE_LAMBDA { return load_term(f, entries[i]); };
     X sum = starts == nullptr
                 ? curve.group().to_xyzz(term(0))
                 : X{f.load(*starts, 0), f.load(*starts, 1), f.load(*starts, 2), f.load(*starts, 3)};
     EC_ROLLED for (u32 i = starts == nullptr ? 1 : 0; i < count; ++i) add(curve, sum, term(i));
     finish(curve, sum, sums);
+  }
+
+  void add_comb(const Setting<C>& setting, const Entries<typename C::Point>* terms, CombShape shape,
+                const Pack<typename C::Sum>& sums) const override {
+    const InLanes curve(setting);
+    const auto group = curve.group();
+    X sum = group.to_xyzz(load_term(curve.fp, terms[0]));
+    EC_ROLLED for (u32 i = 1; i < shape.terms(); ++i) {
+      if (i % shape.tables == 0) {
+        J point = group.to_jacobian(sum);
+        double_times(curve, point, 1);
+        sum = group.to_xyzz(point);
+      }
+      add(curve, sum, load_term(curve.fp, terms[i]));
+    }
+    finish(curve, sum, sums);
+  }
+
+  // curve/comb.hpp argues that only the last addition has to be complete.
+  void multiply_comb(const Setting<C>& setting, const Pack<const typename C::Point>& combs,
+                     const Pack<const Odd>& scalars, Line* table_lines,
+                     const Pack<typename C::Sum>& sums) const override {
+    if constexpr (C::kTuned) {
+      const InLanes curve(setting);
+      const F& f = curve.fp;
+      auto& table = placed_in<LaneTable<F, kSecretComb.teeth - 1>, kTableLines>(table_lines);
+      EC_ROLLED for (u32 j = 0; j < kSecretComb.entries(); ++j) {
+        table.put(j, A{f.load(combs, 2 * j), f.load(combs, 2 * j + 1)});
+      }
+      const Digits digits(scalars);
+      const auto term = [&](u32 column) EC_INLINE_LAMBDA {
+        const auto digit = digits.in_column(column);
+        const auto entry = table.select(digit.index);
+        return A{entry.x, f.negate_if(digit.negative, entry.y)};
+      };
+      u32 column = kSecretComb.spacing - 1;
+      J sum = curve.group().to_jacobian(term(column));
+      EC_ROLLED for (;;) {
+        double_times(curve, sum, 1);
+        if (--column == 0) break;
+        add(curve, sum, term(column));
+      }
+      X total = curve.group().to_xyzz(sum);
+      add_last(curve, total, term(0));
+      finish(curve, total, sums);
+    }
   }
 
   void chain(const Setting<C>& setting, const Pack<const typename C::Point>& points, Line* lines,
@@ -98,7 +141,7 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
     u32 left = kParts * windows - 1;
     J sum = curve.group().to_jacobian(term(left));
     EC_ROLLED for (;;) {
-      if (left % kParts == 0) double_for_window(curve, sum);
+      if (left % kParts == 0) double_times(curve, sum, kOwnWindow);
       if (left == kParts) break;
       add(curve, sum, term(--left));
     }
@@ -128,10 +171,15 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
     EC_INLINE auto group_for_loops() const { return Group(fp.for_loops(), coefficient); }
   };
 
-  EC_CALLED static void double_for_window(const InLanes& curve, J& sum) {
+  EC_INLINE static A load_term(const F& f, const Entries<typename C::Point>& entries) {
+    const auto negated = Masks<V>::if_negative(V::load(entries.negated));
+    return {f.load(entries.points, 0), f.negate_if(negated, f.load(entries.points, 1))};
+  }
+
+  EC_CALLED static void double_times(const InLanes& curve, J& sum, int times) {
     const auto group = curve.group_for_loops();
     J point = sum;
-    EC_ROLLED for (int i = 0; i < kOwnWindow; ++i) point = group.twice(point);
+    EC_ROLLED for (int i = 0; i < times; ++i) point = group.twice(point);
     sum = point;
   }
 

@@ -4,7 +4,7 @@
 
 #include "core/op/edwards/multiplying.hpp"
 #include "core/op/keys/building.hpp"
-#include "core/op/keys/public_keys.hpp"
+#include "core/op/keys/in_lanes.hpp"
 
 namespace ecbatch::edwards {
 
@@ -32,7 +32,7 @@ struct CombLaw {
   }
 };
 
-template <class C>
+template <class R, class C>
 KeyTraits key_traits() {
   constexpr u32 kBits = C::Parameters::kNBits, kDoubling = 7;
   return {.order_bits = kBits,
@@ -41,6 +41,7 @@ KeyTraits key_traits() {
           .sum_bytes = sizeof(typename C::Sum),
           .addition_cost = 12,
           .doubling_cost = kDoubling,
+          .building_factor = building_factor<R, C>(),
           // A square a bit decodes the key, and a window's addition takes two products a bit.
           .plain_cost = kBits * (kDoubling + 3)};
 }
@@ -49,8 +50,15 @@ KeyTraits key_traits() {
 template <class R, class C>
 void multiply_combs_vartime(R& run, const C& curve, Scalars<C> scalars, RowCombs<C> combs,
                             Sums<C> sums) {
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      return add_combs_in_lanes(
+          run, *loops, curve, combs, [&](u32 row) { return scalars.get(row); },
+          [&](u32 place, const auto& sum) { sums.put(combs.row_at(place), sum); });
+    }
+  }
   run.each(EC_STAGE(u32 place) {
-    if (!combs.has_comb(place)) return;
+    if (place < combs.first_place()) return;
     const u32 row = combs.row_at(place);
     const auto f = OnIntegers::of<Loop::kPlain>(curve.fp);
     const Group<std::remove_const_t<decltype(f)>, C::Parameters::kA> group(f);

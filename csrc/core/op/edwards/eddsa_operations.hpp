@@ -55,7 +55,8 @@ struct EddsaOperations {
 
   // public keys; the result is each that verify() takes
   static void check_public_keys(R& run, const Batch& batch) {
-    const auto encoded = read_keys(run, batch).encoded;
+    const auto encoded = Group::read_encoded(run, batch.in[0]);
+    decode_keys(run, batch, encoded, batch.in[0]);
     const Column out = batch.out;
     run.each(EC_STAGE(u32 row) { write_octets<kBytes>(out[row], 0, encoded.get(row)); });
   }
@@ -111,7 +112,7 @@ struct EddsaOperations {
     require_commitments(run, Normalized<C>(run, curve, sums), commitments, batch.in[2]);
   }
 
-  static KeyTraits verifying_traits(const Batch& /*batch*/) { return edwards::key_traits<C>(); }
+  static KeyTraits verifying_traits(const Batch& /*batch*/) { return edwards::key_traits<R, C>(); }
 
   static void key_task(R& run, const Batch& batch) {
     perform_key_task<CombLaw<C>>(run, the_curve<C>(), batch, [&](const Column& column) {
@@ -193,10 +194,14 @@ struct EddsaOperations {
     });
   }
 
+  static Scratch<Point> read_keys(R& run, const Batch& batch, const Column& column) {
+    return decode_keys(run, batch, Group::read_encoded(run, column), column);
+  }
+
   // The stand-in is the generator.
-  static Scratch<Point> read_keys(R& run, const Batch& batch, Column column) {
+  static Scratch<Point> decode_keys(R& run, const Batch& batch, Scratch<Encoded> encoded,
+                                    Column column) {
     const C& curve = the_curve<C>();
-    const auto encoded = Group::read_encoded(run, column);
     const auto points = Group::decode_points(run, batch, encoded, column);
     run.each(EC_STAGE(u32 row) {
       const bool small = curve.has_small_order(points.get(row).y).vartime();

@@ -85,15 +85,16 @@ class RowCombs {
         entries_(static_cast<const Point*>(keys.shared->entries)),
         rare_(keys.rows->rare) {}
 
-  EC_INLINE bool has_comb(u32 place) const { return place >= rare_; }
+  EC_INLINE u32 first_place() const { return rare_; }
+  EC_INLINE CombShape shape(u32 place) const { return comb(place).shape; }
   EC_INLINE u32 row_at(u32 place) const { return row_at_.get(place); }
   EC_INLINE const Point* entries(u32 place) const { return entries_ + comb(place).first_entry; }
 
   EC_INLINE CombDigits<Limbs> digits(u32 place, const OddScalar<Int>& k) const {
-    const CombShape shape = comb(place).shape;
+    const CombShape its_shape = shape(place);
     EC_UNROLL for (u32 i = 0; i < kCombLimbs<Int>; ++i)
-        limbs_.put(place, comb_limb(k, shape, i), i);
-    return {shape, {limbs_, place}};
+        limbs_.put(place, comb_limb(k, its_shape, i), i);
+    return {its_shape, {limbs_, place}};
   }
 
  private:

@@ -18,7 +18,8 @@ struct KeyTraits {
   u32 identity_bytes = 0;  // of SM2's Z, if that is the same in all rows of a key
   u32 addition_cost = 0;
   u32 doubling_cost = 0;
-  u32 plain_cost = 0;  // of a row without a comb
+  u32 building_factor = 1;  // how many of a row's products one takes that builds a comb
+  u32 plain_cost = 0;       // of a row without a comb
   bool secret_scalars = false;
 };
 

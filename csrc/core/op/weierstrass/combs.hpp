@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/op/keys/building.hpp"
-#include "core/op/keys/public_keys.hpp"
+#include "core/op/keys/in_lanes.hpp"
 #include "core/op/weierstrass/multiplying.hpp"
 
 namespace ecbatch {
@@ -29,7 +29,7 @@ struct CombLaw {
   }
 };
 
-template <class C>
+template <class R, class C>
 KeyTraits key_traits(const C& curve) {
   if (has_short_order(curve)) return {};
   constexpr u32 kAddition = 11, kDoubling = C::kHasGlv ? 7 : 8;
@@ -41,6 +41,7 @@ KeyTraits key_traits(const C& curve) {
       .sum_bytes = sizeof(typename C::Sum),
       .addition_cost = kAddition,
       .doubling_cost = kDoubling,
+      .building_factor = building_factor<R, C>(),
       .plain_cost = doublings * kDoubling + (bits / kVariableWindow + kOddMultiples) * kAddition};
 }
 
@@ -48,24 +49,61 @@ KeyTraits key_traits(const C& curve) {
 template <class R, class C>
 void multiply_combs_vartime(R& run, const C& curve, Scratch<typename C::Int> scalars,
                             RowCombs<C> combs, Scratch<typename C::Sum> sums) {
-  run.each(EC_STAGE(u32 place) {
-    if (!combs.has_comb(place)) return;
+  const auto stage = EC_STAGE(u32 place) {
+    if (place < combs.first_place()) return;
     const u32 row = combs.row_at(place);
     const auto k = OddScalar<typename C::Int>::congruent_to(scalars.get(row), curve.order());
     const PublicWindow<typename C::Point> entries{combs.entries(place)};
     sums.put(row, multiply_comb_vartime(curve, combs.digits(place, k), entries));
+  };
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      const auto scalar = [&](u32 row) {
+        return OddScalar<typename C::Int>::congruent_to(scalars.get(row), curve.order());
+      };
+      return add_combs_in_lanes(run, *loops, curve, combs, scalar, [&](u32 place, const auto& sum) {
+        sum.is_infinity().vartime() ? stage(place) : sums.put(combs.row_at(place), sum);
+      });
+    }
+  }
+  run.each(stage);
+}
+
+template <class R, class C>
+void multiply_combs_in_lanes(R& run, const lanes::Loops<C>& loops, const C& curve,
+                             Scratch<typename C::Int> scalars, const RowCombs<C>& combs,
+                             Scratch<typename C::Sum> sums) {
+  using Odd = OddScalar<typename C::Int>;
+  lanes::Line* const table = scratch_lines(run, loops.kTableLines);
+  const lanes::Setting<C> setting{curve};
+  each_pack_of_combs(run.rows(), combs, [&](PackRows places) {
+    Odd odd[lanes::kLanes];
+    lanes::Pack<const typename C::Point> entries;
+    lanes::Pack<typename C::Sum> found;
+    for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
+      const u32 row = combs.row_at(places.row(lane));
+      odd[lane] = Odd::congruent_to(scalars.get(row), curve.order());
+      entries.row[lane] = combs.entries(places.row(lane));
+      found.row[lane] = &sums.at(row);
+    }
+    loops.multiply_comb(setting, entries, places.in(odd), table, found);
   });
 }
 
-// The same in constant time. The combs have the shape kSecretComb.
+// As multiply_combs_vartime(), in constant time. The combs have the shape kSecretComb.
 template <class R, class C>
 void multiply_combs(R& run, const C& curve, Scratch<typename C::Int> scalars, RowCombs<C> combs,
                     Scratch<typename C::Sum> sums) {
   static_assert(C::kTuned && C::Int::kBits == kSecretComb.bits());
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = loops_for<C>(run)) {
+      return multiply_combs_in_lanes(run, *loops, curve, scalars, combs, sums);
+    }
+  }
   constexpr u32 kCount = kSecretComb.entries();
   using Table = typename R::template RowTable<typename C::Point, kCount>;
   run.template each_with_table<Table>(EC_STAGE(u32 place, Table & table) {
-    if (!combs.has_comb(place)) return;
+    if (place < combs.first_place()) return;
     const u32 row = combs.row_at(place);
     EC_ROLLED for (u32 i = 0; i < kCount; ++i) table.put(i, combs.entries(place)[i]);
     const auto k = OddScalar<typename C::Int>::congruent_to(scalars.get(row), curve.order());

@@ -64,7 +64,7 @@ struct Encryption {
   }
 
   static KeyTraits encrypting_traits(const Batch& /*batch*/) {
-    KeyTraits traits = key_traits(the_curve<C>());
+    KeyTraits traits = key_traits<R>(the_curve<C>());
     traits.secret_scalars = true;
     return traits;
   }

@@ -80,7 +80,7 @@ struct KeyOperations {
   }
 
   static KeyTraits verifying_traits(const Batch& batch) {
-    KeyTraits traits = key_traits(curve_of<C>(batch));
+    KeyTraits traits = key_traits<R>(curve_of<C>(batch));
     if (batch.in[KeyTraits::kUserIds].single) traits.identity_bytes = sizeof(Identity);
     return traits;
   }

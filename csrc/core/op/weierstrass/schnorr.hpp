@@ -98,7 +98,7 @@ struct Schnorr {
   }
 
   static KeyTraits verifying_traits(const Batch& /*batch*/) {
-    KeyTraits traits = key_traits(the_curve<C>());
+    KeyTraits traits = key_traits<R>(the_curve<C>());
     traits.plain_cost += traits.order_bits;  // for the root that gives y
     return traits;
   }

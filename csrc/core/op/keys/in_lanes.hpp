@@ -1,0 +1,51 @@
+// The rows that have combs, eight at a time.
+#pragma once
+
+#include <new>
+
+#include "core/op/keys/public_keys.hpp"
+#include "core/op/steps/packs.hpp"
+
+namespace ecbatch {
+
+// For KeyTraits. Combs are built by scalar code, whose products take longer than those of a lane.
+template <class R, class C>
+u32 building_factor() {
+  if constexpr (HasLanes<R>) return lanes::chosen<lanes::Loops<C>>() == nullptr ? 1 : 4;
+  return 1;
+}
+
+// Calls visit(places) for packs whose combs have one shape.
+template <class C, class Visit>
+void each_pack_of_combs(u32 rows, const RowCombs<C>& combs, Visit visit) {
+  for (u32 first = combs.first_place(), end = first; first < rows; first = end) {
+    while (end < rows && combs.shape(end) == combs.shape(first)) ++end;
+    each_pack(first, end, visit);
+  }
+}
+
+// Calls put(place, sum) with what Loops::add_comb() gives for the public scalar(row).
+template <class R, class C, class Scalar, class Put>
+void add_combs_in_lanes(R& run, const lanes::Loops<C>& loops, const C& curve,
+                        const RowCombs<C>& combs, Scalar scalar, Put put) {
+  using List = EntryList<typename C::Point, kMostCombTerms<typename C::Int>>;
+  lanes::Line* const room = scratch_lines(run, sizeof(List) / sizeof(lanes::Line));
+  const lanes::Setting<C> setting{curve};
+  each_pack_of_combs(run.rows(), combs, [&](PackRows places) {
+    List& terms = *new (room) List;
+    for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
+      const u32 place = places.row(lane);
+      const auto* const entries = combs.entries(place);
+      auto digits = combs.digits(place, scalar(combs.row_at(place)));
+      for (u32 i = 0; digits.any_left(); ++i) {
+        const Digit digit = digits.take();
+        terms.set(i, lane, entries + digit.index, digit.negative);
+      }
+    }
+    typename C::Sum sums[lanes::kLanes];
+    loops.add_comb(setting, terms.data(), combs.shape(places.first), places.in(sums));
+    for (u32 i = 0; i < places.count; ++i) put(places.first + i, sums[i]);
+  });
+}
+
+}  // namespace ecbatch
