@@ -37,7 +37,9 @@ class Call:
     on_gpu: bool = True
     on_device: bool = True
     form: str = ""  # of the field, if the device is not to choose
-    tables: str = ""  # on SM9, "with" or "without" those of the operands
+    tables: str = ""  # "with" or "without" those of SM9's operands, or the combs of keys
+    # If threads race over public keys in some of its kernels, the other one that is to be counted.
+    kernel: str = ""
 
     def __str__(self) -> str:
         options = (f"{key}={value}" for key, value in self.options.items())
@@ -107,6 +109,14 @@ CURVE_CALLS = [
 SM2_CALLS = [
     Call("encrypt", "peers messages"),
     Call("encrypt", "base messages"),
+    Call("encrypt", "repeated_peers messages", on_gpu=False, tables="with"),
+    Call(
+        "encrypt",
+        "copied_peer messages unsafe_nonces=other_secrets",
+        tables="with",
+        kernel="multiply_combs",
+    ),
+    Call("ecdh", "secrets base"),
     Call("encrypt", "peers messages unsafe_nonces=other_secrets"),
     Call("encrypt", "peers messages", {"encoding": "der"}, on_gpu=False),
     Call("decrypt", "secrets ciphertexts"),

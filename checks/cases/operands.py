@@ -17,7 +17,19 @@ Rows = NDArray[np.uint8]
 class Operands:
     """The secret ones are all made from `secrets`, which are valid private keys."""
 
-    PUBLIC = frozenset({"count", "width", "base", "peers", "digests", "tag", "ciphertexts"})
+    PUBLIC = frozenset(
+        {
+            "count",
+            "width",
+            "base",
+            "peers",
+            "digests",
+            "tag",
+            "ciphertexts",
+            "repeated_peers",
+            "copied_peer",
+        }
+    )
 
     def __init__(self, curve: Any, secrets: Rows, device: str) -> None:
         self._curve, self._device = curve, device
@@ -97,6 +109,15 @@ class Operands:
     @cached_property
     def base(self) -> Any:
         return self.peers[:1]
+
+    @cached_property
+    def copied_peer(self) -> Any:
+        return self.base.repeat(self.count, axis=0)
+
+    @cached_property
+    def repeated_peers(self) -> Any:
+        """Two in turn, and a third in the first row alone."""
+        return self.peers[[0, *(1 + row % 2 for row in range(1, self.count))]]
 
     @cached_property
     def digests(self) -> Rows:

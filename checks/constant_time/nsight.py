@@ -69,14 +69,22 @@ def _operands(curve: Any) -> list[Operands]:
     return [operands_for(curve, each, "cuda") for each in secrets]
 
 
-def _measure() -> list[Counters]:
+def _measure(kernel: str) -> list[Counters]:
+    """Of each whole call, or else of its one kernel with that in its name."""
+    scope = ["--replay-mode=app-range"]
+    if kernel:
+        scope = [
+            "--profile-from-start=off",
+            "--kernel-name-base=mangled",
+            f"--kernel-name=regex:{kernel}",
+        ]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
         command = [
-            *("ncu", "--replay-mode=app-range", "--clock-control=none", "--cache-control=none"),
+            *("ncu", *scope, "--clock-control=none", "--cache-control=none"),
             *("--csv", "--page=raw", "--print-units=base", f"--log-file={log}"),
             "--metrics=" + ",".join(f"{name}.sum" for name in METRICS),
-            *(sys.executable, "-m", __spec__.name, "--profiled", *sys.argv[1:]),
+            *(sys.executable, "-m", __spec__.name, f"--profiled={kernel}", *sys.argv[1:]),
         ]
         failed = subprocess.run(command).returncode
         lines = log.read_text().splitlines()
@@ -117,13 +125,15 @@ def judge(counters: list[Counters]) -> tuple[set[str], str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression for the calls to check")
-    parser.add_argument("--profiled", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--profiled", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     instrumented("gpu", "ecbatch_cycles")
     cases = list(gpu_cases([*subjects(), planted(*PLANTED)], arguments.only))
-    if arguments.profiled:
-        return _profiled(cases)
-    ranges, size = _measure(), len(patterns.NAMES)
+    if arguments.profiled is not None:
+        return _profiled([case for case in cases if case[1].kernel == arguments.profiled])
+    cases.sort(key=lambda case: case[1].kernel)
+    kernels = dict.fromkeys(call.kernel for _, call in cases)
+    ranges, size = [each for kernel in kernels for each in _measure(kernel)], len(patterns.NAMES)
     if len(ranges) != size * len(cases):
         sys.exit(f"Nsight Compute gave {len(ranges)} ranges, not {size * len(cases)}")
     report = Report()

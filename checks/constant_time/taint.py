@@ -30,6 +30,7 @@ from .planted import instrumented, planted
 from .vector_only import check_sha_extensions
 
 ROWS = 3
+ROWS_FOR_COMBS = 9  # of which two keys have four each
 # Each extension is chosen by itself, so these take both ways at each. Valgrind cannot run "sha".
 BACK_ENDS = ["none", "adx,avx2"] if platform.machine() == "x86_64" else ["none"]
 # Nor can it run the lanes, so it runs their model. That is slow, so of each field's loops it takes
@@ -81,6 +82,8 @@ def _sizes(subject: Subject, call: Call, device: str) -> list[int]:
     if subject.curve is ecbatch.sm9:
         # Its calls say which path they take, and a pairing is slow. One row would be a single key.
         return [2]
+    if call.tables:
+        return [ROWS_FOR_COMBS]
     if "base" in call.operands:
         return [ROWS, 104]
     if subject.curve._domain.cfrg:
@@ -102,7 +105,8 @@ def _under_valgrind(back_end: str, device: str, only: str) -> None:
         calls = [c for c in subject.calls_on(device) if re.search(only, f"{subject.name}.{c}")]
         cases = [(each, n) for each in calls for n in _sizes(subject, each, device)]
         if back_end == LANES:
-            cases = [(c, ROWS) for c in calls if re.search(IN_LANES, f"{subject.name}.{c}")]
+            calls = [c for c in calls if re.search(IN_LANES, f"{subject.name}.{c}")]
+            cases = [(c, ROWS_FOR_COMBS if "_peer" in c.operands else ROWS) for c in calls]
         for call, rows in cases:
             operands = operands_for(subject.curve, subject.random_secrets(rows), "cpu")
             reports, reached = memcheck.run(subject, call, operands, device)

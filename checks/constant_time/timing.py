@@ -115,8 +115,10 @@ def _is_timed(subject: Subject, call: Call) -> bool:
     """It needs an operand to fix, and no table of one.
 
     A fixed key's table would stay in the cache. That shows only that calls have the same key, which
-    its fingerprint discloses anyway.
+    its fingerprint discloses anyway. A call whose threads race waits for the host between its kernels.
     """
+    if call.kernel:
+        return False
     has_secret_table = call.tables == "with" and "one_" in call.operands
     return bool(call.secrets(_classes(subject.curve)[0][0])) and not has_secret_table
 

@@ -64,6 +64,7 @@ const C& the_curve() {
 
 }  // namespace ecbatch
 
+#include "core/op/keys/suite.hpp"
 #include "core/op/weierstrass/key_operations.hpp"
 #include "core/op/weierstrass/recovery.hpp"
 #include "core/scheme/ecdsa.hpp"

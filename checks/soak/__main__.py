@@ -22,20 +22,22 @@ from ..report import Report
 from . import cfrg as soak_cfrg
 from . import sm9 as soak_sm9
 from .edges import Edges, on_both
-from .trips import BATCH, corrupt, tally_verdicts
+from .trips import BATCH, corrupt, signing_keys, tally_verdicts
 
 EDGE_BATCH = 1 << 14
 
 
 def round_trips(curve: Any, rows: int, device: str) -> Counter[str]:
-    """Every row has a new key. One in 16 has a bit flipped in its key, message or signature."""
+    """One row in 16 has a bit flipped in its key, message or signature."""
     counts = Counter[str]()
-    variants = itertools.cycle(itertools.product(("_digest", ""), (False, True)))
-    for start, (suffix, deterministic) in zip(range(0, rows, BATCH), variants, strict=False):
+    variants = itertools.cycle(itertools.product(("_digest", ""), (False, True), (True, False)))
+    for start, (suffix, deterministic, repeating) in zip(
+        range(0, rows, BATCH), variants, strict=False
+    ):
         size = min(BATCH, rows - start)
         sign, verify = getattr(curve, f"sign{suffix}"), getattr(curve, f"verify{suffix}")
         keys, signed = (
-            curve.generate_keys(size, device=device),
+            signing_keys(curve, size, repeating, device),
             random_rows(size, HASHES[curve._hash]),
         )
         signatures = sign(keys, signed, deterministic=deterministic, device=device)

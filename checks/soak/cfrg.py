@@ -14,14 +14,16 @@ from ecbatch._curves.named import EDWARDS_CURVES, MONTGOMERY_CURVES
 from ..cases.curves import small_order_ys
 from ..cases.operands import Rows
 from .edges import Edges, on_both
-from .trips import BATCH, corrupt, cpu_sample, tally_verdicts
+from .trips import BATCH, corrupt, cpu_sample, signing_keys, tally_verdicts
 
 _EDWARDS_OF: dict[Any, Any] = dict(zip(MONTGOMERY_CURVES, EDWARDS_CURVES, strict=True))
 _VARIANTS: list[dict[str, Any]] = [{}, {"context": b"soak"}, {"prehash": True}]
 
 
-def _signatures(curve: Any, size: int, device: str, options: dict[str, Any]) -> Counter[str]:
-    keys, messages = curve.generate_keys(size, device=device), random_rows(size, 32)
+def _signatures(
+    curve: Any, size: int, device: str, options: dict[str, Any], repeating: bool
+) -> Counter[str]:
+    keys, messages = signing_keys(curve, size, repeating, device), random_rows(size, 32)
     signatures = curve.sign(keys, messages, device=device, **options)
     operands = curve.public_keys(keys, device=device), messages, signatures
     intact = corrupt(*operands)
@@ -43,12 +45,12 @@ def _agreements(curve: Any, size: int, device: str) -> Counter[str]:
 
 
 def round_trips(curve: Any, rows: int, device: str) -> Counter[str]:
-    """Every row has new keys. One in 16 has a bit flipped in what the other party receives."""
+    """One row in 16 has a bit flipped in what the other party receives."""
     counts = Counter[str]()
     for start, options in zip(range(0, rows, BATCH), itertools.cycle(_VARIANTS)):
         size = min(BATCH, rows - start)
         if curve in EDWARDS_CURVES:
-            counts.update(_signatures(curve, size, device, options))
+            counts.update(_signatures(curve, size, device, options, start // BATCH % 2 == 0))
         else:
             counts.update(_agreements(curve, size, device))
     return counts

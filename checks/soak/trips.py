@@ -18,6 +18,14 @@ def cpu_sample(rows: int) -> NDArray[np.int64]:
     return np.random.default_rng().choice(rows, min(rows, _CPU_SAMPLE), replace=False)
 
 
+def signing_keys(curve: Any, rows: int, repeating: bool, device: str) -> Rows:
+    """A new key a row; or else a few keys with many rows, and ever more keys with ever fewer."""
+    keys: Rows = curve.generate_keys(rows, device=device)
+    return (
+        keys[(rows ** np.random.default_rng().random(rows)).astype(int) - 1] if repeating else keys
+    )
+
+
 def corrupt(*operands: Rows) -> NDArray[np.bool_]:
     """Flips a bit of one operand in a sixteenth of the rows, and tells which rows are intact."""
     draw, rows = np.random.default_rng(), len(operands[0])

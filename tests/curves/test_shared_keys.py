@@ -7,17 +7,32 @@ import numpy as np
 import pytest
 
 import ecbatch
+from checks.cases.features import using_lanes
 from checks.cases.tables import using_tables
 from ecbatch import _native, p256, secp256k1, sm2
 from ecbatch._cli.bench import on_host, random_rows
 from support import cfrg
+from support.devices import usable
 from support.edges import bad_points, edge_scalars, verification_edges
-from support.native import counted, set_chunk_rows
+from support.native import counted, set_chunk_rows, table_bytes
 from support.oracles import oracle
 from support.other_curves import CUSTOM, NAMED, curve_named
 from support.rows import assert_rows, byte_form, compress, limb_form, pack, unpack
 
 MIB = 2**20
+
+pytestmark = [pytest.mark.slow_on("_model"), pytest.mark.slow_on("lanes_model")]
+
+
+@pytest.fixture(params=["cpu", "scalar", "lanes_model", "_model", "cuda"])
+def native_device(request):
+    """Also the CPU without its lanes, and with their model."""
+    lanes = {"scalar": None, "lanes_model": "ifma_model"}
+    if request.param not in lanes:
+        yield usable(request.param)
+        return
+    with using_lanes(lanes[request.param]):
+        yield "cpu"
 
 
 def shuffled(counts):
@@ -200,8 +215,7 @@ def test_ecdh_with_one_public_key_takes_its_table(curve, native_device):
     ]
     ecbatch.clear_caches()
     found = curve.ecdh(column, compress(expect.point(7)), device=native_device)
-    held = _native.held_bytes(0)["tables"] if native_device == "cuda" else _native.cpu_table_bytes()
-    assert held > 0
+    assert table_bytes(native_device) > 0
     assert_rows(found[: len(keys)], [expect.point(7 * k)[:32] for k in keys])
 
 

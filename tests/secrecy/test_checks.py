@@ -24,7 +24,7 @@ from ecbatch import _native, sm9
 from ecbatch._base.names import _by_alias
 from ecbatch._engine import running, self_test
 from support import ROOT
-from support.native import spoiling
+from support.native import counted, spoiling
 from support.processes import SANITIZED, forks_beside_threads, run_python
 
 SUBJECTS = pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
@@ -86,6 +86,7 @@ def test_the_calls_of_sm9_take_the_paths_that_they_name(monkeypatch):
     monkeypatch.setattr(self_test, "require_passed", lambda *_: None)
     operands = operands_for(sm9, sm9.generate_keys(2, device="cpu"), "cpu")
     named = [(subject, call) for subject in subjects() for call in subject.calls if call.tables]
+    named = [(subject, call) for subject, call in named if subject.curve is sm9]
     pairs = [(subject, call) for subject, call in named if call.tables == "without"]
     assert {call.name for _, call in pairs} == {call.name for _, call in named}
     for subject, call in pairs:
@@ -96,6 +97,17 @@ def test_the_calls_of_sm9_take_the_paths_that_they_name(monkeypatch):
         kept = _native.cpu_table_bytes()
         with_tables()
         assert _native.cpu_table_bytes() > kept, call
+
+
+def test_the_calls_on_keys_that_repeat_take_combs():
+    (subject,) = (each for each in subjects() if each.name == "sm2")
+    operands = operands_for(subject.curve, subject.random_secrets(9), "cpu")
+    combs = []
+    for call in (call for call in subject.calls if call.tables):
+        with counted() as counts:
+            call.bind(subject.owner, operands, "cpu")()
+        combs.append(counts["combs"])
+    assert combs == [2, 1]
 
 
 @pytest.mark.parametrize("name", CFRG_CURVES)

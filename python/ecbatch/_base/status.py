@@ -13,7 +13,7 @@ CAUSE_MASK = (1 << CAUSE_BITS) - 1
 
 
 class Cause(IntEnum):
-    # As in csrc/core/op/column.hpp.
+    # As in csrc/core/op/runner/column.hpp.
     LENGTH = 1
     ENCODING = 2
     RANGE = 3
@@ -38,7 +38,7 @@ class Cause(IntEnum):
     TOO_LONG = 21  # which only _data/operands.py gives
     NOT_BASE64 = 22
     AMBIGUOUS = 23
-    # As in csrc/core/op/column.hpp again.
+    # As in csrc/core/op/runner/column.hpp again.
     FILLER = 24
     CHANGED = 25
     # Only _engine/encryption.py gives this.
