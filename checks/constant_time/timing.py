@@ -115,7 +115,9 @@ def _is_timed(subject: Subject, call: Call) -> bool:
     """It needs an operand to fix, and no table of one.
 
     A fixed key's table would stay in the cache. That shows only that calls have the same key, which
-    its fingerprint discloses anyway. A call whose threads race waits for the host between its kernels.
+    its fingerprint discloses anyway.
+
+    Nor can a call be timed that waits for the host between its kernels.
     """
     if call.kernel:
         return False

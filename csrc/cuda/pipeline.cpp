@@ -20,6 +20,9 @@ constexpr u32 kMostWaves = 32;
 // The chunks that one thread has under way: one for each engine, and one to take the place of the
 // first that ends.
 constexpr u32 kMostChunksAThread = 2 * kEngines + 1;
+// On a core. A row that multiplies a point without a table takes longer, and so much longer on the
+// GPU than its copy does.
+constexpr double kSlowRowSeconds = 30e-6;
 // A call that runs out of GPU memory starts again at the next shrink level. Each level has a
 // quarter of the rows in a chunk, and half of the staging buffers, of the one before. At the last
 // there is one buffer, and a chunk is a block or two.
@@ -99,8 +102,14 @@ class Attempt {
     ChunkPlan plan(job, span, most_rows, wave);
 
     const u32 buffers = std::max(kStagingBuffers >> shrink_level_, 1U);
-    const u32 threads = std::min(plan.useful_threads(), buffers);
-    Call call{job,      operation,         gpu_, tables_, team_, dry.scratch_bytes(), threads == 1,
+    // Such a call takes a few milliseconds, in which starting or waking a thread counts.
+    const bool is_brief = job.row_seconds >= kSlowRowSeconds && span.rows <= 2 * wave;
+    u32 threads = std::min(plan.useful_threads(), buffers);
+    if (is_brief && plan.copied_bytes() <= kEngines * kStagingBytes) {
+      threads = std::min(threads, kEngines);
+    }
+    const bool spins = threads == 1 || (is_brief && threads <= kEngines);
+    Call call{job,      operation,         gpu_, tables_, team_, dry.scratch_bytes(), spins,
               statuses, shrink_level_ == 0};
     team_.run(threads, [&] {
       check(cudaSetDevice(gpu_.context.ordinal));

@@ -127,15 +127,17 @@ ChunkPlan::ChunkPlan(const Job& job, RowSpan span, u64 most_rows, u64 wave)
   }
 }
 
-u32 ChunkPlan::useful_threads() const {
-  u64 chunks = parts_of(span_.rows, rows_a_chunk_);
+u64 ChunkPlan::copied_bytes() const {
   u64 bytes = span_.rows * result_width(job_.batch);
   for (const Column& column : job_.batch.in) {
-    if (!travels(column)) continue;
-    const u64 whole = Part(column.from_row(span_.first), span_.rows).bytes();
-    if (column.offsets != nullptr) chunks = std::max(chunks, whole / room_);
-    bytes += whole;
+    if (travels(column)) bytes += Part(column.from_row(span_.first), span_.rows).bytes();
   }
+  return bytes;
+}
+
+u32 ChunkPlan::useful_threads() const {
+  const u64 bytes = copied_bytes();
+  const u64 chunks = std::max(parts_of(span_.rows, rows_a_chunk_), bytes / kStagingBytes);
   return u32(
       std::min<u64>({chunks, bytes / kBytesWorthAThread + 1, job_.threads, kStagingBuffers}));
 }

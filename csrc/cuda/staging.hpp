@@ -32,6 +32,8 @@ class ChunkPlan {
   // An empty range when there are no more.
   RowRange next();
 
+  u64 copied_bytes() const;
+
   // By an estimate of the number of chunks and of the bytes to copy.
   u32 useful_threads() const;
 
