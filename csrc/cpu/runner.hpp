@@ -51,7 +51,17 @@ class HostRunner : public Chunk {
   HostRunner(const Chunk& chunk, CallTables& tables, Team& team)
       : Chunk(chunk), tables_(tables), team_(team) {}
 
+  HostRunner(const HostRunner&) = delete;
+  ~HostRunner() {
+    if (stack_bytes_ != 0) wipe_stack(stack_bytes_);
+  }
+
   u32 most_rows() const { return capacity(); }
+
+  // So much of the stack is wiped once these rows are done.
+  void will_use_stack(std::size_t bytes) {
+    if (rows() != 0) stack_bytes_ = std::max(stack_bytes_, bytes);
+  }
 
   template <class Stage>
   void each(const Stage& stage) {
@@ -124,6 +134,7 @@ class HostRunner : public Chunk {
 
   CallTables& tables_;
   Team& team_;
+  std::size_t stack_bytes_ = 0;
 };
 
 using Runner = HostRunner<u64, CpuWindows, false>;

@@ -22,6 +22,11 @@ __attribute__((noinline)) inline void wipe_stack() {
   wipe(frames, sizeof frames);
 }
 
+// The same to any depth, for the few functions that go deeper.
+__attribute__((noinline)) inline void wipe_stack(std::size_t bytes) {
+  wipe(__builtin_alloca(bytes), bytes);
+}
+
 // Uninitialized bytes, aligned to 16, that are wiped when they are freed.
 class SecretBytes {
  public:

@@ -55,6 +55,8 @@ class CommonLoops {
 
   // The lines that an element takes at most.
   static constexpr u32 kElementLines = kLimbsOf<Int> + 1;
+  // More than twice what a step and its loop take. tests/secrecy/test_leftovers.py checks it.
+  static constexpr u32 kStackBytes = 192 * kElementLines * sizeof(Line);
   static constexpr u32 kPowerLines = 2 * 16 * kElementLines;
 
   // Raises the elements of `count` packs, which is 1 or 2, to a public power. `work` has

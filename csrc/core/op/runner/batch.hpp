@@ -8,7 +8,8 @@
 //                                    for_secrets(bytes of a point) and for_public(the same)
 //   R::kInLockstep                   whether rows share their instructions, as on a GPU
 //   R::kHasLanes                     if it is there and set, steps may take eight rows at a time:
-//                                    see steps/packs.hpp. run.most_rows() then bounds run.rows()
+//                                    see steps/packs.hpp. run.most_rows() then bounds run.rows(),
+//                                    and run.will_use_stack(bytes) has deeper frames wiped
 //   R::rows_worth_table(entries)     how many multiplications of one point pay for its table
 //   run.has_fast_doubles()           whether the device multiplies doubles as fast as words
 //   run.first_row()                  the position of row 0 in the whole call

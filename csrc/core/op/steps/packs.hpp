@@ -22,8 +22,10 @@ concept HasLanes = R::kHasLanes;
 // Null if the processor has no lanes, or for a single row. A pack takes about as long as one and a
 // half rows of scalar code. The answer is the same in the pass that measures the scratch.
 template <class C, HasLanes R>
-const lanes::Loops<C>* loops_for(const R& run) {
-  return run.most_rows() >= 2 ? lanes::chosen<lanes::Loops<C>>() : nullptr;
+const lanes::Loops<C>* loops_for(R& run) {
+  const auto* loops = run.most_rows() >= 2 ? lanes::chosen<lanes::Loops<C>>() : nullptr;
+  if (loops != nullptr) run.will_use_stack(lanes::Loops<C>::kStackBytes);
+  return loops;
 }
 
 // Up to eight rows. The spare lanes of a short pack repeat its last row.
