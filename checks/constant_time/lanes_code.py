@@ -80,7 +80,8 @@ def _step(each: Instruction, data: frozenset[Place]) -> tuple[frozenset[Place], 
         return data, reads_data or bool(written & data)
     if not _VECTOR.match(target) and "(" not in target:
         return data, reads_data
-    is_loaded = any("(" in source and not _places(source, 1) for source in sources)
+    # Rows are loaded two words at a time. A single word is a pointer or a constant.
+    is_loaded = size > 8 and any("(" in source and not _places(source, 1) for source in sources)
     is_zeroed = "xor" in mnemonic and len(set(sources)) == 1
     if is_zeroed or (_COPIES.fullmatch(mnemonic) and not reads_data and not is_loaded):
         # A whole vector on the stack may have been written by a callee.

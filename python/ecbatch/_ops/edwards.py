@@ -46,7 +46,7 @@ SIGN = Operation(
     operands=(KEYS, MESSAGES, _CONTEXTS._replace(prepare=_unchanging)),
     result=lambda on: Result(2 * on.domain.cfrg_width),
     secrecy=Secrecy.SECRET,
-    cost=Cost(24e-6, 400e-6, to_448, a_row_with_one_key=14e-6),
+    cost=Cost(24e-6, 400e-6, to_448, a_row_with_one_key=14e-6, lanes_gain=5),
     reference=twin.sign,
     known_answers=answers.sign,
 )
@@ -60,7 +60,7 @@ VERIFY = Operation(
     ),
     result=VERDICTS,
     secrecy=Secrecy.PUBLIC,
-    cost=Cost(60e-6, 850e-6, to_448),
+    cost=Cost(60e-6, 850e-6, to_448, lanes_gain=7),
     reference=twin.verify,
     known_answers=answers.verify,
 )
@@ -69,7 +69,7 @@ FPMUL = Operation(
     operands=(_SCALARS,),
     result=octets,
     secrecy=Secrecy.SECRET,
-    cost=Cost(12e-6, 200e-6, to_448),
+    cost=Cost(12e-6, 200e-6, to_448, lanes_gain=6),
     reference=twin.fpmul,
     known_answers=answers.fpmul,
 )
@@ -78,7 +78,7 @@ UPMUL = Operation(
     operands=(_SCALARS, Operand("points", lambda on: on.cfrg_kinds.point)),
     result=octets,
     secrecy=Secrecy.SECRET,
-    cost=Cost(100e-6, 1200e-6, to_448),
+    cost=Cost(100e-6, 1200e-6, to_448, lanes_gain=7),
     reference=twin.upmul,
     known_answers=answers.upmul,
 )

@@ -132,7 +132,7 @@ SQRT = Operation(
     operands=(_A,),
     result=_element,
     secrecy=Secrecy.SECRET,
-    cost=Cost(7e-6, 120e-6, _by_root),
+    cost=Cost(7e-6, 120e-6, _by_root, lanes_gain=7),
     reference=twin.sqrt,
     known_answers=_answer(lambda a, b, p: (b, -a if a % 2 else a)),
 )

@@ -42,7 +42,7 @@ DERIVE_PUBLIC_KEYS = Operation(
     operands=(KEYS,),
     result=octets,
     secrecy=Secrecy.SECRET,
-    cost=Cost(12e-6, 200e-6, to_448),
+    cost=Cost(12e-6, 200e-6, to_448, lanes_gain=6),
     reference=twin.public_keys,
     known_answers=answers.public_keys,
 )
@@ -51,7 +51,7 @@ ECDH = Operation(
     operands=(KEYS, PUBLIC_KEYS),
     result=lambda on: Result(on.domain.cfrg_width, shared_secret=WHOLE),
     secrecy=Secrecy.SECRET,
-    cost=Cost(45e-6, 600e-6, to_448),
+    cost=Cost(45e-6, 600e-6, to_448, lanes_gain=7),
     reference=twin.ecdh,
     known_answers=answers.ecdh,
 )

@@ -34,7 +34,7 @@ SIGN_RECOVERABLE = Operation(
     operands=(KEYS, DIGESTS, NONCES),
     result=Result(2 * _WIDTH + 1),
     secrecy=Secrecy.SECRET,
-    cost=Cost(14e-6, 300e-6, affine=Affine.ON_THE_CPU),
+    cost=Cost(14e-6, 300e-6, affine=Affine.ON_THE_CPU, lanes_gain=4.5),
     reference=twin.sign_recoverable,
     known_answers=answers.sign_recoverable,
 )
@@ -43,7 +43,7 @@ RECOVER = Operation(
     operands=(DIGESTS, Operand("signatures", _WITH_V)),
     result=point,
     secrecy=Secrecy.PUBLIC,
-    cost=Cost(70e-6, 850e-6),
+    cost=Cost(70e-6, 850e-6, lanes_gain=6),
     reference=twin.recover,
     known_answers=answers.recover,
 )
@@ -70,7 +70,7 @@ SCHNORR_SIGN = Operation(
     operands=(KEYS, MESSAGES, Operand("aux", _AUX, is_optional=True)),
     result=Result(2 * _WIDTH, limbs_of=_WIDTH),
     secrecy=Secrecy.SECRET,
-    cost=Cost(26e-6, 600e-6, affine=Affine.ON_THE_CPU),
+    cost=Cost(26e-6, 600e-6, affine=Affine.ON_THE_CPU, lanes_gain=4),
     reference=twin.schnorr_sign,
     known_answers=answers.schnorr_sign,
 )
@@ -83,7 +83,7 @@ SCHNORR_VERIFY = Operation(
     ),
     result=VERDICTS,
     secrecy=Secrecy.PUBLIC,
-    cost=Cost(70e-6, 850e-6),
+    cost=Cost(70e-6, 850e-6, lanes_gain=6),
     reference=twin.schnorr_verify,
     known_answers=answers.schnorr_verify,
 )

@@ -51,7 +51,7 @@ SIGN = Operation(
     operands=(KEYS, MESSAGES, NONCES, _USER_IDS),
     result=_signed,
     secrecy=Secrecy.SECRET,
-    cost=Cost(16e-6, 400e-6, by_bit, Affine.ON_THE_CPU),
+    cost=Cost(16e-6, 400e-6, by_bit, Affine.ON_THE_CPU, lanes_gain=4),
     reference=twin.sign,
     known_answers=answers.sign,
 )
@@ -60,7 +60,7 @@ SIGN_DIGEST = Operation(
     operands=(KEYS, DIGESTS, NONCES),
     result=_signed,
     secrecy=Secrecy.SECRET,
-    cost=Cost(14e-6, 300e-6, by_bit, Affine.ON_THE_CPU),
+    cost=Cost(14e-6, 300e-6, by_bit, Affine.ON_THE_CPU, lanes_gain=4.5),
     reference=twin.sign_digest,
     known_answers=no_answers,
 )
@@ -69,7 +69,7 @@ VERIFY = Operation(
     operands=(TABLED_PUBLIC_KEYS, MESSAGES, _SIGNATURES, _USER_IDS),
     result=VERDICTS,
     secrecy=Secrecy.PUBLIC,
-    cost=Cost(65e-6, 800e-6, by_bit),
+    cost=Cost(65e-6, 800e-6, by_bit, lanes_gain=6),
     reference=twin.verify,
     known_answers=answers.verify,
 )
@@ -78,7 +78,7 @@ VERIFY_DIGEST = Operation(
     operands=(TABLED_PUBLIC_KEYS, DIGESTS, _SIGNATURES),
     result=VERDICTS,
     secrecy=Secrecy.PUBLIC,
-    cost=Cost(65e-6, 750e-6, by_bit),
+    cost=Cost(65e-6, 750e-6, by_bit, lanes_gain=6),
     reference=twin.verify_digest,
     known_answers=no_answers,
 )

@@ -23,7 +23,7 @@ ENCRYPT = Operation(
     operands=(TABLED_PUBLIC_KEYS, _PLAINTEXTS, NONCES),
     result=ENCRYPTED,
     secrecy=Secrecy.SECRET,
-    cost=Cost(75e-6, 1000e-6, affine=Affine.ON_THE_CPU),
+    cost=Cost(75e-6, 1000e-6, affine=Affine.ON_THE_CPU, lanes_gain=5),
     reference=twin.encrypt,
     known_answers=answers.encrypt,
 )
@@ -32,7 +32,7 @@ DECRYPT = Operation(
     operands=(KEYS, *CIPHERTEXTS),
     result=DECRYPTED,
     secrecy=Secrecy.SECRET,
-    cost=Cost(60e-6, 800e-6),
+    cost=Cost(60e-6, 800e-6, lanes_gain=5.5),
     reference=twin.decrypt,
     known_answers=answers.decrypt,
 )

@@ -102,7 +102,7 @@ SIGN_KEYS = Operation(
     operands=(_MASTER, _IDENTITIES),
     result=Result(G1_WIDTH),
     secrecy=Secrecy.SECRET,
-    cost=Cost(17e-6, 400e-6),
+    cost=Cost(17e-6, 400e-6, lanes_gain=3),
     reference=twin.sign_keys,
     known_answers=answers.sign_keys,
 )

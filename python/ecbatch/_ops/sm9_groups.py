@@ -16,7 +16,7 @@ G1_FPMUL = Operation(
     operands=(_SCALARS, base(kinds.G1_POINT)),
     result=Result(G1_WIDTH),
     secrecy=Secrecy.UNLESS_VARTIME,
-    cost=Cost(15e-6, 300e-6),
+    cost=Cost(15e-6, 300e-6, lanes_gain=5),
     reference=twin.g1_fpmul,
     known_answers=answers.G1.fpmul,
 )
@@ -25,7 +25,7 @@ G1_UPMUL = Operation(
     operands=(_SCALARS, Operand("points", kinds.G1_POINT)),
     result=Result(G1_WIDTH),
     secrecy=Secrecy.SECRET,
-    cost=Cost(55e-6, 900e-6),
+    cost=Cost(55e-6, 900e-6, lanes_gain=4.5),
     reference=twin.g1_fpmul,
     known_answers=answers.G1.upmul,
 )

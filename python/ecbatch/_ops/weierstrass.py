@@ -38,7 +38,7 @@ FPMUL = Operation(
     operands=(_SCALARS, base(lambda on: on.kinds.point)),
     result=point,
     secrecy=Secrecy.UNLESS_VARTIME,
-    cost=Cost(12e-6, 200e-6, by_bit, Affine.ALSO_ON_THE_GPU),
+    cost=Cost(12e-6, 200e-6, by_bit, Affine.ALSO_ON_THE_GPU, lanes_gain=5),
     reference=twin.fpmul,
     known_answers=no_answers,
 )
@@ -47,7 +47,7 @@ UPMUL = Operation(
     operands=(_SCALARS, _POINTS),
     result=point,
     secrecy=Secrecy.SECRET,
-    cost=Cost(60e-6, 700e-6, by_bit),
+    cost=Cost(60e-6, 700e-6, by_bit, lanes_gain=6),
     reference=twin.upmul,
     known_answers=no_answers,
 )
@@ -102,7 +102,7 @@ DERIVE_PUBLIC_KEYS = Operation(
     operands=(KEYS,),
     result=point,
     secrecy=Secrecy.SECRET,
-    cost=Cost(12e-6, 200e-6, by_bit, Affine.ALSO_ON_THE_GPU),
+    cost=Cost(12e-6, 200e-6, by_bit, Affine.ALSO_ON_THE_GPU, lanes_gain=5),
     reference=twin.public_keys,
     known_answers=answers.public_keys,
 )
@@ -111,7 +111,7 @@ ECDH = Operation(
     operands=(KEYS, PUBLIC_KEYS),
     result=lambda on: Result(on.kinds.p_width, shared_secret=WHOLE),
     secrecy=Secrecy.SECRET,
-    cost=Cost(60e-6, 700e-6, by_bit),
+    cost=Cost(60e-6, 700e-6, by_bit, lanes_gain=6),
     reference=twin.ecdh,
     known_answers=answers.ecdh,
 )
@@ -120,7 +120,7 @@ HASH_TO_CURVE = Operation(
     operands=(MESSAGES, Operand("dst", _TAG, sharing=Sharing.LITTLE)),
     result=point,
     secrecy=Secrecy.SECRET,
-    cost=Cost(12e-6, 400e-6, by_bit),
+    cost=Cost(12e-6, 400e-6, by_bit, lanes_gain=3),
     reference=twin.hash_to_curve,
     known_answers=answers.hash_to_curve,
 )
