@@ -47,6 +47,11 @@ using i64 = std::int64_t;
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "limbs are read as little-endian words");
 
+// Of a point with such coordinates: enough for the GPU to move it 16 bytes at a time, and for the
+// CPU's vectors. Of two alignas, nvcc would take the last and not the larger.
+template <class Element>
+constexpr std::size_t kAlignmentOf = alignof(Element) > 16 ? alignof(Element) : 16;
+
 EC_INLINE u32 swap_bytes(u32 word) {
 #ifdef __CUDA_ARCH__
   return __byte_perm(word, 0, 0x0123);

@@ -9,7 +9,7 @@ namespace ecbatch::edwards {
 
 // The identity is (0, 1), and the negative of (x, y) is (-x, y).
 template <class Element>
-struct alignas(16) alignas(Element) Affine {
+struct alignas(kAlignmentOf<Element>) Affine {
   Element x, y;
 
   EC_INLINE friend Affine select(Mask mask, const Affine& if_set, const Affine& if_clear) {

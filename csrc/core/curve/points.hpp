@@ -7,7 +7,7 @@ namespace ecbatch {
 
 // (0, 0) is the point at infinity. The order is odd, so no other point has y = 0.
 template <class Element>
-struct alignas(16) alignas(Element) Affine {
+struct alignas(kAlignmentOf<Element>) Affine {
   Element x, y;
 
   EC_INLINE auto is_infinity() const { return is_zero(y); }

@@ -12,7 +12,7 @@ constexpr u32 kOddMultiples = 1U << (kVariableWindow - 1);
 
 // An odd multiple in Jacobian form, with the ratio of its z to that of the one before it.
 template <class Element>
-struct alignas(16) alignas(Element) ChainLink {
+struct alignas(kAlignmentOf<Element>) ChainLink {
   Element x, y, z_ratio;
 };
 
