@@ -55,7 +55,8 @@ class Group {
   // Any point. 3M + 4S.
   EC_INLINE X twice(const P& p, bool with_t) const {
     const auto xx = f.sqr(p.x), yy = f.sqr(p.y), zz = f.sqr(p.z);
-    const auto sum = f.add(yy, xx), difference = f.sub(yy, xx);
+    const auto sum = f.add(yy, xx);
+    const auto difference = f.sub(yy, xx);
     const auto below_x = by_a(sum, difference);
     return from_fractions(f.sub(f.sqr(f.add(p.x, p.y)), sum), below_x, by_a(difference, sum),
                           f.normalize(f.sub(f.add(zz, zz), below_x)), with_t);
@@ -91,7 +92,8 @@ class Group {
     const auto sum = f.add(yy, xx);
     const auto above_x = f.mul(z, f.sub(crossed, sum));
     const auto above_y = f.mul(z, by_a(f.sub(yy, xx), sum));
-    const auto dxxyy = f.mul(d, f.mul(xx, yy)), zz = f.sqr(z);
+    const auto dxxyy = f.mul(d, f.mul(xx, yy));
+    const auto zz = f.sqr(z);
     return from_fractions(above_x, f.add(zz, dxxyy), above_y, f.sub(zz, dxxyy), false);
   }
 

@@ -28,10 +28,14 @@ EC_INLINE Ratio<typename F::Element> ladder(const F& f, Bit bit, const typename 
     previous = next;
     next = bit(i > 0 ? i - 1 : 0);  // a step early, as it may come from memory
 
-    const auto a = f.add(doubled.u, doubled.z), b = f.sub(doubled.u, doubled.z);
-    const auto c = f.add(sum.u, sum.z), d = f.sub(sum.u, sum.z);
-    const auto da = f.mul(d, a), aa = f.sqr(select(changed, c, a));
-    const auto cb = f.mul(c, b), bb = f.sqr(select(changed, d, b));
+    const auto a = f.add(doubled.u, doubled.z);
+    const auto b = f.sub(doubled.u, doubled.z);
+    const auto c = f.add(sum.u, sum.z);
+    const auto d = f.sub(sum.u, sum.z);
+    const auto da = f.mul(d, a);
+    const auto aa = f.sqr(select(changed, c, a));
+    const auto cb = f.mul(c, b);
+    const auto bb = f.sqr(select(changed, d, b));
     const auto e = f.sub(aa, bb);
     doubled = {f.mul(aa, bb), f.mul(e, f.add(aa, f.template mul_small<kA24>(e)))};
     sum = {f.sqr(f.add(da, cb)), f.mul(u, f.sqr(f.sub(da, cb)))};

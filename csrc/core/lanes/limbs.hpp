@@ -128,8 +128,13 @@ EC_INLINE Limbs<V, 2 * N> square(const Limbs<V, N>& loose) {
   const Limbs<V, N> a = as_factor(loose);
   auto t = Limbs<V, 2 * N>::zero();
   EC_UNROLL for (int i = 0; i < N; ++i) {
-    EC_UNROLL for (int j = i + 1; j < N; ++j) t[i + j] = t[i + j].plus_low(a[i], a[j]);
-    EC_UNROLL for (int j = i + 1; j < N; ++j) t[i + j + 1] = t[i + j + 1].plus_high(a[i], a[j]);
+    // Clang unrolls a loop only if its bounds are constants.
+    EC_UNROLL for (int j = 0; j < N; ++j) {
+      if (j > i) t[i + j] = t[i + j].plus_low(a[i], a[j]);
+    }
+    EC_UNROLL for (int j = 0; j < N; ++j) {
+      if (j > i) t[i + j + 1] = t[i + j + 1].plus_high(a[i], a[j]);
+    }
     t[2 * i] = (t[2 * i] + t[2 * i]).plus_low(a[i], a[i]);
     t[2 * i + 1] = (t[2 * i + 1] + t[2 * i + 1]).plus_high(a[i], a[i]);
   }
