@@ -66,7 +66,7 @@ class Reader {
     char* to = first;
     while (!text.empty()) {
       const std::size_t plain = plain_start(text);
-      to = std::copy_n(text.data(), plain, to);
+      to = std::copy_n(text.begin(), plain, to);
       text.remove_prefix(plain);
       if (text.empty()) break;
       const char c = text.front();

@@ -141,6 +141,11 @@ def test_without_a_gpu_it_says_what_it_skips(no_gpu, bench):
     assert compared == [(1, "cryptography")] * 2 + [(2, "cryptography")] * 2
 
 
+def test_the_forms_of_public_keys(no_gpu, bench):
+    records = bench("--rows 3 --only keys")["sections"]["keys"]
+    assert [row["rows"] for row in records] == [3] * 5
+
+
 def test_it_runs_as_a_module():
     command = [sys.executable, "-m", "benchmarks", "--only", "reading", "--rows", "3"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -114,7 +114,7 @@ bool check_der(Input der) {
 
   const auto key = key_info::read(der), expected = from_der(der);
   REQUIRE(key.has_value() == expected.has_value());
-  if (!key) return false;
+  if (!key || !expected) return false;
   REQUIRE(std::ranges::equal(key->algorithm, expected->algorithm));
   REQUIRE(std::ranges::equal(key->point, expected->point));
   // OpenSSL takes more spellings of the curve.
