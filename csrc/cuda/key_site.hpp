@@ -19,16 +19,31 @@ class GpuKeySite final : public KeySite {
   GpuKeySite(Device& gpu, Team& team, std::function<void(const Job&)> run)
       : gpu_(gpu), team_(team), run_(std::move(run)) {}
 
+  GpuKeySite(const GpuKeySite&) = delete;
+
+  ~GpuKeySite() override {
+    if (turn_) thread_has_turn = false;
+  }
+
   void run(const Job& job) override { run_(job); }
 
   // The memory is borrowed from the pool of arrays, by one call at a time. Such a call fills the
   // GPU, so another loses nothing by waiting for it.
   u8* allocate(std::size_t bytes, std::size_t zeroed) override {
-    if (!turn_) turn_.emplace(gpu_.key_turns.lend(team_));
+    if (!turn_) {
+      // A signal handler's call must not wait for the one that it has interrupted.
+      if (thread_has_turn) return nullptr;
+      turn_.emplace(gpu_.key_turns.lend(team_));
+      thread_has_turn = true;
+    }
     // Sizes are rounded, so that the next call finds a block that fits.
     constexpr std::size_t kGrain = std::size_t{16} << 20;
-    u8* const memory =
-        held_.emplace_back(gpu_.arrays.borrow(bytes / kGrain * kGrain + kGrain))->data;
+    try {
+      held_.push_back(gpu_.arrays.borrow(bytes / kGrain * kGrain + kGrain));
+    } catch (const OutOfMemory&) {
+      return nullptr;
+    }
+    u8* const memory = held_.back()->data;
     if (zeroed != 0) {
       cudaStream_t stream = (*turn_)->stream.get();
       check(cudaMemsetAsync(memory, 0, zeroed, stream));
@@ -38,6 +53,8 @@ class GpuKeySite final : public KeySite {
   }
 
  private:
+  static inline thread_local bool thread_has_turn = false;
+
   Device& gpu_;
   Team& team_;
   std::function<void(const Job&)> run_;

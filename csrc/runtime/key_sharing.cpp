@@ -76,7 +76,7 @@ class Sharing {
 
   // Of each key that repeats.
   std::vector<u32> count(const Column& column, u64 rows) {
-    make_census(column, rows);
+    if (!make_census(column, rows)) return {};
     perform(KeyTask::kCount, rows, kCountingCost, column);
     u32 total = 0;
     perform(KeyTask::kTotal, 1, 0, {}, column_of_items(&total));
@@ -89,7 +89,8 @@ class Sharing {
     return {counts, traits_, limits_.most_teeth, limits_.comb_bytes - counts.size() * key_bytes()};
   }
 
-  void build(std::span<const u32> counts, const CombPlan& plan) {
+  // Whether there was memory for them.
+  bool build(std::span<const u32> counts, const CombPlan& plan) {
     std::vector<Comb> combs;
     combs.reserve(counts.size());
     std::vector<Slab> slabs(1);
@@ -105,8 +106,8 @@ class Sharing {
       most_teeth = std::max(most_teeth, slabs.back().teeth);
       combs.push_back(comb);
     }
+    if (!make_combs(combs.size(), entries, most_teeth)) return false;
     combs_built += std::ranges::count_if(combs, &Comb::rank);
-    make_combs(combs.size(), entries, most_teeth);
     for (const Slab& slab : slabs) {
       keys_.first_key = slab.first_key;
       keys_.end_key = slab.first_key + slab.keys;
@@ -115,6 +116,7 @@ class Sharing {
       perform(KeyTask::kAffine, slab.teeth, traits_.addition_cost);
       perform(KeyTask::kEntries, slab.entries, slab.entries_cost / std::max(slab.entries, 1U));
     }
+    return true;
   }
 
  private:
@@ -137,7 +139,7 @@ class Sharing {
     return sizeof(Comb) + traits_.point_bytes + traits_.identity_bytes;
   }
 
-  void make_census(const Column& column, u64 rows) {
+  bool make_census(const Column& column, u64 rows) {
     const u64 longest = column.offsets == nullptr ? column.width : traits_.longest_key;
     keys_.room = u32(longest + 15) / 16 * 16;
     keys_.first_slots = u32(limits_.slots_for(rows));
@@ -153,14 +155,16 @@ class Sharing {
     const std::size_t spans = layout.add(keys * sizeof(Span));
     const std::size_t slot_of = layout.add(keys * sizeof(u32));
     u8* const memory = site_.allocate(layout.size(), zeroed);
+    if (memory == nullptr) return false;
     keys_.slots = reinterpret_cast<KeySlot*>(memory + slots);
     keys_.numbered = reinterpret_cast<u32*>(memory + numbered);
     keys_.bytes = memory + bytes;
     keys_.spans = reinterpret_cast<Span*>(memory + spans);
     keys_.slot_of = reinterpret_cast<u32*>(memory + slot_of);
+    return true;
   }
 
-  void make_combs(std::size_t keys, std::size_t all_entries, std::size_t most_teeth) {
+  bool make_combs(std::size_t keys, std::size_t all_entries, std::size_t most_teeth) {
     Layout layout;
     const std::size_t combs = layout.add(keys * sizeof(Comb));
     const std::size_t points = layout.add(keys * traits_.point_bytes);
@@ -168,11 +172,13 @@ class Sharing {
     const std::size_t entries = layout.add(all_entries * traits_.point_bytes);
     const std::size_t teeth = layout.add(most_teeth * traits_.sum_bytes);
     u8* const memory = site_.allocate(layout.size(), 0);
+    if (memory == nullptr) return false;
     keys_.combs = reinterpret_cast<Comb*>(memory + combs);
     keys_.points = memory + points;
     keys_.identities = traits_.identity_bytes == 0 ? nullptr : memory + identities;
     keys_.entries = memory + entries;
     keys_.teeth = memory + teeth;
+    return true;
   }
 
   // `cost` is that of a row.
@@ -240,8 +246,7 @@ std::optional<SharedKeys> share_keys(KeySite& site, const Job& job, RowSpan span
   if (counts.empty()) return std::nullopt;
   const CombPlan plan = sharing.plan(counts);
   const double overhead = at_once ? 0 : limits.start_cost + double(span.rows) * kLookUpCost;
-  if (plan.saving() <= overhead) return std::nullopt;
-  sharing.build(counts, plan);
+  if (plan.saving() <= overhead || !sharing.build(counts, plan)) return std::nullopt;
   return sharing.keys();
 }
 

@@ -31,7 +31,7 @@ class KeySite {
   virtual void run(const Job& job) = 0;
 
   // Memory of the device that lasts as long as this does, aligned to 64 bytes. Its first `zeroed`
-  // bytes are zero.
+  // bytes are zero. Null if there is none to spare.
   virtual u8* allocate(std::size_t bytes, std::size_t zeroed) = 0;
 };
 

@@ -7,6 +7,7 @@ import pytest
 
 import ecbatch
 from ecbatch import ed25519, p256, secp256k1, sm2
+from ecbatch._data.gpu_view import GpuView
 from ecbatch._ops import signatures
 from ecbatch._ops.estimate import Estimate
 from ecbatch._ops.job import job_of
@@ -79,6 +80,16 @@ def test_keys_on_the_gpu_come_to_long_messages(gpu, messages):
     keys = p256.generate_keys(len(messages), device="cpu")
     made = on_both(p256.sign, ecbatch.to_device(keys), messages, deterministic=True)
     assert np.array_equal(made.numpy(), p256.sign(keys, messages, deterministic=True, device="cpu"))
+
+
+def test_keys_that_came_to_the_host_are_wiped(gpu, monkeypatch):
+    copies, download = [], GpuView.download
+    monkeypatch.setattr(
+        GpuView, "download", lambda view: copies.append(download(view)) or copies[-1]
+    )
+    keys = ecbatch.to_device(p256.generate_keys(2, device="cpu"))
+    on_both(p256.sign, keys, [b"short", bytes(300 * KIB)])
+    assert [(copy.shape, copy.any()) for copy in copies] == [((2, 32), False)]
 
 
 def test_short_messages_stay_on_the_gpu(gpu):

@@ -121,7 +121,8 @@ class Execution:
             else:
                 result = placed(result_gpu, outcome.result)
         finally:
-            if form.parts:  # They hold secrets, and have been copied out.
+            # They may hold secrets, and have been copied out.
+            if form.parts or (result_gpu is not None and isinstance(outcome.result, np.ndarray)):
                 wipe(outcome.result)
         return (result, _good_rows(job, outcome, result_gpu)) if self._masks else result
 
@@ -172,9 +173,13 @@ class Execution:
         theirs = None if job.gpu is None else Device("cuda", job.gpu)
         device = self._device or theirs
         estimate = Estimate(job, self.threads)
-        if theirs is not None and (theirs != device or estimate.needs_host()):
-            job, result_gpu = job.on_host(), None
-            estimate = Estimate(job, self.threads)
+        if (
+            device is not None
+            and theirs is not None
+            and (theirs != device or estimate.needs_host())
+        ):
+            with job.on_host() as moved:
+                return self._run_on(device, Estimate(moved, self.threads), None, progress)
         if device is not None:
             return self._run_on(device, estimate, result_gpu, progress)
 

@@ -80,9 +80,20 @@ class Job:
         if self.target is not None:
             self.target.fill(0)
 
-    def on_host(self) -> "Job":
-        moved = (None if column is None else column.on_host() for column in self.operands)
-        return replace(self, operands=tuple(moved))
+    @contextmanager
+    def on_host(self) -> Iterator["Job"]:
+        """With copies of the operands that are on a GPU. They are wiped if one may be secret."""
+        moved = tuple(None if column is None else column.on_host() for column in self.operands)
+        try:
+            yield replace(self, operands=moved)
+        finally:
+            for copy, column in zip(moved, self.operands, strict=True):
+                if (
+                    copy is not None
+                    and copy is not column
+                    and self.operation.has_secret(self.options)
+                ):
+                    copy.data.fill(0)
 
     def new_result(self) -> NDArray[Any]:
         if self.limbs_of:

@@ -221,7 +221,8 @@ struct EddsaOperations {
     run.on_first_rows(keys.rows->rare, [&] {
       scatter_rare(run, *keys.rows, times_read(gather_rare(run, *keys.rows, scalars)), sums);
     });
-    edwards::multiply_combs_vartime(run, curve, scalars, RowCombs<C>(run, keys), sums);
+    edwards::multiply_combs_vartime(run, curve, scalars, RowCombs<C>(run, *keys.shared, *keys.rows),
+                                    sums);
     return sums;
   }
 

@@ -77,13 +77,13 @@ class RowCombs {
   };
 
   template <class R>
-  RowCombs(R& run, const PublicKeys<Point>& keys)
+  RowCombs(R& run, const SharedKeys& keys, const KeyedRows& rows)
       : limbs_(run.template scratch<u32>(kCombLimbs<Int>)),
-        key_of_(keys.rows->key_of),
-        row_at_(keys.rows->row_at),
-        combs_(keys.shared->combs),
-        entries_(static_cast<const Point*>(keys.shared->entries)),
-        rare_(keys.rows->rare) {}
+        key_of_(rows.key_of),
+        row_at_(rows.row_at),
+        combs_(keys.combs),
+        entries_(static_cast<const Point*>(keys.entries)),
+        rare_(rows.rare) {}
 
   EC_INLINE u32 first_place() const { return rare_; }
   EC_INLINE CombShape shape(u32 place) const { return comb(place).shape; }

@@ -123,9 +123,9 @@ Scratch<typename C::Sum> multiply_keys(R& run, const C& curve, Scratch<typename 
     scatter_rare(run, rows, multiply_points(run, curve, rare, keys.read, kVartime), sums);
   });
   if constexpr (kVartime) {
-    multiply_combs_vartime(run, curve, scalars, RowCombs<C>(run, keys), sums);
+    multiply_combs_vartime(run, curve, scalars, RowCombs<C>(run, *keys.shared, rows), sums);
   } else {
-    multiply_combs(run, curve, scalars, RowCombs<C>(run, keys), sums);
+    multiply_combs(run, curve, scalars, RowCombs<C>(run, *keys.shared, rows), sums);
   }
   return sums;
 }
