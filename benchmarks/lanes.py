@@ -107,11 +107,11 @@ def _contests(curve: Any, rows: int) -> Iterator[Contest]:
 
 def _checker(curve: Any, contest: Contest) -> Callable[[str, Rows], None]:
     """Signatures are verified. Any other result must be ours, of which the reference takes two."""
-    if contest.signed_for is not None:
+    if (public_keys := contest.signed_for) is not None:
         verify = getattr(curve, contest.call.replace("sign", "verify"))
 
         def check(who: str, found: Rows) -> None:
-            signed = (each[: len(found)] for each in (contest.signed_for, contest.operands[1]))
+            signed = (each[: len(found)] for each in (public_keys, contest.operands[1]))
             expect(who, verify(*signed, found, device="cpu"), np.ones(len(found), bool))
 
         return check
