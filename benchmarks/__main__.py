@@ -23,6 +23,7 @@ from . import (
     footprint,
     from_numpy,
     jobs,
+    key_infos,
     lanes,
     latency,
     limits,
@@ -30,6 +31,7 @@ from . import (
     moduli,
     reading,
     resident,
+    shapes,
     sizes,
     sm9,
     sm9_cpu,
@@ -46,10 +48,12 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "cfrg": cfrg.measure,
     "sm9": sm9.measure,
     "numpy": from_numpy.measure,
+    "shapes": shapes.measure,
     "sizes": sizes.measure,
     "methods": methods.measure,
     "footprint": footprint.measure,
     "reading": reading.measure,
+    "keys": key_infos.measure,
     "jobs": jobs.measure,
     "cluster": cluster.measure,
     "cpu": cpu.measure,
@@ -75,8 +79,8 @@ def _parser() -> argparse.ArgumentParser:
         type=ecbatch.curve,
         choices=(*MAIN_CURVES, *CFRG_CURVES),
         metavar="NAME",
-        help="default: sm2 p256 secp256k1, but sm2 alone in sizes, methods and reading; and in"
-        " cfrg, numpy and cpu, x25519 x448 ed25519 ed448",
+        help="default: sm2 p256 secp256k1, but sm2 alone in sizes, methods, reading and keys;"
+        " and in cfrg, numpy and cpu, x25519 x448 ed25519 ed448",
     )
     parser.add_argument(
         "--rows",

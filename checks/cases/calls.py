@@ -37,7 +37,9 @@ class Call:
     on_gpu: bool = True
     on_device: bool = True
     form: str = ""  # of the field, if the device is not to choose
-    tables: str = ""  # on SM9, "with" or "without" those of the operands
+    tables: str = ""  # "with" or "without" those of SM9's operands, or the combs of keys
+    # If threads race over public keys in some of its kernels, the other one that is to be counted.
+    kernel: str = ""
 
     def __str__(self) -> str:
         options = (f"{key}={value}" for key, value in self.options.items())
@@ -107,9 +109,22 @@ CURVE_CALLS = [
 SM2_CALLS = [
     Call("encrypt", "peers messages"),
     Call("encrypt", "base messages"),
+    Call("encrypt", "repeated_peers messages", on_gpu=False, tables="with"),
+    Call(
+        "encrypt",
+        "copied_peer messages unsafe_nonces=other_secrets",
+        tables="with",
+        kernel="multiply_combs",
+    ),
+    Call("ecdh", "secrets base"),
     Call("encrypt", "peers messages unsafe_nonces=other_secrets"),
     Call("encrypt", "peers messages", {"encoding": "der"}, on_gpu=False),
     Call("decrypt", "secrets ciphertexts"),
+    Call("exchange_start", "count"),
+    Call("exchange_finish", "secrets peers other_secrets peers", {"initiator": True}),
+    Call(
+        "exchange_finish", "one_secret peers other_secrets peers own_id=tag", {"initiator": False}
+    ),
 ]
 ECDSA_CALLS = [
     Call("sign", "secrets messages", {"hash": name, "deterministic": True, "low_s": True})
@@ -220,11 +235,14 @@ UNCHECKED = {
         [
             *("verify", "verify_digest", "schnorr_verify", "explain", "recover"),
             *("is_valid_point", "ethereum_addresses", "signatures_to_der", "signatures_from_der"),
-            *("load_public_key", "dump_public_key"),
+            *("load_public_key", "load_public_keys", "dump_public_key", "schnorr_explain"),
         ],
         "its operands are public",
     ),
-    **dict.fromkeys(["load_private_key", "dump_private_key"], "key files are handled in Python"),
+    **dict.fromkeys(
+        ["load_private_key", "dump_private_key", "load_key", "load_master_public", "dump_key"],
+        "key files are handled in Python",
+    ),
     **dict.fromkeys(["clear_caches", "curve", "info"], "it takes no rows"),
     **dict.fromkeys(["to_device", "to_arrow"], "it only copies"),
     "to_ints": "Python's ints are not constant time",

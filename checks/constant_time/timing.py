@@ -116,7 +116,11 @@ def _is_timed(subject: Subject, call: Call) -> bool:
 
     A fixed key's table would stay in the cache. That shows only that calls have the same key, which
     its fingerprint discloses anyway.
+
+    Nor can a call be timed that waits for the host between its kernels.
     """
+    if call.kernel:
+        return False
     has_secret_table = call.tables == "with" and "one_" in call.operands
     return bool(call.secrets(_classes(subject.curve)[0][0])) and not has_secret_table
 

@@ -5,6 +5,7 @@
 #include "../test_build.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/features.hpp"
+#include "runtime/counters.hpp"
 #include "testing/gpu_hooks.hpp"
 #include "testing/lanes_model.hpp"
 
@@ -43,6 +44,10 @@ std::size_t cpu_table_bytes() {
   return bytes;
 }
 
+std::map<std::string, u64> counters() {
+  return {{"combs", combs_built}, {"rows_on_host", rows_on_host}};
+}
+
 }  // namespace
 
 void define_test_hooks(pybind11::module_& module) {
@@ -51,6 +56,7 @@ void define_test_hooks(pybind11::module_& module) {
   module.def("held_buffers", held_buffers, NoGil());
   module.def("cap_shared_memory", cuda::cap_shared_memory, NoGil());
   module.def("cpu_table_bytes", cpu_table_bytes);
+  module.def("counters", counters);
   // Reads the environment again. No call may be running.
   module.def("choose_cpu_features", cpu::choose_features);
   module.def("model_packs", [] { return lanes::Model::finished_loops.load(); });

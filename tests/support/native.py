@@ -1,5 +1,7 @@
 """Watching and spoiling the calls that reach native code."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from ecbatch import InvalidRowError, _native
@@ -14,6 +16,14 @@ def set_chunk_rows(monkeypatch, rows):
 
 def table_bytes(device):
     return _native.held_bytes(0)["tables"] if device == "cuda" else _native.cpu_table_bytes()
+
+
+@contextmanager
+def counted():
+    """Gives a dict, which then gets how far each native counter has risen."""
+    before, risen = _native.counters(), {}
+    yield risen
+    risen.update({name: count - before[name] for name, count in _native.counters().items()})
 
 
 def requesting_retries(run, requests):
@@ -64,5 +74,5 @@ def assert_target_is_wiped(monkeypatch, ending, call, operands, device):
     else:
         with pytest.raises(InvalidRowError if ending == "raise" else KeyboardInterrupt):
             call(*operands, device=device)
-    ((target, at_first),) = targets
-    assert any(at_first) and not target.any()
+    # Those after the first are of the layouts that an error of `decrypt` tries.
+    assert any(targets[0][1]) and not any(target.any() for target, _ in targets)

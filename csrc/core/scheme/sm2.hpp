@@ -28,6 +28,11 @@ struct Sm2 {
     return n - Int{{1}};
   }
 
+  template <class C>
+  static Domain<typename C::Int> domain_of(const C& curve) {
+    return {curve.fp.decode(curve.a), curve.fp.decode(curve.b), curve.coordinates(curve.generator)};
+  }
+
   // Gives a hasher what Z is the digest of.
   template <class AnyHasher, class Int, class Bytes>
   EC_INLINE static void put_identity(AnyHasher& z, const Domain<Int>& domain, const Bytes& user_id,
@@ -39,15 +44,13 @@ struct Sm2 {
     z.put_words(joined(words_of(public_key.x), words_of(public_key.y)));
   }
 
-  // A hasher that has taken Z, and is ready for the message.
+  // Z, which is hashed before the message.
   template <class Int, class Bytes>
-  EC_INLINE static Hasher<Sm3> start_digest(const Domain<Int>& domain, const Bytes& user_id,
-                                            const Coordinates<Int>& public_key) {
+  EC_INLINE static Words<8> identity(const Domain<Int>& domain, const Bytes& user_id,
+                                     const Coordinates<Int>& public_key) {
     Hasher z(Sm3::hash());
     put_identity(z, domain, user_id, public_key);
-    Hasher hasher(Sm3::hash());
-    hasher.put_words(z.template finish<8>());
-    return hasher;
+    return z.template finish<8>();
   }
 
   template <class Fn, class Int>

@@ -13,7 +13,7 @@ CAUSE_MASK = (1 << CAUSE_BITS) - 1
 
 
 class Cause(IntEnum):
-    # As in csrc/core/op/column.hpp.
+    # As in csrc/core/op/runner/column.hpp.
     LENGTH = 1
     ENCODING = 2
     RANGE = 3
@@ -38,11 +38,12 @@ class Cause(IntEnum):
     TOO_LONG = 21  # which only _data/operands.py gives
     NOT_BASE64 = 22
     AMBIGUOUS = 23
-    # As in csrc/core/op/column.hpp again.
+    # As in csrc/core/op/runner/column.hpp again.
     FILLER = 24
     CHANGED = 25
     # Only _engine/encryption.py gives this.
     UNEXPECTED_LENGTH = 26
+    OTHER_CURVE = 27  # as in src/decoding.hpp
 
 
 _TEXTS = {
@@ -74,6 +75,7 @@ _TEXTS = {
     Cause.FILLER: "is all 0xFF, which is what errors='mask' puts in a bad row",
     Cause.CHANGED: "changed while it was being signed",
     Cause.UNEXPECTED_LENGTH: "does not hold a message of the expected length",
+    Cause.OTHER_CURVE: "is for another curve or algorithm",
 }
 
 
@@ -89,6 +91,8 @@ def describe(cause: int, name: str) -> str:
     """`name` is that of one value of the operand, as "public key"."""
     if name.endswith("identity") and cause == Cause.NO_INVERSE:
         return f"the {name} has no private key under this master key"
+    if name == "peer's point" and cause == Cause.NO_KEY:
+        return f"the {name} gives infinity as the shared point"
     return f"the {name} {_TEXTS[Cause(cause)]}"
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from .._base.arguments import (
     Der,
@@ -16,6 +16,7 @@ from .._base.arguments import (
     check_flag,
     count_of,
     is_der,
+    secret_length,
 )
 from .._base.domain import SM9
 from .._data.types import B, Bools, Bytes, In, Parts, R, Run, Values, Varying
@@ -33,11 +34,20 @@ from .sm9_groups import PointGroup, TargetGroup
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_LONGEST_SECRET = 1 << 16
+KeyKind = Literal[
+    "sign_master",
+    "encrypt_master",
+    "sign_master_public",
+    "encrypt_master_public",
+    "sign",
+    "encrypt",
+]
+
 _LAYOUTS = {"c1c3c2": "c1c3c2", "raw": "c1c3c2", "der": "sm9_der"}
-_LAYOUT_ADVICE = (
-    ". If the key, its hid and the identity are right, try another layout: prefix=True, as gmalg"
-    " has it, or encoding='der'"
+_FORMATS = encryption.Formats(
+    _LAYOUTS,
+    "So the key, its hid or the identity is wrong, or the writer is one that ecbatch does not read:"
+    " GmSSL 3 makes C3 with HMAC, against the standard, and some encrypt with SM4",
 )
 
 
@@ -430,7 +440,7 @@ class Sm9(Named):
         """
         execution = Execution(device, threads, progress, errors)
         options, rows = (
-            _options(hid, length=_length(length)),
+            _options(hid, length=secret_length(length)),
             None if n is None else count_of("rows", n),
         )
         return execution.values(
@@ -483,7 +493,7 @@ class Sm9(Named):
         A single key that serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
-        options = Options(length=_length(length))
+        options = Options(length=secret_length(length))
         return execution.values(
             ops.DECAPSULATE, SM9, options, keys=keys, identities=identities, ciphertexts=ciphertexts
         )
@@ -614,7 +624,7 @@ class Sm9(Named):
             ciphertexts=ciphertexts,
             length=length,
         ) as job:
-            return encryption.decrypt(execution, layout, job, _LAYOUT_ADVICE)
+            return encryption.decrypt(execution, layout, job, _FORMATS)
 
     @overload
     def exchange_start(
@@ -727,7 +737,7 @@ class Sm9(Named):
         A single key that serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
-        options = _options(hid, initiator=initiator, length=_length(length))
+        options = _options(hid, initiator=initiator, length=secret_length(length))
         return execution.values(
             ops.EXCHANGE_FINISH,
             SM9,
@@ -740,13 +750,37 @@ class Sm9(Named):
             peer_points=peer_points,
         )
 
+    def load_key(self, data: object, kind: KeyKind, password: str | bytes | None = None) -> bytes:
+        """The key in a file of GmSSL 3's, which must be of that `kind` and valid."""
+        from .._keys.sm9 import load
+
+        return load(self, data, kind, password)
+
+    def load_master_public(self, data: object, password: str | bytes | None = None) -> bytes:
+        """The master public key that a file of any kind holds, as a user's key does too."""
+        from .._keys.sm9 import load_master_public
+
+        return load_master_public(self, data, password)
+
+    def dump_key(
+        self,
+        key: object,
+        kind: KeyKind,
+        password: str | bytes | None = None,
+        *,
+        master_public: object = None,
+    ) -> bytes:
+        """One key in PEM, in GmSSL 3's layout. A user's key needs its `master_public`.
+
+        GmSSL reads a private key only if it has a password.
+        """
+        from .._keys.sm9 import dump
+
+        return dump(self, key, kind, password, master_public)
+
 
 def _options(hid: int, **others: Any) -> Options:
     return Options(hid=bounded("hid", hid, 0, 255), **others)
-
-
-def _length(length: int) -> int:
-    return bounded("length", length, 1, _LONGEST_SECRET)
 
 
 def _require_length(length: object, unsafe_any_length: bool) -> None:

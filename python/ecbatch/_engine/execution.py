@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _native
 from .._base import devices
 from .._base.arguments import check_flag
 from .._base.devices import CPU, GPU, Device
@@ -21,7 +22,7 @@ from .._ops.estimate import Estimate
 from .._ops.job import Job, job_of
 from .._ops.operation import Operation
 from .._ops.options import NO_OPTIONS, Options
-from .._rows import ByteRows, unpad, without_bad_rows
+from .._rows import ByteRows, byte_rows, without_bad_rows
 from . import automatic, running, self_test
 from .diagnosis import fault_at, warn_if_mistaken
 from .running import Outcome, Progress
@@ -44,6 +45,10 @@ def rows_apart() -> Iterator[dict[int, Fault]]:
         yield faults
     finally:
         _faults.reset(token)
+
+
+def rows_are_apart() -> bool:
+    return _faults.get() is not None
 
 
 class Execution:
@@ -111,7 +116,8 @@ class Execution:
             if form.parts:
                 result = split(outcome.result, form.parts, result_gpu, self.threads)
             elif form.is_padded and isinstance(outcome.result, np.ndarray):
-                result = unpad(outcome.result, _good_rows(job, outcome, None))
+                offsets = _native.unpad(outcome.result, self.threads)
+                result = byte_rows(outcome.result.reshape(-1)[: offsets[-1]], offsets)
             else:
                 result = placed(result_gpu, outcome.result)
         finally:
@@ -165,9 +171,10 @@ class Execution:
     def _choose_and_run(self, job: Job, result_gpu: int | None, progress: Progress) -> Outcome:
         theirs = None if job.gpu is None else Device("cuda", job.gpu)
         device = self._device or theirs
-        if theirs is not None and theirs != device:
-            job, result_gpu = job.on_host(), None
         estimate = Estimate(job, self.threads)
+        if theirs is not None and (theirs != device or estimate.needs_host()):
+            job, result_gpu = job.on_host(), None
+            estimate = Estimate(job, self.threads)
         if device is not None:
             return self._run_on(device, estimate, result_gpu, progress)
 
@@ -190,6 +197,8 @@ class Execution:
         self, device: Device, estimate: Estimate, result_gpu: int | None, progress: Progress
     ) -> Outcome:
         self_test.require_passed(device, estimate.job.domain, estimate.job.operation)
+        if device.backend == "cuda" and estimate.host_may_help():
+            self_test.require_passed(CPU, estimate.job.domain, estimate.job.operation)
         outcome = running.run(
             device, estimate, result_gpu, self._masks or not estimate.job.width, progress
         )

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/op/edwards/combs.hpp"
 #include "core/op/edwards/eddsa_hashing.hpp"
 #include "core/op/edwards/group_operations.hpp"
 
@@ -28,11 +29,6 @@ struct EddsaOperations {
     Scratch<Encoded> public_keys;
   };
 
-  struct Verifiers {
-    Scratch<Encoded> encoded;
-    Scratch<Point> points;
-  };
-
   // Also for RFC 7748. A row's key is the digest of the seed and its position, each in as many
   // bytes as a point has, cut to the width of the result.
   static void generate_keys(R& run, const Batch& batch) {
@@ -55,6 +51,14 @@ struct EddsaOperations {
   static void public_keys(R& run, const Batch& batch) {
     const auto scalars = expand_keys(run, batch.in[0]).scalars;
     Group::write_points(run, Group::times_generator(run, batch, scalars), batch.out);
+  }
+
+  // public keys; the result is each that verify() takes
+  static void check_public_keys(R& run, const Batch& batch) {
+    const auto encoded = Group::read_encoded(run, batch.in[0]);
+    decode_keys(run, batch, encoded, batch.in[0]);
+    const Column out = batch.out;
+    run.each(EC_STAGE(u32 row) { write_octets<kBytes>(out[row], 0, encoded.get(row)); });
   }
 
   // keys, messages, contexts or none
@@ -87,25 +91,33 @@ struct EddsaOperations {
     read_signatures(run, batch.in[2], commitments, responses);
 
     const std::optional<Point> one_key = read_single_key(batch.singles[0]);
-    const auto read_all = [&] { return read_keys(run, batch); };
-    const Verifiers keys = one_key ? run.with_rows(1, read_all) : read_all();
+    const auto encoded = Group::read_encoded(run, batch.in[0]);
+    const auto keys = read_public_keys<Point>(
+        run, batch, one_key.has_value(),
+        [&](const Column& column) { return read_keys(run, batch, column); });
 
     const Start tagged = tagged_head(run, batch, batch.in[3]);
-    const auto challenges = Hashes::scalars(run, tagged.with(commitments).with(keys.encoded),
+    const auto challenges = Hashes::scalars(run, tagged.with(commitments).with(encoded),
                                             tagged.prehash ? Column{} : batch.in[1]);
 
     constexpr int kWindow = kPublicWindow<R, C>;
     const auto odd = rounded_up_to_odd(run, challenges);
     const Point* table =
         one_key ? edwards::table_if_worthwhile<kWindow>(run, curve, *one_key) : nullptr;
-    const auto of_key =
-        table != nullptr
-            ? Group::times_base_vartime(run, batch, table, odd)
-            : Group::times_points(run, batch, odd_multiples(run, curve, keys.points), odd);
+    const auto of_key = table != nullptr ? Group::times_base_vartime(run, batch, table, odd)
+                                         : times_keys(run, batch, keys, odd);
     const auto sums = Group::times_base_vartime(
         run, batch, edwards::generator_table<kWindow>(run, curve), responses);
-    subtract_challenges(run, sums, of_key, challenges, keys.points);
+    subtract_challenges(run, sums, of_key, challenges, keys.of_every_row(run));
     require_commitments(run, Normalized<C>(run, curve, sums), commitments, batch.in[2]);
+  }
+
+  static KeyTraits verifying_traits(const Batch& /*batch*/) { return edwards::key_traits<R, C>(); }
+
+  static void key_task(R& run, const Batch& batch) {
+    perform_key_task<CombLaw<C>>(run, the_curve<C>(), batch, [&](const Column& column) {
+      return read_keys(run, batch, column);
+    });
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
@@ -182,17 +194,35 @@ struct EddsaOperations {
     });
   }
 
+  static Scratch<Point> read_keys(R& run, const Batch& batch, const Column& column) {
+    return decode_keys(run, batch, Group::read_encoded(run, column), column);
+  }
+
   // The stand-in is the generator.
-  static Verifiers read_keys(R& run, const Batch& batch) {
-    const Column column = batch.in[0];
+  static Scratch<Point> decode_keys(R& run, const Batch& batch, Scratch<Encoded> encoded,
+                                    Column column) {
     const C& curve = the_curve<C>();
-    const auto encoded = Group::read_encoded(run, column);
     const auto points = Group::decode_points(run, batch, encoded, column);
     run.each(EC_STAGE(u32 row) {
       const bool small = curve.has_small_order(points.get(row).y).vartime();
       if (!column.require(!small, row, Cause::kSmallOrder)) points.put(row, curve.generator);
     });
-    return {encoded, points};
+    return points;
+  }
+
+  static Sums<C> times_keys(R& run, const Batch& batch, const PublicKeys<Point>& keys,
+                            Scalars<C> scalars) {
+    const C& curve = the_curve<C>();
+    const auto times_read = [&](Scalars<C> theirs) {
+      return Group::times_points(run, batch, odd_multiples(run, curve, keys.read), theirs);
+    };
+    if (!keys.rows) return times_read(scalars);
+    const auto sums = Sums<C>::from(run);
+    run.on_first_rows(keys.rows->rare, [&] {
+      scatter_rare(run, *keys.rows, times_read(gather_rare(run, *keys.rows, scalars)), sums);
+    });
+    edwards::multiply_combs_vartime(run, curve, scalars, RowCombs<C>(run, keys), sums);
+    return sums;
   }
 
   // Nothing if there is none or it is bad.

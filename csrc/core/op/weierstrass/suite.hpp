@@ -3,6 +3,7 @@
 
 #include "core/curve/parameters.hpp"
 #include "core/op/weierstrass/encryption.hpp"
+#include "core/op/weierstrass/exchange.hpp"
 #include "core/op/weierstrass/field_operations.hpp"
 #include "core/op/weierstrass/key_operations.hpp"
 #include "core/op/weierstrass/mapping.hpp"
@@ -18,6 +19,7 @@ struct CurveSuite {
   static constexpr const char* kName = Parameters::kName;
 
   static OperationTable<R> operations() {
+    const KeySharing<R> sharing{Keys::verifying_traits, Keys::key_task};
     OperationTable<R> all = {
         {"fpmul", Group::fpmul},
         {"upmul", Group::upmul},
@@ -30,8 +32,8 @@ struct CurveSuite {
         {"ecdh", Keys::ecdh},
         {"sign", Keys::template sign<Signed::kMessages>},
         {"sign_digest", Keys::template sign<Signed::kDigests>},
-        {"verify", Keys::template verify<Signed::kMessages>},
-        {"verify_digest", Keys::template verify<Signed::kDigests>},
+        {"verify", Keys::template verify<Signed::kMessages>, sharing},
+        {"verify_digest", Keys::template verify<Signed::kDigests>, sharing},
         {"convert_signatures", Keys::convert_signatures},
     };
     for (const auto& family :
