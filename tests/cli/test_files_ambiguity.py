@@ -180,7 +180,7 @@ def test_a_quote_that_makes_no_row_is_refused(rows, message, flags):
 
 
 def test_an_unclosed_quote_takes_linear_time_and_bounded_memory(monkeypatch):
-    monkeypatch.setattr(source, "PIECE_BYTES", 600)
+    monkeypatch.setattr(source, "TEXT_BYTES", 600)
     monkeypatch.setattr(text, "HEAD_LINES", 3)
     monkeypatch.setattr(text, "LONGEST_ROW", 30_000)
     sizes, read = [], records.Grammar.records

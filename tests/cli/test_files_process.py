@@ -83,7 +83,7 @@ def test_an_interruption_leaves_nothing(child, number):
     restore = f"signal.signal(signal.{number.name}, signal.SIG_DFL)"
     command = prepared(restore, child("verify", "/dev/stdin", "--out", "v.csv"))
     with subprocess.Popen(command, stdin=pipe, stderr=pipe) as process:
-        process.stdin.write((HEADER + GOOD * (source.PIECE_BYTES // len(GOOD) + 9)).encode())
+        process.stdin.write((HEADER + GOOD * (source.TEXT_BYTES // len(GOOD) + 9)).encode())
         process.stdin.flush()
         while len(os.listdir()) == len(before) and process.poll() is None:
             time.sleep(0.01)

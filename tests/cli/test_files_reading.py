@@ -276,6 +276,7 @@ def test_a_row_without_the_spaces_of_the_others_is_damaged(monkeypatch):
 def test_reading_runs_a_bounded_way_ahead(monkeypatch, name):
     monkeypatch.setattr("ecbatch._base.devices.usable_cores", lambda: 256)
     monkeypatch.setattr(source, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(source, "TEXT_BYTES", 1000)
     monkeypatch.setattr(text, "HEAD_LINES", 3)
     as_format = {"a.csv": as_csv, "a.jsonl": as_jsonl, "a.parquet": as_table}[name]
     save(name, as_format(ROWS[:1] * 1000))
@@ -296,7 +297,7 @@ def test_reading_runs_a_bounded_way_ahead(monkeypatch, name):
 
 
 def test_blocks_that_workers_read_are_the_file(monkeypatch):
-    monkeypatch.setattr(source, "PIECE_BYTES", 9)
+    monkeypatch.setattr(source, "TEXT_BYTES", 9)
     monkeypatch.setattr(text, "_SAMPLE_BYTES", 4)
     monkeypatch.setattr(text, "HEAD_LINES", 1)
     data = bytes(random.Random(0).choices(b"aa\r\n", k=3000)) + b"\n"
@@ -313,7 +314,7 @@ def test_blocks_that_workers_read_are_the_file(monkeypatch):
 
 def test_a_file_that_shrinks_under_a_worker_gives_no_counts(monkeypatch):
     save("a.csv", HEADER + GOOD * 1000)
-    monkeypatch.setattr(source, "PIECE_BYTES", 100_000)
+    monkeypatch.setattr(source, "TEXT_BYTES", 100_000)
     read = os.preadv
     monkeypatch.setattr(os, "preadv", lambda *given: os.truncate("a.csv", 70_000) or read(*given))
     message = "ecbatch: a.csv: the file was cut short while it was read\n"

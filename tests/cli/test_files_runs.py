@@ -66,6 +66,5 @@ def test_batches_share_a_search_up_to_a_limit(monkeypatch, limit, value):
     monkeypatch.setattr(type(p256), "_diagnose", counting)
     assert run("verify", "a.parquet", "--out", "v.parquet").code == 1
     assert pq.read_table("v.parquet").to_pylist() == VERDICTS
-    del sizes[-1]  # That is for the message about the first invalid row.
     assert sum(sizes) == CAUSES.count(MISMATCH)
     assert max(sizes) <= 6 if limit else len(sizes) == 1

@@ -44,6 +44,7 @@ def in_a_folder_with_keys(tmp_path, monkeypatch):
 def piece_size(request, monkeypatch):
     """Puts the boundaries of pieces everywhere, and gathers batches as for a GPU."""
     monkeypatch.setattr("ecbatch._cli.files.source.PIECE_BYTES", request.param)
+    monkeypatch.setattr("ecbatch._cli.files.source.TEXT_BYTES", request.param)
     monkeypatch.setattr("ecbatch._cli.files.text.HEAD_LINES", 3)
     monkeypatch.setattr("ecbatch._cli.files.text._SAMPLE_BYTES", request.param * 2 // 3)
     monkeypatch.setattr("ecbatch._cli.files.runs._RUN_ROWS", 4)

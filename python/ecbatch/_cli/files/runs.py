@@ -17,7 +17,7 @@ from .pipeline import Batch
 # A search for causes makes about 40 calls, each of a millisecond on a GPU however few rows it has.
 # So it takes the invalid rows of many batches, until there are so many rows or bytes of them, or
 # they are from so many rows of the file.
-_POOL_ROWS, _POOL_BYTES, _POOL_SPAN = 1 << 12, 1 << 23, 1 << 22
+_POOL_ROWS, _POOL_BYTES, _POOL_SPAN = 1 << 13, 1 << 23, 1 << 22
 # A run is formatted at once, and in Parquet it is a row group.
 _RUN_ROWS = 1 << 19
 
@@ -32,6 +32,10 @@ class Span(NamedTuple):
 class Failures(NamedTuple):
     spans: list[Span]
     table: pa.Table  # a row for each invalid one, in the order of the spans
+
+
+def columns_of(table: pa.Table) -> dict[str, pa.Array]:
+    return {name: arrays.single(table[name]) for name in table.column_names}
 
 
 def failures_of(batch: Batch, valid: Mask) -> Failures:

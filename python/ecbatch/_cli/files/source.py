@@ -11,6 +11,8 @@ from .stages import Stages
 
 # A piece takes about a millisecond with the GIL, so smaller ones would keep threads waiting.
 PIECE_BYTES = 1 << 23
+# One of text takes three, most of them to hand the GIL from thread to thread.
+TEXT_BYTES = 1 << 24
 # Signing makes short rows many times as long.
 PIECE_ROWS = 1 << 16
 

@@ -37,7 +37,7 @@ class Stages:
         pending: deque[Future[U]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+            if len(pending) > threads or pending[0].done():
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -78,7 +78,7 @@ class TextFile:
         detected = json.detect_encoding(contents.stream.peek(4))
         self.encoding = detected if detected in _MARKED_ENCODINGS else layout.encoding or detected
         self.passed_over = PassedOver()
-        self._read_size = min(_SAMPLE_BYTES, source.PIECE_BYTES)
+        self._read_size = min(_SAMPLE_BYTES, source.TEXT_BYTES)
         self._blocks = self._read_blocks()
 
         self._start, lines = _Block((b"",), 0.0), 0
@@ -187,7 +187,7 @@ class TextFile:
 
 def _size_of_a_piece(sample: bytes) -> int:
     lines = max(sample.count(b"\n"), sample.count(b"\r"), 1)
-    return min(source.PIECE_ROWS * len(sample) // lines, source.PIECE_BYTES)
+    return min(source.PIECE_ROWS * len(sample) // lines, source.TEXT_BYTES)
 
 
 def lines_of(data: pa.Buffer) -> pa.Array:

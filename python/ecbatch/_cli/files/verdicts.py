@@ -23,6 +23,7 @@ _PARQUET_OPTIONS = {
     "column_encoding": {"row": "DELTA_BINARY_PACKED"},
     "use_dictionary": ["verdict", "cause"],
     "store_schema": False,
+    "write_statistics": ["row"],
     "write_batch_size": 1 << 14,
 }
 

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -20,14 +19,13 @@ from .contents import opened
 from .flags import Request, in_flags
 from .header import MESSAGE, PUBLIC_KEY, SIGNATURE
 from .pipeline import Batch, Input
-from .runs import Failures
+from .runs import Failures, Span
 from .source import CAUSE, Write
 from .stages import Stages
 from .verdicts import VerdictFile
 
-_VERIFYING_THREADS = 2  # so that one batch is on its way while the GPU has the other
-_THREADS = 3  # to find causes
-_RENDERING_THREADS = 6
+_VERIFYING_THREADS = 3  # so that batches are on their way while the GPU has another
+_EXPLAINING_THREADS = 3
 _QUOTES = "would pass if the message is in quotes (--quoting none keeps those of a cell)"
 
 
@@ -67,26 +65,25 @@ class _Audit:
         self.valid = self.invalid = 0
         self._first_invalid: tuple[int, dict[str, pa.Array]] | None = None
 
-    def verified(self, stages: Stages, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Mask]]:
-        for batch, valid in self.each(stages, _VERIFYING_THREADS)(self._verify, batches):
-            count = int(np.count_nonzero(valid))
-            self.valid, self.invalid = self.valid + count, self.invalid + len(valid) - count
-            if count < len(valid):
-                self._note_first_invalid(batch, valid)
-            yield batch, valid
+    def verified(self, stages: Stages, batches: Iterable[Batch]) -> Iterator[Failures]:
+        for failures in self.each(stages, _VERIFYING_THREADS)(self._verify, batches):
+            self.valid += sum(len(span.rows) - len(span.invalid) for span in failures.spans)
+            self.invalid += len(failures.table)
+            self._note_first_invalid(failures)
+            yield failures
 
     def each(self, stages: Stages, threads: int) -> Callable[..., Iterator[Any]]:
         """A `map` for calls of the library."""
         # The CPU is busy already, and may take too long for a thread that Ctrl-C cannot stop.
         return partial(stages.map, threads=threads) if self._file.expects_gpu else map
 
-    def _verify(self, batch: Batch) -> tuple[Batch, Mask]:
+    def _verify(self, batch: Batch) -> Failures:
         call = self._curve.verify_digest if self._file.has_digests else self._curve.verify
         operands, options = self._arguments(batch.columns)
         valid: Mask = call(*operands, **options)
         if (faults := batch.columns[CAUSE]).null_count < len(faults):
             valid &= faults.is_null().to_numpy(zero_copy_only=False)
-        return batch, valid
+        return runs.failures_of(batch, valid)
 
     def causes(self, columns: dict[str, pa.Array]) -> pa.Array:
         """Of invalid rows."""
@@ -121,14 +118,17 @@ class _Audit:
         signed, options = self._file.operands(columns)
         return [self._key or columns[PUBLIC_KEY], signed, columns[SIGNATURE]], options
 
-    def _note_first_invalid(self, batch: Batch, valid: Mask) -> None:
-        for piece, rows in batch.spans():
-            if valid[rows].all():
-                continue
-            position = int(valid[rows].argmin())
-            if self._first_invalid is None or piece.first + position < self._first_invalid[0]:
-                columns = _taken(batch.columns, [rows.start + position])
-                self._first_invalid = piece.first + position, columns
+    def _note_first_invalid(self, failures: Failures) -> None:
+        position = 0
+        for _, rows in failures.spans:
+            if len(rows) and (self._first_invalid is None or rows[0] < self._first_invalid[0]):
+                self._first_invalid = int(rows[0]), runs.columns_of(failures.table.take([position]))
+            position += len(rows)
+
+    def note_causes(self, span: Span, causes: pa.Array) -> None:
+        """Spares `first_fault` a search of its own."""
+        if len(causes) and self._first_invalid and self._first_invalid[0] == span.invalid[0]:
+            self._first_invalid[1][CAUSE] = causes.take([0])
 
 
 def _taken(columns: dict[str, pa.Array], rows: object) -> dict[str, pa.Array]:
@@ -137,14 +137,14 @@ def _taken(columns: dict[str, pa.Array], rows: object) -> dict[str, pa.Array]:
 
 def _report(audit: _Audit, file: Input, verdict_file: VerdictFile, write: Write) -> None:
     def explained(failures: Failures) -> Failures:
-        columns = {
-            name: arrays.single(failures.table[name]) for name in failures.table.column_names
-        }
-        return Failures(failures.spans, pa.table({CAUSE: audit.causes(columns)}))
+        causes = audit.causes(runs.columns_of(failures.table))
+        return Failures(failures.spans, pa.table({CAUSE: causes}))
+
+    def rendered(run: tuple[Span, pa.Array]) -> Any:
+        audit.note_causes(*run)
+        return verdict_file.rendered(*run)
 
     with file.batches() as (stages, batches):
-        pools = runs.pooled(starmap(runs.failures_of, audit.verified(stages, batches)))
-        ordered = runs.in_order(audit.each(stages, _THREADS)(explained, pools))
-        stages.consume(
-            write, stages.map(lambda run: verdict_file.rendered(*run), ordered, _RENDERING_THREADS)
-        )
+        pools = runs.pooled(audit.verified(stages, batches))
+        ordered = runs.in_order(audit.each(stages, _EXPLAINING_THREADS)(explained, pools))
+        stages.consume(write, stages.map(rendered, ordered))
