@@ -19,6 +19,7 @@ from support import ROOT
 OWNERS = [*CURVES, *MONTGOMERY_CURVES, *EDWARDS_CURVES, sm9, *(curve.field for curve in CURVES)]
 DOMAINS = [HASHING, *(owner._domain for owner in OWNERS)]
 PROBES = {"mod_p", "mod_n", "chain_mod_p", "chain_mod_n", "map_to_curve", "fp12", "doubles"}
+PROBES |= {"lane_field", "cpu_form"}
 MANUAL = ROOT / "docs" / "api.md"
 
 

@@ -48,8 +48,8 @@ def pbkdf2(iterations, *more):
     return algorithm("1.2.840.113549.1.5.12", parameters)
 
 
-def scrypt(n, r, p):
-    return algorithm("1.3.6.1.4.1.11591.4.11", DerSequence([DerOctetString(b"salt"), n, r, p]))
+def scrypt(n, r, p, salt=b"salt"):
+    return algorithm("1.3.6.1.4.1.11591.4.11", DerSequence([DerOctetString(salt), n, r, p]))
 
 
 def sm4(key, iv, data):
@@ -316,6 +316,8 @@ def test_der_and_pem_as_programs_pass_them(certificate):
         (pbkdf2(2**20000), AES_128, r"more than 2\^64 iterations"),
         (scrypt(2**21, 8, 1), AES_128, "bytes of memory in scrypt, and the limit is 1,073,741,824"),
         (scrypt(2**14, 8, 129), AES_128, "in scrypt, and the limit is 16,777,216"),
+        (scrypt(2, 2**17, 2), AES_128, "bytes of blocks in scrypt, and the limit is 16,777,216"),
+        (scrypt(2, 1, 1, bytes(1025)), AES_128, "1,025 bytes of salt, and the limit is 1,024"),
         (pbkdf2(0), AES_128, "is damaged"),
         (scrypt(2**16, 1, 1), AES_128, "is damaged"),
         (pbkdf2(1, algorithm("1.2.3")), AES_128, "the HMAC 1.2.3, which is unknown"),

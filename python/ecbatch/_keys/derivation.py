@@ -14,6 +14,9 @@ from .refusals import check_limit
 MOST_ITERATIONS = 10_000_000
 MOST_SCRYPT_BYTES = 1 << 30
 MOST_SCRYPT_WORK = 1 << 24
+# Of the p blocks that scrypt mixes. It keeps a few copies, and hashes the salt for each 32 bytes.
+MOST_SCRYPT_BLOCK_BYTES = 1 << 24
+MOST_SALT_BYTES = 1024
 
 Hash = hashes.HashAlgorithm
 
@@ -24,8 +27,10 @@ def pbkdf2(algorithm: Hash, password: bytes, salt: bytes, iterations: int, size:
 
 
 def scrypt(password: bytes, salt: bytes, n: int, r: int, p: int, size: int) -> bytes:
-    check_limit("bytes of memory in scrypt", 128 * r * max(n, p), MOST_SCRYPT_BYTES)
+    check_limit("bytes of memory in scrypt", 128 * r * n, MOST_SCRYPT_BYTES)
     check_limit("as N * r * p in scrypt", n * r * p, MOST_SCRYPT_WORK)
+    check_limit("bytes of blocks in scrypt", 128 * r * p, MOST_SCRYPT_BLOCK_BYTES)
+    check_limit("bytes of salt", len(salt), MOST_SALT_BYTES)
     # The library would report this rule of RFC 7914 as a lack of memory.
     if n.bit_length() > 16 * r:
         raise ValueError("N is too large for r")
@@ -43,6 +48,7 @@ def pkcs12(
 ) -> bytes:
     """RFC 7292, B.2, on one of `pkcs12_spellings`. `purpose`: 1 for a key, 2 an IV, 3 a MAC's."""
     _check_iterations(iterations)
+    check_limit("bytes of salt", len(salt), MOST_SALT_BYTES)
     v = algorithm.block_size
     assert v is not None
 
