@@ -46,18 +46,15 @@ endfunction()
 function(link_lanes)
   get_units(models ifma_model 5)
   get_units(model_probes probes_ifma_model 9)
-  # GCC takes a field that has no data for one that is not initialized.
-  set(options -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   set_source_files_properties(${models} ${model_probes} PROPERTIES
-                              COMPILE_DEFINITIONS ECBATCH_FOR_TESTS COMPILE_OPTIONS "${options}")
+                              COMPILE_DEFINITIONS ECBATCH_FOR_TESTS COMPILE_OPTIONS -O1)
 
   get_units(loops ifma 2)
   get_units(probes probes_ifma 9)
   set(options -mavx512f -mavx512ifma -fno-tree-vectorize)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    # Its own headers leave vectors undefined on purpose, and it would keep a point in memory.
-    list(APPEND options -Wno-uninitialized -Wno-maybe-uninitialized
-         --param=sra-max-scalarization-size-Ospeed=4096)
+    # It would keep so large a thing as a point in memory.
+    list(APPEND options --param=sra-max-scalarization-size-Ospeed=4096)
     # A core looks ahead by less than two products, so the compiler has to interleave them.
     list(APPEND options -fschedule-insns -fsched-pressure --param=sched-pressure-algorithm=2)
   endif()

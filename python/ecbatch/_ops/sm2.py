@@ -58,7 +58,7 @@ EXCHANGE_FINISH = Operation(
     ),
     result=exchanged,
     secrecy=Secrecy.SECRET,
-    cost=Cost(150e-6, 2000e-6, derives_result=True),
+    cost=Cost(150e-6, 2000e-6, derives_result=True, lanes_gain=5),
     reference=twin.exchange_finish,
     known_answers=answers.exchange_finish,
 )
