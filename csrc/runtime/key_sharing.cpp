@@ -97,7 +97,8 @@ class Sharing {
     u32 entries = 0, most_teeth = 0;
     for (const u32 count : counts) {
       Comb comb = plan.comb_for(count);
-      if ((slabs.back().teeth + comb.shape.all_teeth()) * traits_.sum_bytes > limits_.teeth_bytes) {
+      if ((slabs.back().teeth + comb.shape.all_teeth()) * traits_.tooth_bytes >
+          limits_.teeth_bytes) {
         slabs.push_back({.first_key = u32(combs.size())});
       }
       comb.first_entry = std::exchange(entries, entries + comb.shape.entries());
@@ -170,7 +171,7 @@ class Sharing {
     const std::size_t points = layout.add(keys * traits_.point_bytes);
     const std::size_t identities = layout.add(keys * traits_.identity_bytes);
     const std::size_t entries = layout.add(all_entries * traits_.point_bytes);
-    const std::size_t teeth = layout.add(most_teeth * traits_.sum_bytes);
+    const std::size_t teeth = layout.add(most_teeth * traits_.tooth_bytes);
     u8* const memory = site_.allocate(layout.size(), 0);
     if (memory == nullptr) return false;
     keys_.combs = reinterpret_cast<Comb*>(memory + combs);
@@ -192,7 +193,7 @@ class Sharing {
     keys_.task = task;
     Job job;
     job.rows = rows;
-    job.secret = false;
+    job.secret = job_.secret;  // so that a call with a secret leaves every buffer zero
     job.is_counted = false;
     // work / t + t * start is least at this t.
     job.threads = std::clamp(u32(std::sqrt(double(rows) * cost / kThreadCost)), 1U, job_.threads);

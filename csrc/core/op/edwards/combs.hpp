@@ -38,7 +38,7 @@ KeyTraits key_traits() {
   return {.order_bits = kBits,
           .longest_key = C::kBytes,
           .point_bytes = sizeof(typename C::Point),
-          .sum_bytes = sizeof(typename C::Sum),
+          .tooth_bytes = sizeof(Tooth<C>),
           .addition_cost = 12,
           .doubling_cost = kDoubling,
           .building_factor = building_factor<R, C>(),

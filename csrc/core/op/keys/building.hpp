@@ -11,6 +11,18 @@
 
 namespace ecbatch {
 
+// A sum until it is made affine.
+template <class C>
+union Tooth {
+  typename C::Sum sum;
+  typename C::Point point;
+};
+
+template <class C>
+EC_INLINE Tooth<C>& tooth_at(const SharedKeys& keys, u64 index) {
+  return static_cast<Tooth<C>*>(keys.teeth)[index];
+}
+
 template <class Law, class R, class C>
 void make_teeth(R& run, const C& curve, const Batch& batch, Scratch<typename C::Point> points) {
   const SharedKeys keys = *batch.keys;
@@ -22,12 +34,11 @@ void make_teeth(R& run, const C& curve, const Batch& batch, Scratch<typename C::
     const auto point =
         select(Mask::from_bit(status.is_good(row)), points.get(row), curve.generator);
     static_cast<typename C::Point*>(keys.points)[first + row] = point;
-    auto* const teeth = static_cast<typename C::Sum*>(keys.teeth) + comb.first_tooth;
     auto running = Law::start(curve, point);
     // One loop, so that keys of different shapes double in step.
     EC_ROLLED for (u32 done = 0, gap = 0; done < comb.shape.all_teeth(); --gap) {
       if (gap == 0) {
-        teeth[done++] = Law::tooth(curve, running);
+        tooth_at<C>(keys, comb.first_tooth + done++).sum = Law::tooth(curve, running);
         gap = comb.shape.spacing;
       }
       running = Law::twice(curve, running);
@@ -35,19 +46,14 @@ void make_teeth(R& run, const C& curve, const Batch& batch, Scratch<typename C::
   });
 }
 
-template <class C>
-EC_INLINE typename C::Point& affine_tooth(const SharedKeys& keys, u64 index) {
-  return *reinterpret_cast<typename C::Point*>(static_cast<typename C::Sum*>(keys.teeth) + index);
-}
-
 template <class Law, class R, class C>
 void make_teeth_affine(R& run, const C& curve, const SharedKeys keys) {
   using Sum = typename C::Sum;
   const u64 first = run.first_row();
   const auto sums = run.template scratch<Sum>();
-  run.each(EC_STAGE(u32 row) { sums.put(row, static_cast<const Sum*>(keys.teeth)[first + row]); });
+  run.each(EC_STAGE(u32 row) { sums.put(row, tooth_at<C>(keys, first + row).sum); });
   const auto points = Law::affine(run, curve, sums);
-  run.each(EC_STAGE(u32 row) { affine_tooth<C>(keys, first + row) = points.get(row); });
+  run.each(EC_STAGE(u32 row) { tooth_at<C>(keys, first + row).point = points.get(row); });
 }
 
 // The last of the task's combs that does not begin after the entry.
@@ -71,10 +77,10 @@ void make_entries(R& run, const C& curve, const SharedKeys keys) {
     const Comb comb = comb_with_entry(keys, entry);
     const u32 index = entry - comb.first_entry, top = comb.shape.teeth - 1;
     const u32 lowest = comb.first_tooth + (index >> top) * comb.shape.teeth;
-    auto sum = Law::sum_of(curve, affine_tooth<C>(keys, lowest + top));
+    auto sum = Law::sum_of(curve, tooth_at<C>(keys, lowest + top).point);
     EC_ROLLED for (u32 i = top; i-- > 0;) {
       const Mask negative = ~Mask::from_bit(index >> i & 1);
-      const auto tooth = curve.group().negate_if(negative, affine_tooth<C>(keys, lowest + i));
+      const auto tooth = curve.group().negate_if(negative, tooth_at<C>(keys, lowest + i).point);
       sum = Law::add(curve, sum, tooth);
     }
     sums.put(row, sum);

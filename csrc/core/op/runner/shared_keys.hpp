@@ -14,7 +14,7 @@ struct KeyTraits {
   u32 order_bits = 0;   // zero if this call has no use for combs
   u32 longest_key = 0;  // in bytes
   u32 point_bytes = 0;
-  u32 sum_bytes = 0;       // of a tooth before it is made affine
+  u32 tooth_bytes = 0;
   u32 identity_bytes = 0;  // of SM2's Z, if that is the same in all rows of a key
   u32 addition_cost = 0;
   u32 doubling_cost = 0;
@@ -83,7 +83,7 @@ struct SharedKeys {
   KeyTask task = KeyTask::kCount;
   bool limbs = false;  // the form of the keys
   u32 first_key = 0, end_key = 0;
-  void* teeth = nullptr;  // of those keys. Each is a sum at first, and then begins with a point
+  void* teeth = nullptr;  // of those keys
 };
 
 // Word i of a key in either form. The last may be short.

@@ -15,12 +15,14 @@ struct CombLaw {
   using Sum = typename C::Sum;
 
   EC_INLINE static Projective start(const C& c, const Point& p) { return c.group().to_jacobian(p); }
-  EC_INLINE static Projective twice(const C& c, const Projective& p) { return c.group().twice(p); }
+  EC_INLINE static Projective twice(const C& c, const Projective& p) {
+    return c.group_for_loops().twice(p);
+  }
   EC_INLINE static Sum tooth(const C& c, const Projective& p) { return c.group().to_xyzz(p); }
   EC_INLINE static Sum sum_of(const C& c, const Point& p) { return c.group().to_xyzz(p); }
 
   EC_INLINE static Sum add(const C& c, const Sum& p, const Point& q) {
-    return c.group().add_distinct(p, q);
+    return c.group_for_loops().add_distinct(p, q);
   }
 
   template <class R>
@@ -38,7 +40,7 @@ KeyTraits key_traits(const C& curve) {
       .order_bits = bits,
       .longest_key = 8 * curve.p_length.limbs() + 1,
       .point_bytes = sizeof(typename C::Point),
-      .sum_bytes = sizeof(typename C::Sum),
+      .tooth_bytes = sizeof(Tooth<C>),
       .addition_cost = kAddition,
       .doubling_cost = kDoubling,
       .building_factor = building_factor<R, C>(),
