@@ -35,9 +35,15 @@ void make_teeth(R& run, const C& curve, const Batch& batch, Scratch<typename C::
   });
 }
 
+// It takes the place of the tooth's sum. A sum of Ed448 has 168 bytes, so every other one begins
+// too early for the alignment of a point.
 template <class C>
 EC_INLINE typename C::Point& affine_tooth(const SharedKeys& keys, u64 index) {
-  return *reinterpret_cast<typename C::Point*>(static_cast<typename C::Sum*>(keys.teeth) + index);
+  using Point = typename C::Point;
+  constexpr u64 kSum = sizeof(typename C::Sum), kAlignment = alignof(Point);
+  static_assert(sizeof(Point) + kAlignment <= kSum);
+  const u64 gap = kSum % kAlignment == 0 ? 0 : (0 - index * kSum) % kAlignment;
+  return *reinterpret_cast<Point*>(static_cast<u8*>(keys.teeth) + index * kSum + gap);
 }
 
 template <class Law, class R, class C>
