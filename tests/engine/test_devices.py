@@ -23,6 +23,8 @@ from support.rows import assert_rows
 @pytest.fixture
 def backends(monkeypatch):
     """The back ends that calls ask for, in a fresh "auto". Nothing is computed."""
+    # The sizes of these tests are on either side of the crossing for a CPU without lanes.
+    monkeypatch.setattr("ecbatch._ops.estimate.LANES", 1)
     asked = []
     monkeypatch.delenv("ECBATCH_DEVICE", raising=False)
     monkeypatch.setattr(automatic, "choice", automatic.Choice())

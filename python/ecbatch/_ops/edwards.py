@@ -42,7 +42,9 @@ _SCALARS = Operand("scalars", lambda on: on.cfrg_kinds.scalar)
 GENERATE_KEYS = replace(montgomery.GENERATE_KEYS, reference=twin.generate_keys)
 DERIVE_PUBLIC_KEYS = replace(montgomery.DERIVE_PUBLIC_KEYS, reference=twin.public_keys)
 LOAD_PUBLIC_KEYS = replace(
-    montgomery.LOAD_PUBLIC_KEYS, cost=Cost(4e-6, 100e-6, to_448, lanes_gain=4), reference=twin.check_public_keys
+    montgomery.LOAD_PUBLIC_KEYS,
+    cost=Cost(4e-6, 100e-6, to_448, lanes_gain=4),
+    reference=twin.check_public_keys,
 )
 SIGN = Operation(
     "sign",
