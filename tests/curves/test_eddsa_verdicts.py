@@ -180,7 +180,7 @@ def test_the_diagnosis_names_a_fault_or_a_convention(curve):
         ),
         "the public key's first byte is cut": (b"\xed" + public_key, message, signature),
         "the public key is decoded from PEM and the public key is taken out of its"
-        " SubjectPublicKeyInfo (load_public_key)": (pem, message, signature),
+        " SubjectPublicKeyInfo (load_public_keys)": (pem, message, signature),
         "the message is prehashed (prehash=True)": (
             public_key,
             message,

@@ -156,7 +156,7 @@ def test_a_compressed_point_of_two_bytes_is_not_taken_for_x_and_y():
     assert curve.is_valid_point([b"\2\6", b"\6\6"]).all()
     assert curve.load_public_key(curve.dump_public_key(b"\2\6")) == b"\2\6"
     with pytest.raises(ValueError, match="a compressed point cannot be read"):
-        curve.load_public_key(pkix.write_public(files._as_stored(curve), b"\2\6"))
+        curve.load_public_key(pkix.to_public_key_info(files._as_stored(curve), b"\2\6"))
 
 
 @pytest.mark.parametrize("form", ["raw", "der"])

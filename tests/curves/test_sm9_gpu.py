@@ -6,7 +6,7 @@ import pytest
 import ecbatch
 from ecbatch import ByteRows, DeviceArray, InvalidRowError, _native, sm9, to_device
 from support.native import requesting_retries, set_chunk_rows
-from support.rows import byte_form, pack
+from support.rows import byte_form, pack, without_random_filler
 from support.sm9_calls import (
     CALLS,
     MASTER_CALLS,
@@ -71,7 +71,8 @@ def test_a_mask_and_every_part_are_on_the_gpu(gpu, device):
     operands = master, identities, placed(nonces)
     found, ok = example.run(operands, errors="mask", device=device)
     assert [type(part) for part in (*found, ok)] == [DeviceArray] * 3
-    assert (listed(found), listed(ok)) == (expected, [False, True])
+    assert listed(ok) == [False, True]
+    assert without_random_filler(listed(found), listed(ok), example.secret_bytes) == expected
     with pytest.raises(InvalidRowError) as caught:
         example.run(operands, device=device)
     assert caught.value.rows == [0]

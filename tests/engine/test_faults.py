@@ -19,8 +19,10 @@ UNUSABLE = """
 import warnings, numpy as np, ecbatch
 from ecbatch import DeviceError, p256
 from ecbatch._base import devices
+from ecbatch._ops import estimate
 
 devices.gpu_is_present = lambda: True
+estimate.LANES = 1  # so that these rows are worth starting a GPU for
 scalars = np.arange(1, 60_000)
 {before}
 for _ in range(2):
