@@ -77,7 +77,7 @@ struct PlantedSuite {
       if (loops == nullptr) throw std::invalid_argument("the lanes are not in use");
       each_pack(0, run.rows(), [&](PackRows rows) { (loops->*kLoop)(rows.of(scalars)); });
     }
-    Registry<R>::find("p256", "fpmul")(run, batch);
+    Registry<R>::find("p256", "fpmul").operation(run, batch);
   }
 
   static OperationTable<R> operations() {
