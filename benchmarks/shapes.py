@@ -19,6 +19,7 @@ from .run import Run, rate
 _KEY_COUNTS = 1, 64, 4096, 1 << 18
 _SOME_KEYS = 4096
 _MIDDLE_ROWS = 1 << 16
+_ONE_CORE_ROWS = 1 << 14
 _MIB = 1 << 20
 
 
@@ -133,13 +134,21 @@ def _middle(run: Run, work: Workload) -> None:
     run.add(rate(work.curve.name, name, case.rows, case.seconds(device=run.device)))
 
 
+def _one_core(run: Run, work: Workload) -> None:
+    rows = min(work.rows, _ONE_CORE_ROWS)
+    for keys in (rows, min(rows, 16)):
+        case = _verifying(work, _shuffled(rows, keys), "sign", "verify")
+        seconds = case.seconds(device="cpu", threads=1)
+        run.add(rate("sm2", f"verify {keys} keys, one core", rows, seconds))
+
+
 def measure(run: Run) -> None:
     for curve in (*run.curves, *(each for each in run.cfrg_curves if each is ed25519)):
         for call, case, resident in _repeating(run, run.workload(curve)):
             with run.guard(f"{curve.name} {call}"):
                 places = [OnGpu()] if resident and run.has_gpu else []
                 run.add(rate(curve.name, call, case.rows, case.seconds(*places, device=run.device)))
-    others = {sm2: [_encrypt, _uneven, _middle], p256: [_long]}
+    others = {sm2: [_encrypt, _uneven, _middle, _one_core], p256: [_long]}
     if not find_spec("pyarrow"):
         others[sm2].remove(_uneven)
         run.skip("messages of uneven length", "PyArrow is not installed")

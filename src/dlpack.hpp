@@ -1,4 +1,5 @@
-// Tensors in and out of DLPack capsules. The choices of the protocol are made in _data/interchange.py.
+// Tensors in and out of DLPack capsules. The choices of the protocol are made in
+// _data/interchange.py.
 #pragma once
 
 #include <pybind11/pybind11.h>

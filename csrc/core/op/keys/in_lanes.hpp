@@ -24,6 +24,37 @@ void each_pack_of_combs(u32 rows, const RowCombs<C>& combs, Visit visit) {
   }
 }
 
+// The entries for the digits that CombDigits gives. Collecting their bits a row at a time would
+// take a tenth of a verification, so this takes the pack at once, in whatever vectors any processor
+// has.
+template <class List, class C, class Scalar>
+void list_terms(List& terms, const RowCombs<C>& combs, PackRows places, Scalar scalar) {
+  using Words = u32 __attribute__((vector_size(4 * lanes::kLanes)));
+  constexpr u32 kLimbs = kCombLimbs<typename C::Int>;
+  const CombShape shape = combs.shape(places.first);
+  const typename C::Point* entries[lanes::kLanes];
+  Words limbs[kLimbs] = {};
+  for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
+    entries[lane] = combs.entries(places.row(lane));
+    const auto k = scalar(combs.row_at(places.row(lane)));
+    EC_UNROLL for (u32 i = 0; i < kLimbs; ++i) limbs[i][lane] = comb_limb(k, shape, i);
+  }
+  const u32 top = shape.teeth - 1;
+  for (u32 column = shape.spacing, term = 0; column-- > 0;) {
+    for (u32 table = 0, position = column; table < shape.tables; ++table, ++term) {
+      Words bits{};
+      for (u32 i = 0; i <= top; ++i, position += shape.spacing) {
+        bits |= (limbs[position / 32] >> position % 32 & 1) << i;
+      }
+      const Words negative = (bits >> top) - 1;
+      const Words index = table << top | ((bits ^ negative) & ((1U << top) - 1));
+      for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
+        terms.set(term, lane, entries[lane] + index[lane], Mask::from_bit(negative[lane] & 1));
+      }
+    }
+  }
+}
+
 // Calls put(place, sum) with what Loops::add_comb() gives for the public scalar(row).
 template <class R, class C, class Scalar, class Put>
 void add_combs_in_lanes(R& run, const lanes::Loops<C>& loops, const C& curve,
@@ -33,15 +64,7 @@ void add_combs_in_lanes(R& run, const lanes::Loops<C>& loops, const C& curve,
   const lanes::Setting<C> setting{curve};
   each_pack_of_combs(run.rows(), combs, [&](PackRows places) {
     List& terms = *new (room) List;
-    for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
-      const u32 place = places.row(lane);
-      const auto* const entries = combs.entries(place);
-      auto digits = combs.digits(place, scalar(combs.row_at(place)));
-      for (u32 i = 0; digits.any_left(); ++i) {
-        const Digit digit = digits.take();
-        terms.set(i, lane, entries + digit.index, digit.negative);
-      }
-    }
+    list_terms(terms, combs, places, scalar);
     typename C::Sum sums[lanes::kLanes];
     loops.add_comb(setting, terms.data(), combs.shape(places.first), places.in(sums));
     for (u32 i = 0; i < places.count; ++i) put(places.first + i, sums[i]);
