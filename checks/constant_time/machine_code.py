@@ -18,7 +18,7 @@ from ..report import Report
 
 # Kernels that are exempt, by a part of their mangled names. Each must really need it, which also
 # shows that the search works.
-BRANCHING_ON_SIGNATURES = ["equations_of", "require_x"]
+BRANCHING_ON_SIGNATURES = ["read_signatures", "equations_of", "require_x"]
 
 _INSTRUCTION = re.compile(r"\*/\s+(?:@!?(P\d) )?\s*([A-Z0-9_.]+) ?([^;]*);")
 _WRITTEN_PREDICATES = re.compile(r"(?:R\w+, )?((?:P\w, )*)")
