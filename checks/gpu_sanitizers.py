@@ -65,7 +65,7 @@ def _sanitize(tool: str, arguments: list[str]) -> Run:
 
 def _collect(tool: Tool, paths: list[str]) -> list[str]:
     names = "cuda" if tool.takes_threads else "cuda and not threads"
-    selection = ["-k", names, "-m", "not whole_gpu and not unsanitized", *paths]
+    selection = ["-n0", "-k", names, "-m", "not whole_gpu and not unsanitized", *paths]
     command = [sys.executable, "-m", "pytest", "--collect-only", "--verbosity=-1", *selection]
     lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     return [line for line in lines.splitlines() if line.startswith("tests/")]

@@ -79,7 +79,9 @@ sys.stdin.read()
 PATIENT = """
 import subprocess, sys, warnings, numpy as np, ecbatch
 from ecbatch import _native, sm2
+from ecbatch._ops import estimate
 
+estimate.LANES = 1  # so that these rows are worth starting a GPU for
 pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 other = subprocess.Popen([sys.executable, "-c", sys.argv[1]], **pipes)
 other.stdout.readline()
