@@ -135,6 +135,7 @@ def _under_valgrind(back_end: str, device: str, only: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression for the calls to check")
+    parser.add_argument("--cpu-only", action="store_true", help="leave out the GPU's model")
     parser.add_argument("--inside", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.inside:
@@ -143,7 +144,8 @@ def main() -> None:
     instrumented("taint", "ecbatch_taint")
     report = Report()
     # The model is the GPU's source, which has paths of its own.
-    for back_end, device in [*((name, "cpu") for name in (*BACK_ENDS, LANES)), ("none", "_model")]:
+    model = [] if arguments.cpu_only else [("none", "_model")]
+    for back_end, device in [*((name, "cpu") for name in (*BACK_ENDS, LANES)), *model]:
         command = ["valgrind", "-q", "--error-limit=no", sys.executable, "-m", __spec__.name]
         settings = {"ECBATCH_CPU_FEATURES": back_end, "PYTHONMALLOC": "malloc"}
         command += [f"--only={arguments.only}", "--inside", back_end, device]
