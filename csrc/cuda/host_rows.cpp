@@ -32,7 +32,7 @@ std::vector<u64> rows_beyond_short(const Batch& batch, RowRange range) {
     }
   }
   std::ranges::sort(rows);
-  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
   return rows;
 }
 

@@ -30,7 +30,7 @@ bool sample_repeats(const Column& keys, u64 rows, u32 longest_key, u64 seed) {
   }
   for (auto& [hash, row] : sample) hash = key_hash(keys[row].part(0, longest_key), seed);
   std::ranges::sort(sample);
-  sample.erase(std::ranges::unique(sample).begin(), sample.end());
+  sample.erase(std::unique(sample.begin(), sample.end()), sample.end());
 
   u64 pairs = 0, frequent = 0;
   for (auto first = sample.begin(); first != sample.end();) {
