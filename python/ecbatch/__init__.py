@@ -40,6 +40,7 @@ from ._data.device_array import DeviceArray, to_device
 from ._engine.hash import hash
 from ._engine.info import info
 from ._rows import ByteRows
+from ._service.connect import connect
 
 if _typing.TYPE_CHECKING:
     from . import dask as dask
@@ -73,6 +74,7 @@ __all__ = [
     "brainpoolP384r1",
     "brainpoolP512r1",
     "clear_caches",
+    "connect",
     "curve",
     "ed448",
     "ed25519",

@@ -360,10 +360,10 @@ def test_input_that_would_take_long_is_refused():
 
 
 def test_a_file_tells_its_curve(certificate):
-    assert identify(PEM) == identify(certificate) == ("sm2", None)
-    assert identify(ecbatch.ed25519.dump_private_key(KEY)) == ("ed25519", None)
+    assert [identify(PEM), identify(certificate)] == [("sm2", "private"), ("sm2", "public")]
+    assert identify(ecbatch.ed25519.dump_private_key(KEY)) == ("ed25519", "private")
     explicit = openssl("ec -in input -param_enc explicit", p256.dump_private_key(KEY))
-    assert identify(certificate + explicit) == ("p256", None)
+    assert identify(certificate + explicit) == ("p256", "private")
     for data, message in (sec1(KEY), "does not say"), ({"kty": "RSA"}, "none of the named curves"):
         with pytest.raises(ValueError, match=message):
             identify(data)

@@ -100,9 +100,9 @@ class _Batch:
             arguments[name] = column[:1] if is_shared else column
         with rows_apart() as faults:
             if self._known.gives_verdicts:
-                return _listed(self._call(**arguments))
+                return listed(self._call(**arguments))
             result, ok = self._call(**arguments, errors="mask")
-        found = _listed(result)
+        found = listed(result)
         for row in np.flatnonzero(~ok).tolist():
             found[row] = InvalidRowError(faults[row].reason, [0], **faults[row]._asdict())
         return found
@@ -124,9 +124,9 @@ def _failing(error: BaseException, rows: Sequence[Row]) -> list[Answer]:
     return [copy.copy(error) for _ in rows]
 
 
-def _listed(result: Any) -> list[Any]:
+def listed(result: Any) -> list[Any]:
     if isinstance(result, tuple):
-        return list(zip(*map(_listed, result), strict=True))
+        return list(zip(*map(listed, result), strict=True))
     if isinstance(result, ByteRows) or result.ndim == 1:
         return list(result.tolist())
     return _native.to_bytes((result, None))

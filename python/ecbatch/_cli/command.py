@@ -16,6 +16,7 @@ from .._base.errors import DeviceError
 from .._base.names import curve
 from .._curves.named import MAIN_CURVES, sm9
 from .._engine.info import info
+from . import serve
 from .files import console, flags
 
 _DEFAULT_ROWS = {"cuda": 1 << 22, "cpu": 1 << 12, "reference": 4}
@@ -136,6 +137,7 @@ def _parser() -> argparse.ArgumentParser:
     sign = commands.add_parser("sign", help="sign each row of a file", allow_abbrev=False)
     flags.add_to_sign(sign)
     sign.set_defaults(run=_sign)
+    serve.add_commands(commands)
     return parser
 
 

@@ -11,8 +11,11 @@ from .single import single
 from .stored_key import Parameters, StoredKey, UnknownCurve
 
 
-def identify(data: object, password: object = None) -> tuple[str, str | None]:
-    """The name of a key file's curve, and for SM9 the key's kind. The key is not checked."""
+def identify(data: object, password: object = None) -> tuple[str, str]:
+    """The name of a key file's curve, and the key's kind: "private", "public", or one of SM9's.
+
+    The key is not checked.
+    """
     stored = formats.read(data, password, private=None)
     found = stored.curve
     if isinstance(found, Parameters):
@@ -23,7 +26,7 @@ def identify(data: object, password: object = None) -> tuple[str, str | None]:
         raise ValueError("the key does not say which curve it is on")
     if found not in (*oids.CURVES, *oids.ALGORITHMS, "sm9"):
         raise ValueError(f"the key is for {found}, which is none of the named curves")
-    return names.curve(found).name, stored.kind
+    return names.curve(found).name, stored.kind or ("private" if stored.is_private else "public")
 
 
 def load_private(curve: KeyCurve, data: object, password: object) -> bytes:

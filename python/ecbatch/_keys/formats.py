@@ -12,6 +12,7 @@ from .stored_key import StoredKey
 # Far more than any key, or any bundle of certificates.
 MOST_BYTES = 1 << 22
 _LIBRARIES = ("asn1crypto", "bcrypt", "cryptography")
+_BOMS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 class UnknownFormat(ValueError):
@@ -58,6 +59,12 @@ def text_of(contents: bytes) -> str:
     # PowerShell's > writes UTF-16, and Notepad may add a BOM.
     is_wide = contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return contents.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+
+
+def passwords_in(contents: bytes) -> list[bytes]:
+    """A file's first line. With a BOM, that without it and then with: OpenSSL takes it for text."""
+    spellings = [text_of(contents).encode()] * contents.startswith(_BOMS) + [contents]
+    return [(each.splitlines() or [b""])[0] for each in spellings]
 
 
 def password_bytes(password: object) -> bytes | None:

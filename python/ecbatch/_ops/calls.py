@@ -28,6 +28,7 @@ class RowCall:
     """A call that gives each row a result of its own."""
 
     name: str
+    operation: Operation
     signature: inspect.Signature  # without `self`
     operands: dict[str, Operand]  # by parameter, in their order. The others are options.
 
@@ -90,9 +91,8 @@ def _operation_of(call: object) -> Operation | None:
 @cache
 def _described(function: Callable[..., Any], is_bound: bool) -> RowCall:
     parameters = list(inspect.signature(function).parameters.values())[is_bound:]
-    declared = {
-        each.parameter: each for each in _performed[function].operands if not each.is_cut_out
-    }
+    operation = _performed[function]
+    declared = {each.parameter: each for each in operation.operands if not each.is_cut_out}
     declared.pop("unsafe_nonces", None)
     operands = {each.name: declared[each.name] for each in parameters if each.name in declared}
-    return RowCall(function.__name__, inspect.Signature(parameters), operands)
+    return RowCall(function.__name__, operation, inspect.Signature(parameters), operands)

@@ -130,7 +130,7 @@ def job_of(
         read(values[operand.parameter], kind, threads) if _is_given(operand, values) else None
         for operand, kind in zip(operation.operands, kinds, strict=True)
     ]
-    rows = _rows(operation, columns, rows)
+    rows = count_rows(operation, columns, rows)
     copies: list[Column] = []
     try:
         for position, (operand, column) in enumerate(zip(operation.operands, columns, strict=True)):
@@ -160,7 +160,7 @@ def _is_given(operand: Operand, values: Mapping[str, object]) -> bool:
     return not (operand.is_optional and values[operand.parameter] is None)
 
 
-def _rows(operation: Operation, columns: list[AnyColumn | None], named: int | None) -> int:
+def count_rows(operation: Operation, columns: list[AnyColumn | None], named: int | None) -> int:
     """The number of rows, on which the operands must agree. A single value serves any."""
     batches: list[AnyColumn] = []
     exact: list[tuple[Operand, int]] = []

@@ -1,6 +1,5 @@
 """Keys from the files that flags name."""
 
-import codecs
 import getpass
 import sys
 from collections.abc import Callable
@@ -10,12 +9,11 @@ from typing import Any
 
 from ..._base.errors import PasswordNeeded
 from ..._keys import armour, files
-from ..._keys.formats import UnknownFormat, text_of
+from ..._keys.formats import UnknownFormat, passwords_in, text_of
 from ..._keys.refusals import WrongPassword
 
 # Far more than any key or certificate, in case the flag names the data instead.
 _MOST_BYTES = 1 << 20
-_BOMS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 def public_key(curve: Any, path: Path, *, x_only: bool = False) -> bytes:
@@ -37,7 +35,9 @@ def public_key(curve: Any, path: Path, *, x_only: bool = False) -> bytes:
 
 def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
     data = _contents(path, "--key")
-    passwords = [None] if password_file is None else passwords_in(password_file)
+    passwords: list[Any] = [None]
+    if password_file is not None:
+        passwords = passwords_in(_contents(password_file, "--password-file"))
     try:
         try:
             for password in passwords[:-1]:
@@ -54,13 +54,6 @@ def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
         is_public = _loads(curve.load_public_key, data)
         cause = "this is a public key, not a private one" if is_public else error
         raise ValueError(f"{path}: {cause}") from None
-
-
-def passwords_in(path: Path) -> list[bytes]:
-    """The first line. With a BOM, that without it and then with: OpenSSL takes it for text."""
-    data = _contents(path, "--password-file")
-    spellings = [text_of(data).encode()] * data.startswith(_BOMS) + [data]
-    return [(each.splitlines() or [b""])[0] for each in spellings]
 
 
 def _typed_password(path: Path) -> str:

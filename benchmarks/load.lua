@@ -1,0 +1,47 @@
+-- A script for wrk: sends the bodies of a file in turn, and keeps a sample of the answers.
+-- Arguments: the file of bodies, a line each; the token; the mean pause of a connection, in ms.
+
+local threads = {}
+function setup(thread) table.insert(threads, thread) end
+
+local requests, at = {}, 0
+kept, answers, refused, invalid = {}, 0, 0, 0
+
+function init(arguments)
+  for body in io.lines(arguments[1]) do
+    local headers = { ["X-Vault-Token"] = arguments[2], ["Content-Type"] = "application/json" }
+    table.insert(requests, wrk.format("POST", nil, headers, body))
+  end
+  local pause = tonumber(arguments[3])
+  if pause > 0 then
+    delay = function() return math.floor(-pause * math.log(1 - math.random()) + 0.5) end
+  end
+end
+
+function request()
+  at = at % #requests + 1
+  return requests[at]
+end
+
+function response(status, headers, body)
+  answers = answers + 1
+  if status ~= 200 then refused = refused + 1 end
+  if body:find('"valid":false', 1, true) or body:find('"result":false', 1, true) then
+    invalid = invalid + 1
+  end
+  if answers % 1009 == 1 and #kept < 64 then table.insert(kept, (body:gsub("\n", ""))) end
+end
+
+function done(summary, latency)
+  local errors = summary.errors
+  local failed = errors.connect + errors.read + errors.write + errors.timeout
+  local invalid, kept = 0, {}
+  for _, thread in ipairs(threads) do
+    failed, invalid = failed + thread:get("refused"), invalid + thread:get("invalid")
+    for _, body in ipairs(thread:get("kept")) do table.insert(kept, body) end
+  end
+  io.write(string.format(
+    '\n{"answers":%d,"seconds":%f,"failed":%d,"invalid":%d,"p50":%f,"p99":%f,"kept":[%s]}\n',
+    summary.requests, summary.duration / 1e6, failed, invalid,
+    latency:percentile(50) / 1e6, latency:percentile(99) / 1e6, table.concat(kept, ",")))
+end

@@ -1,0 +1,1 @@
+"""`ecbatch serve`, and its client."""

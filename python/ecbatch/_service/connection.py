@@ -1,0 +1,121 @@
+"""uvicorn's HTTP/1.1 protocol, with the limits on a connection that it lacks."""
+
+import asyncio
+import time
+
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from . import limits
+from .replies import Refusal
+
+# llhttp refuses Vault's method LIST, so a request for it is renamed to one that llhttp knows.
+LIST = "SEARCH"
+
+
+class Connection(HttpToolsProtocol):
+    _in_request = False  # whether one has begun to arrive, and not ended
+    _in_body = False
+    _framing_bytes = 0  # since the last byte of a body: a head, or a chunk's size or trailers
+    _unanswered = 0
+    _has_asked = False
+    _deadline = 0.0  # for what is arriving, or for the next request
+    _stalled_since = 0.0  # if the client is not taking an answer
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._deadline = time.monotonic() + limits.PATIENCE_SECONDS
+        if len(self.connections) > limits.CONNECTIONS:
+            self._make_room()
+
+    def data_received(self, data: bytes) -> None:
+        if not self._in_request and data.startswith(b"LIST "):
+            data = LIST.encode() + data[4:]
+        # Outside a body, no more is parsed at once than a head may have.
+        while data and not self.transport.is_closing():
+            room = len(data) if self._in_body else limits.HEAD_BYTES - self._framing_bytes
+            piece, data = data[:room], data[room:]
+            self._framing_bytes += len(piece)
+            super().data_received(piece)
+            if self._framing_bytes >= limits.HEAD_BYTES:
+                self._refuse(431, f"a request's head has at most {limits.HEAD_BYTES:,} bytes")
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._in_request = True
+        if self._has_asked:  # The first request's time counts from the connection.
+            self._deadline = time.monotonic() + limits.PATIENCE_SECONDS
+
+    def on_headers_complete(self) -> None:
+        self._in_body = self._has_asked = True
+        self._framing_bytes = 0
+        self._unanswered += 1
+        if self._unanswered > limits.PIPELINED:
+            self.transport.abort()
+            raise OverflowError  # which stops the parser
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._framing_bytes = 0
+        # The rest of a refused body is read, so that its sender gets to read the refusal. It earns
+        # no time.
+        if self._unanswered:
+            self._deadline += len(body) / limits.LEAST_BYTES_A_SECOND
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._in_request = self._in_body = False
+        self._framing_bytes = 0
+        if not self._unanswered:
+            self._deadline = time.monotonic() + limits.IDLE_SECONDS
+        super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        self._unanswered -= 1
+        seconds = limits.PATIENCE_SECONDS if self._in_request else limits.IDLE_SECONDS
+        self._deadline = time.monotonic() + seconds
+        super().on_response_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(400, "the request is not valid HTTP/1.1")
+
+    def pause_writing(self) -> None:
+        self._stalled_since = time.monotonic()
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        self._stalled_since = 0.0
+        super().resume_writing()
+
+    def shutdown(self) -> None:
+        if not self._unanswered:
+            self._deadline = min(self._deadline, time.monotonic() + limits.PATIENCE_SECONDS)
+        super().shutdown()
+
+    def end_if_late(self, now: float) -> None:
+        if self._stalled_since and now > self._stalled_since + limits.PATIENCE_SECONDS:
+            self.transport.abort()
+        elif now > self._deadline and (self._in_request or not self._unanswered):
+            if self._in_request:
+                self._refuse(408, "the request took too long to arrive")
+            self.transport.abort()
+
+    def _make_room(self) -> None:
+        """Drops the connection that is nearest its deadline, of those that wait for no answer."""
+        others = [each for each in self.connections if isinstance(each, Connection)]
+        waiting = [each for each in others if not each._unanswered and each is not self]
+        if not waiting:
+            return self._refuse(503, "the service has too many connections")
+        dropped = min(waiting, key=lambda each: each._deadline)
+        self.connections.discard(dropped)
+        dropped.transport.abort()
+
+    def _refuse(self, status: int, text: str) -> None:
+        if self.transport.is_closing():
+            return
+        # It must not land in the middle of another answer, or stand for an earlier request's.
+        is_own = self._unanswered == self._in_body
+        if is_own and not (self._in_body and self.cycle.response_started):
+            body = bytes(Refusal(status, text).reply().body)
+            head = b"content-type: application/json\r\ncontent-length: %d\r\nconnection: close"
+            self.transport.write(STATUS_LINE[status] + head % len(body) + b"\r\n\r\n" + body)
+        self.transport.close()

@@ -1,0 +1,108 @@
+"""Running calls: single rows through a Batcher, and columns in slices that take turns."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base import devices
+from .._base.errors import FormatWarning, holding_warnings, warn
+from .._batcher.answers import answers
+from .._batcher.batcher import Batcher
+from .._batcher.requests import routed
+from .calls import Call
+from .request import Abandoned, Request
+
+_T = TypeVar("_T")
+
+_THREADS = 4
+_THREADS_A_TOKEN = 2
+# By the operation's cost, which leaves out the CPU's lanes and the tables of one key.
+_SLICE_SECONDS = 0.25
+_GPU_CORES = 2000  # as many as would match it
+
+
+class Slice(NamedTuple):
+    result: Any  # an array, ByteRows, or a tuple of arrays
+    ok: NDArray[np.bool_] | None  # None for verdicts
+    warning: str = ""  # why no row verifies, if their form tells
+
+
+class Work:
+    def __init__(self) -> None:
+        self._batcher = Batcher()
+        self._pool = ThreadPoolExecutor(_THREADS, "ecbatch serve")
+        self._turns: defaultdict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_THREADS_A_TOKEN)
+        )
+
+    def close(self) -> None:
+        self._batcher.close()
+        self._pool.shutdown()
+
+    async def in_turn(self, request: Request, function: Callable[..., _T], *given: Any) -> _T:
+        """Runs it in a thread. No token has all the threads, and each waits in order."""
+        async with self._turns[request.caller.name]:
+            return await asyncio.get_running_loop().run_in_executor(self._pool, function, *given)
+
+    async def step(self, request: Request, function: Callable[..., _T], *given: Any) -> _T:
+        """For reading or writing a request's values, which is quick if they are few."""
+        return (
+            function(*given) if request.is_light else await self.in_turn(request, function, *given)
+        )
+
+    async def one_row(self, request: Request, call: Call, *row: Any, **arguments: Any) -> Any:
+        """Bytes, a bool or a tuple of bytes, as from a Batcher."""
+        if request.is_light:
+            return await self._batcher.call(call.method, *row, **arguments)
+        # A long message would hold up the batch that it was in.
+        route, values = routed(call.method, row, arguments)
+        (answer,) = await self.in_turn(request, answers, route, [values])
+        if isinstance(answer, BaseException):
+            raise answer
+        return answer
+
+    async def columns(
+        self,
+        request: Request,
+        call: Call,
+        singles: Mapping[str, Any],
+        columns: Mapping[str, Any],
+        rows: int,
+    ) -> list[Slice]:
+        """`singles` has the key and the options too. It stops early if the client goes."""
+        size, slices = _rows_a_slice(call), []
+        gone = asyncio.ensure_future(request.receive())  # After the body, only that can come.
+        try:
+            for start in range(0, rows or 1, size):
+                if gone.done():
+                    raise Abandoned
+                part = {name: column[start : start + size] for name, column in columns.items()}
+                slices.append(await self.in_turn(request, _run, call, {**singles, **part}))
+        finally:
+            gone.cancel()
+        return slices
+
+
+def _rows_a_slice(call: Call) -> int:
+    cost = call.known.operation.cost
+    cores = _GPU_CORES if devices.GPU in devices.started else devices.usable_cores()
+    return max(64, int(_SLICE_SECONDS * cores / (cost.a_row * cost.growth(call.domain))))
+
+
+def _run(call: Call, arguments: dict[str, Any]) -> Slice:
+    if not call.known.gives_verdicts:
+        return Slice(*call.method(**arguments, errors="mask"))
+    with holding_warnings() as held:
+        verdicts = call.method(**arguments)
+    advice = ""
+    for warning in held:
+        if isinstance(warning, FormatWarning):
+            advice = str(warning)
+        else:  # It is about the GPU, and for the log.
+            warn(str(warning), type(warning))
+    return Slice(verdicts, None, advice)

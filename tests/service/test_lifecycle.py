@@ -1,0 +1,191 @@
+"""Signals, TLS, a worker that dies, and a GPU that is lost."""
+
+import json
+import os
+import signal
+import ssl
+
+import pytest
+
+import ecbatch
+from benchmarks.servers import token_of
+from ecbatch import p256
+from support.service import PUBLIC, config, gauge, head, raw, running, status_on, until, write_tls
+
+SIGN = "/v1/transit/sign/p256"
+SIGNER = {"first": {"p256": ["sign"]}}
+
+
+def reload(service, event="reloaded"):
+    before = len(service.events(event))
+    service.process.send_signal(signal.SIGHUP)
+    return until(lambda: service.events(event)[before:])[0]
+
+
+def is_refused(service):
+    try:
+        raw(service).close()
+    except ConnectionError:
+        return True
+    return False
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_what_was_accepted_is_answered_before_it_stops(tmp_path, stop):
+    body = json.dumps({"batch_input": [{"input": ""}] * 3000}).encode()
+    with (
+        running(tmp_path, SIGNER, "workers = 2") as service,
+        raw(service) as busy,
+        raw(service) as idle,
+    ):
+        busy.sendall(head(service, SIGN, len(body), more="Expect: 100-continue\r\n"))
+        assert status_on(busy) == 100
+        for pid in service.process.pid, *service.workers():  # as a terminal or systemd does
+            os.kill(pid, stop)
+        until(lambda: is_refused(service))
+        assert status_on(idle) is None
+        busy.sendall(body)
+        with busy.makefile("rb") as file:
+            answer = json.loads(file.read().partition(b"\r\n\r\n")[2])
+        assert len(answer["data"]["batch_results"]) == 3000
+        assert service.process.wait(60) == 0
+    assert service.events("request")[-1]["rows"] == 3000
+
+
+def test_a_reload_changes_keys_and_tokens_on_every_worker_unless_it_is_bad(tmp_path):
+    def statuses(token, path=SIGN):
+        return {service.ask("POST", path, {}, token_of(token))[0] for _ in range(20)}
+
+    with running(tmp_path, SIGNER | {"stays": {"sign": ["sign"]}}, "workers = 2") as service:
+        path = config(tmp_path, {"second": {"p256": ["sign"], "sm2": ["sign"]}}, "workers = 2")
+        key = p256.generate_keys(1)
+        (tmp_path / "p256.pem").write_bytes(p256.dump_private_key(key))
+        assert statuses("first") == {200} and statuses("second") == {403}
+        reload(service)
+        assert statuses("first") == {403} and statuses("second", "/v1/transit/sign/sm2") == {200}
+
+        good = path.read_text()
+        for text, cause in ("[", "service.toml"), (good.replace("= 2", "= 3"), "only at a start"):
+            path.write_text(text)
+            assert cause in reload(service, "reload_refused")["reason"]
+        path.write_text(good)
+        (tmp_path / "p256.pem").write_bytes(b"half a file")
+        assert "the key p256" in reload(service, "reload_refused")["reason"]
+
+        # A worker that takes the place of another has the configuration that is in force.
+        for pid in service.workers():
+            os.kill(pid, signal.SIGKILL)
+        until(lambda: len(service.events("worker_ended")) == 2)
+        with ecbatch.connect(service.url, token_of("second")) as client:
+            assert p256.verify(p256.public_keys(key), b"m", client.key("p256").sign(b"m"))
+
+
+def test_the_workers_end_with_their_supervisor(tmp_path):
+    with running(tmp_path, SIGNER, "workers = 2") as service:
+        service.process.kill()
+        until(lambda: is_refused(service))
+
+
+def test_tls_and_a_renewed_certificate(tmp_path):
+    with running(tmp_path, SIGNER, write_tls(tmp_path), PATIENCE_SECONDS=3) as service:
+        service.ca_file, old = tmp_path / "tls.crt", tmp_path / "old.crt"
+        with raw(service) as silent:
+            with ecbatch.connect(service.url, service.token, service.ca_file) as client:
+                messages = [bytes([row]) * 3000 for row in range(200)]
+                assert p256.verify(
+                    PUBLIC["p256"], messages, client.key("p256").sign(messages)
+                ).all()
+            with pytest.raises(ConnectionError, match="certificate verify failed"):
+                ecbatch.connect(service.url, service.token).key("p256")
+            with raw(service) as plain:
+                plain.sendall(head(service, SIGN, 0))
+                assert b"HTTP" not in plain.recv(100)
+            assert status_on(silent) is None
+
+        old.write_bytes(service.ca_file.read_bytes())
+        write_tls(tmp_path)
+        reload(service)
+        assert service.ask("POST", SIGN, {})[0] == 200
+        service.ca_file = old
+        with pytest.raises(ssl.SSLCertVerificationError):
+            service.ask("POST", SIGN, {})
+    assert service.url.startswith("https://") and service.events("failure") == []
+
+
+# A GPU that is the CPU, until a file appears. Each call on it adds a line to another file.
+FAKE_GPU = """
+import os
+from ecbatch import DeviceError, _native
+from ecbatch._ops.estimate import Estimate
+
+def open_gpu(ordinal):
+    if os.path.exists({lost!r}):
+        raise DeviceError("the card fell off the bus")
+    return "fake"
+
+def run(backend, ordinal, suite, operation, *rest, run=_native.run, **more):
+    if backend == "cuda":
+        open_gpu(ordinal)
+        with open({calls!r}, "a") as file:
+            print(suite, operation, file=file)
+    return run("cpu", ordinal, suite, operation, *rest, **more | {{"chunk_rows": 512}})
+
+_native.open_gpu, _native.run = open_gpu, run
+Estimate.gpu_seconds = Estimate.least_gpu_seconds = lambda self: 1e-9
+os.environ["ECBATCH_DEVICE"] = "auto"
+"""
+
+
+def test_it_warms_the_gpu_first_and_carries_on_when_that_is_lost(tmp_path):
+    lost, calls = tmp_path / "lost", tmp_path / "calls"
+    prelude = FAKE_GPU.format(lost=str(lost), calls=str(calls))
+    with running(tmp_path, SIGNER, prelude=prelude) as service:
+        assert "p256 sign\n" in calls.read_text()
+        assert service.ask("GET", "/v1/sys/health")[1]["device"] == "cuda"
+        assert gauge(service, "gpu_workers") == 1
+        lost.touch()
+        with ecbatch.connect(service.url, service.token) as client:
+            for messages in [b"a", b"b"], b"c":
+                assert p256.verify(
+                    PUBLIC["p256"], messages, client.key("p256").sign(messages)
+                ).all()
+        assert service.ask("GET", "/v1/sys/health")[1]["device"] == "cpu"
+        until(lambda: service.events("gpu_lost") and gauge(service, "gpu_workers") == 0)
+        assert "fell off the bus" in service.events("warning")[0]["text"]
+
+
+def test_a_worker_that_fails_its_self_test_stops_the_start(tmp_path):
+    prelude = """if True:
+        import os
+        from ecbatch._engine import self_test
+        self_test.is_answered = lambda *_, supervisor=os.getpid(): os.getpid() == supervisor
+        os.register_at_fork(after_in_child=self_test._passed.clear)
+    """
+    with (
+        pytest.raises(RuntimeError, match=r"(?s)wrong result.*could not start"),
+        running(tmp_path, SIGNER, prelude=prelude),
+    ):
+        pass
+
+
+def test_an_error_of_ours_is_a_500_that_quotes_nothing(tmp_path):
+    prelude = "from ecbatch._service import transit_format as f\n"
+    prelude += "def fail(text): raise KeyError(text)\nf._from_base64 = fail"
+    with running(tmp_path, SIGNER, prelude=prelude) as service:
+        assert service.ask("POST", SIGN, {"input": "5ecre7"}) == (
+            500,
+            {"errors": ["internal error"]},
+        )
+        assert service.events("failure")[0]["type"] == "KeyError"
+    assert "5ecre7" not in service.log.read_text()
+
+
+def test_the_service_uses_the_gpu(tmp_path, gpu):
+    with (
+        running(tmp_path, SIGNER) as service,
+        ecbatch.connect(service.url, service.token) as client,
+    ):
+        assert service.ask("GET", "/v1/sys/health")[1]["device"] == gpu
+        messages = p256.generate_keys(1 << 19)
+        assert p256.verify(PUBLIC["p256"], messages, client.key("p256").sign(messages)).all()
+        assert service.events("warning") == []

@@ -1,0 +1,41 @@
+"""The service's benchmark and its soak, at small sizes."""
+
+import shutil
+
+import pytest
+
+from benchmarks import service as benchmark
+from checks.soak import service as soak
+from ecbatch._cli.checking import WrongResult
+
+pytestmark = pytest.mark.slow
+needs_wrk = pytest.mark.skipif(shutil.which("wrk") is None, reason="wrk is not on the PATH")
+
+
+def test_a_short_soak_finds_only_the_answers_that_are_wrong(monkeypatch, capsys):
+    monkeypatch.setattr(soak, "_GROWTH", 10)
+    with pytest.raises(SystemExit, match="0"):
+        soak.main(["--requests", "2000", "--workers", "2"])
+    cases = soak.cases
+    monkeypatch.setattr(
+        soak, "cases", lambda *given: [each._replace(expected=b"other") for each in cases(*given)]
+    )
+    with pytest.raises(SystemExit, match="1"):
+        soak.main(["--requests", "200"])
+    assert "200 answers wrong" in capsys.readouterr().out
+
+
+def test_the_benchmark_of_columns(capsys):
+    assert benchmark.main(["--only", "arrow", "--rows", "256"]) == 0
+    assert capsys.readouterr().out.count(" a second") == 4
+
+
+@needs_wrk
+def test_the_load_generator_counts_refusals_and_verdicts(service, tmp_path):
+    load, path = benchmark._Load(tmp_path, 2, 1), "/v1/ecbatch/sm2/verify"
+    run = load.run(service, path, [{"messages": "", "signatures": ""}], 2)
+    assert run.invalid == run.answers > 0
+    with pytest.raises(WrongResult, match="called invalid"):
+        load.check_verdicts(run, 2)
+    with pytest.raises(WrongResult, match="failed"):
+        load.run(service, path, [{}], 2)
