@@ -131,10 +131,8 @@ class Scheme(NamedTuple):
                 f"invalid signature: {'not of version 1' if is_versioned else 'no prefix'}"
             )
         digits = text[len(_PREFIX) :]
-        if self.is_jws:
-            digits = digits.translate(_FROM_URL_SAFE) + "=" * (-len(digits) % 4)
         try:
-            return _from_base64(digits)
+            return _from_base64(digits, self.is_jws)
         except ValueError:
             raise BadItem("invalid base64 signature value") from None
 
@@ -177,9 +175,11 @@ def _scheme(curve: str, algorithm: str | None, prehashed: bool, marshaling: str)
     return Scheme(options, {HASHES[name]: name}, first_hash, is_jws)
 
 
-def _from_base64(text: str) -> bytes:
-    """As Go reads it: padded, with line breaks anywhere, as the `base64` command writes them."""
+def _from_base64(text: str, is_jws: bool = False) -> bytes:
+    """As Go reads it: padded, or for JWS URL-safe and not, and with line breaks anywhere."""
     text = text.replace("\n", "").replace("\r", "")
+    if is_jws:
+        text = text.translate(_FROM_URL_SAFE) + "=" * (-len(text) % 4)
     if len(text) % 4 or text.endswith("==="):
         raise ValueError
     return b64decode(text, validate=True)
