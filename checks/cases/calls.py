@@ -243,7 +243,7 @@ UNCHECKED = {
         ["load_private_key", "dump_private_key", "load_key", "load_master_public", "dump_key"],
         "key files are handled in Python",
     ),
-    **dict.fromkeys(["clear_caches", "curve", "info"], "it takes no rows"),
+    **dict.fromkeys(["clear_caches", "connect", "curve", "info"], "it takes no rows"),
     **dict.fromkeys(["to_device", "to_arrow"], "it only copies"),
     "to_ints": "Python's ints are not constant time",
 }

@@ -187,6 +187,12 @@ def test_a_bad_row_late_in_a_long_request_is_named(client):
     assert (caught.value.rows, caught.value.cause) == ([39_998], "not_on_curve")
 
 
+def test_none_is_no_default(client):
+    with pytest.raises(TypeError, match="hid"):
+        client.key("sign_master").sign_keys(b"", hid=None)
+    assert client.key("p256").sign(b"", hash=None, low_s=None).shape == (1, 64)
+
+
 @pytest.mark.parametrize("option", ["unsafe_nonces", "device", "keys"])
 def test_a_call_takes_no_key_nonce_or_device(client, option):
     with pytest.raises(TypeError, match=option):

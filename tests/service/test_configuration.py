@@ -49,6 +49,15 @@ def test_a_limit_that_would_be_none_is_refused(tmp_path, refusal, tokens, cause)
     assert cause in refusal("--config", config(tmp_path, tokens))
 
 
+def test_a_key_under_two_names_is_one_key(tmp_path, refusal):
+    tokens = {
+        "t": {"allow": {"a": ["ecdh", "decrypt"]}},
+        "u": {"allow": {"b": ["exchange_finish"]}},
+    }
+    path = servers.write_config(tmp_path, dict.fromkeys("ab", file_of("sm2")), tokens)
+    assert "would undo the lack of exchange_finish" in refusal("--config", path)
+
+
 def test_the_calls_that_undo_each_other_may_go_together(tmp_path):
     allow = {"sm2": ["ecdh", "decrypt"], "encrypt": ["decapsulate", "decrypt"], "p256": ["ecdh"]}
     assert from_file(config(tmp_path, {"t": allow})).access.keys.keys() == allow.keys()

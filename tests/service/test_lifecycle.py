@@ -6,6 +6,7 @@ import signal
 import ssl
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 import ecbatch
 from benchmarks.servers import token_of
@@ -103,8 +104,14 @@ def test_tls_and_a_renewed_certificate(tmp_path):
             assert status_on(silent) is None
 
         old.write_bytes(service.ca_file.read_bytes())
-        write_tls(tmp_path)
+        write_tls(tmp_path, rsa.generate_private_key(65537, 2048))
         reload(service)
+        assert service.ask("POST", SIGN, {})[0] == 200
+
+        (tmp_path / "tls.key").write_bytes(b"half a file")
+        reload(service, "reload_refused")
+        os.kill(*service.workers(), signal.SIGKILL)
+        until(lambda: service.events("worker_ended"))
         assert service.ask("POST", SIGN, {})[0] == 200
         service.ca_file = old
         with pytest.raises(ssl.SSLCertVerificationError):

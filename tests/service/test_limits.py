@@ -68,10 +68,46 @@ def test_trailers_have_a_limit(service):
         assert status_on(connection) in (431, None)
 
 
-def test_what_is_not_http_is_refused(service):
+def test_a_trailer_is_no_header(service):
+    start = f"POST {SIGN} HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n"
     with raw(service) as connection:
-        connection.sendall(b"\x16\x03\x01 hello\r\n\r\n")
-        assert status_on(connection) == 400
+        connection.sendall(f"{start}0\r\nX-Vault-Token: {service.token}\r\n\r\n".encode())
+        assert status_on(connection) == 403
+
+
+def test_a_head_behind_a_body_has_the_limit_too(service):
+    with raw(service) as connection, connection.makefile("rb") as answers:
+        connection.sendall(head(service, SIGN, 2, more="Expect: 100-continue\r\n"))
+        assert status_on(connection) == 100
+        connection.sendall(b"{}" + HEALTH[:-2] + b"X: %s\r\n\r\n" % (b"x" * 20_000))
+        with suppress(ConnectionError):
+            assert b"sealed" not in answers.read()
+
+
+def test_a_body_of_tiny_chunks_is_dropped(service):
+    start = head(service, SIGN, 0).replace(b"Content-Length: 0", b"Transfer-Encoding: chunked")
+    for count, statuses in (1000, [200]), (5000, [400, None]):
+        with raw(service) as connection:
+            connection.sendall(start + b"2\r\n{}\r\n" + b"1\r\n \r\n" * count + b"0\r\n\r\n")
+            assert status_on(connection) in statuses
+
+
+def test_heads_that_the_parser_would_misread(service):
+    upgrade = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\n"
+    for request, status in (
+        (b"\x16\x03\x01 hello\r\n\r\n", 400),
+        (b"GET http://h HTTP/1.1\r\n\r\n", 400),
+        # Its body would be passed over, and the empty message signed.
+        (head(service, SIGN, 16, more=upgrade) + b'{"input":"AA=="}', 400),
+        (head(service, SIGN, "0" * 5000 + "2") + b"{}", 200),
+    ):
+        with raw(service) as connection:
+            connection.sendall(request)
+            assert status_on(connection) == status
+
+
+def test_a_refusal_reaches_a_client_that_sends_all_first_and_asked_to_close(service):
+    assert service.ask("POST", SIGN, bytes(limits.JSON_BYTES + 1), Connection="close")[0] == 413
 
 
 def test_a_few_requests_may_be_pipelined_but_not_many(service):
@@ -96,6 +132,7 @@ def test_arrow_that_stands_for_more_than_its_bytes_is_refused(service):
         pa.array([b"a"], pa.binary_view()),
         pa.array([[1]], pa.list_(pa.uint8(), 1)),
         pa.array([1.5]),
+        pa.array([bytes(16)], pa.uuid()),
     ):
         assert "must be of binary" in arrow(service, stream(pa.table({"messages": column})))[1]
     assert arrow(service, stream(pa.table({"messages": pa.nulls(limits.ARROW_ROWS + 1)})))[0] == 413
@@ -231,6 +268,7 @@ def test_long_requests_let_others_through_and_end_when_their_client_goes(tmp_pat
             for _ in range(6):
                 long = stack.enter_context(raw(service))
                 long.sendall(head(service, *start, more=f"Content-Type: {ARROW}\r\n") + body)
+            long.sendall(HEALTH)
             until(lambda: gauge(service, "weight_bytes") > 6 * 30e6)
             for token in token_of("second"), service.token:
                 with ecbatch.connect(service.url, token) as client:
@@ -242,3 +280,12 @@ def test_long_requests_let_others_through_and_end_when_their_client_goes(tmp_pat
             each["status"] for each in service.events("request") if each["call"] == "encapsulate"
         ]
         assert ended == [499] * 6
+
+
+def test_rows_that_each_have_other_options_are_answered(client):
+    key = client.key("encrypt_master_public")
+    with ThreadPoolExecutor(40) as pool:
+        found = pool.map(
+            lambda length: key.encapsulate(HUB, length=length)[0], range(60_000, 60_080)
+        )
+        assert [secrets.shape[1] for secrets in found] == list(range(60_000, 60_080))

@@ -120,9 +120,10 @@ def gauge(service, name):
     return next(int(line.split()[1]) for line in lines if line.startswith(f"ecbatch_{name} "))
 
 
-def write_tls(folder):
+def write_tls(folder, key=None):
     """A new certificate for loopback. Gives the lines of the configuration."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.timezone.utc)
+    key = key or ec.generate_private_key(ec.SECP256R1())
+    now = datetime.datetime.now(datetime.timezone.utc)
     name, day = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(1)
     loopback = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
     certificate = (

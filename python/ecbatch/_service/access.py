@@ -78,6 +78,9 @@ class Access:
     def _ways_round(self, key: HeldKey) -> list[tuple[str, str, str]]:
         ways = [(given, other, why) for curve, given, other, why in _GIVES if curve == key.curve]
         # Anyone can encrypt to a key, but an exchange needs its holder to have taken part.
-        if any(call.name == "exchange_finish" for call in self.allowed_calls(key)):
+        same = (each for each in self.keys.values() if each.public == key.public)
+        if any(
+            call.name == "exchange_finish" for each in same for call in self.allowed_calls(each)
+        ):
             ways.append(("ecdh", "exchange_finish", "it multiplies any point by the key"))
         return ways

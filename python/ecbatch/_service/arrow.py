@@ -18,10 +18,8 @@ _CONTINUATION = 0xFFFFFFFF
 _V5 = 4  # In earlier versions, compression was named elsewhere.
 _SCHEMA, _RECORD_BATCH = 1, 3
 _MOST_ENTRIES = 8  # of the columns, and of each list of keys and values
-_TYPES = (
-    *(pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary),
-    *(pa.types.is_string, pa.types.is_large_string, pa.types.is_integer, pa.types.is_null),
-)
+# Null, Int, Binary, Utf8, FixedSizeBinary, LargeBinary and LargeUtf8.
+_TYPES = (1, 2, 4, 5, 15, 19, 20)
 _PLAIN = "a column must be of binary, string or integer type, and no view, list or dictionary"
 
 
@@ -29,8 +27,6 @@ def read_table(body: bytes) -> Any:
     try:
         _check_messages(memoryview(body))
         table = pa.ipc.open_stream(body).read_all()
-        if not all(any(is_type(each) for is_type in _TYPES) for each in table.schema.types):
-            raise Refusal(400, _PLAIN)
         if len(set(table.column_names)) < table.num_columns:
             raise Refusal(400, "two columns have the same name")
         table.validate(full=True)
@@ -59,6 +55,12 @@ class _Table:
 
     def has(self, field: int) -> bool:
         return self._place(field) != 0
+
+    def text(self, field: int) -> bytes:
+        if not (place := self._place(field)):
+            return b""
+        start = place + self._at("I", place)
+        return bytes(self._buffer[start + 4 : start + 4 + self._at("I", start)])
 
     def table(self, field: int) -> "_Table":
         if not (place := self._place(field)):
@@ -107,8 +109,9 @@ def _check_messages(stream: memoryview) -> None:
 def _check_schema(schema: _Table) -> None:
     schema.tables(2)  # custom_metadata
     for field in schema.tables(1):
-        field.tables(6)  # custom_metadata
-        if field.has(4) or field.tables(5):  # dictionary, children
+        is_extension = any(each.text(0).startswith(b"ARROW:") for each in field.tables(6))
+        is_nested = field.has(4) or field.tables(5)  # dictionary, children
+        if is_extension or is_nested or field.number(2, "B") not in _TYPES:
             raise Refusal(400, _PLAIN)
 
 

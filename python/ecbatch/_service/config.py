@@ -3,17 +3,17 @@
 import ipaddress
 import re
 import socket
-import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, NoReturn
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from . import keys, tokens
 from .access import Access, Token
+from .tls import Tls
 
 DEFAULT_LISTEN = "127.0.0.1:8200"
 _HOST_AND_PORT = re.compile(r"(?:\[(.+)\]|([^:]+)):([0-9]{1,5})")
@@ -45,23 +45,6 @@ class _File(_Entry):
     tokens: dict[str, Any] = {}
 
 
-class Tls(NamedTuple):
-    certificate: Path
-    key: Path
-
-    def load(self, context: ssl.SSLContext | None = None) -> ssl.SSLContext:
-        """Into a context that is in use, or a new one."""
-        context = context or ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        try:
-            keys.require_private(self.key, self.key.stat())
-            context.load_cert_chain(self.certificate, self.key, _refuse_password)
-        except ssl.SSLError:
-            raise ValueError("tls_certificate and tls_key are no matching pair in PEM") from None
-        except OSError as error:
-            raise ValueError(f"tls_certificate or tls_key: {error.strerror}") from None
-        return context
-
-
 class Address(NamedTuple):
     host: str  # as the configuration has it
     family: socket.AddressFamily
@@ -78,9 +61,7 @@ class Config:
     def __post_init__(self) -> None:
         if not 1 <= self.workers <= _MOST_WORKERS:
             raise ValueError(f"workers must be from 1 to {_MOST_WORKERS}")
-        if self.tls is not None:
-            self.tls.load()
-        elif not ipaddress.ip_address(self.address.resolved[0]).is_loopback:
+        if self.tls is None and not ipaddress.ip_address(self.address.resolved[0]).is_loopback:
             raise ValueError(
                 f"{self.address.host} is not a loopback address, so it needs TLS: give"
                 " tls_certificate and tls_key in a configuration file"
@@ -94,7 +75,7 @@ def from_file(path: Path) -> Config:
             raise ValueError("tls_certificate and tls_key go together")
         tls = None
         if file.tls_certificate is not None and file.tls_key is not None:
-            tls = Tls(path.parent / file.tls_certificate, path.parent / file.tls_key)
+            tls = Tls.read(path.parent / file.tls_certificate, path.parent / file.tls_key)
         held = [_key_of(name, entry, path.parent) for name, entry in file.keys.items()]
         access = Access(held, [_token_of(*each) for each in file.tokens.items()])
         return Config(_address(file.listen), tls, file.workers, access)
@@ -145,10 +126,6 @@ def _address(listen: str) -> Address:
     except OSError as error:
         raise ValueError(f"listen: {host}: {error.strerror}") from None
     return Address(host, family, resolved)
-
-
-def _refuse_password() -> NoReturn:
-    raise ValueError("tls_key must not be encrypted")
 
 
 @contextmanager

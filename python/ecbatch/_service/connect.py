@@ -16,7 +16,8 @@ def connect(
     """A client of `ecbatch serve`. Its `key(name)` has the calls of that key, less the key operand.
 
     `ca_file` has the certificates to trust in place of the system's. `timeout` is the most seconds
-    to wait for any one answer. Threads may share a client, but processes may not.
+    to wait for an answer, before a request is sent once more and then given up.
+    Threads may share a client, but processes may not.
     """
     try:
         from .client import Client

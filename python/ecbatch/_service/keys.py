@@ -39,10 +39,10 @@ class HeldKey:
 
 
 def load(name: str, path: Path, password_file: Path | None) -> HeldKey:
-    data, status = _read(path, "its file")
+    data, status = read_file(path, "its file")
     passwords: list[Any] = [None]
     if password_file is not None:
-        contents, of_password = _read(password_file, "its password file")
+        contents, of_password = read_file(password_file, "its password file")
         require_private(password_file, of_password)
         passwords = formats.passwords_in(contents)
     key = _decoded(name, data, passwords, status.st_mtime)
@@ -59,7 +59,7 @@ def require_private(path: Path, status: os.stat_result) -> None:
         raise ValueError(f"{path} is open to other users (mode {mode:03o}): run chmod 600 on it")
 
 
-def _read(path: Path, what: str) -> tuple[bytes, os.stat_result]:
+def read_file(path: Path, what: str) -> tuple[bytes, os.stat_result]:
     try:
         with path.open("rb") as file:
             return file.read(formats.MOST_BYTES + 1), os.fstat(file.fileno())

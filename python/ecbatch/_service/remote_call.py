@@ -41,6 +41,9 @@ def remote_call(transport: Transport, path: str, call: Call, given: dict[str, An
     check_errors_option(errors)
     check_flag("progress", progress)
     options = {name: _plain(given[name]) for name in call.options if name in given}
+    for name, value in options.items():  # To the service, a null leaves an option out.
+        if value is None and call.known.signature.parameters[name].default is not None:
+            raise TypeError(f"{name} cannot be None")
     columns = _columns(call, given, options)
     declared = call.known.operation.operands
     in_order = [None if each.is_cut_out else columns.get(each.parameter) for each in declared]

@@ -116,7 +116,7 @@ class Request:
         if b"content-encoding" in self.headers:
             raise Refusal(415, "a body must not be compressed")
         # The HTTP parser has checked the header, and holds the body to it. A chunked one has none.
-        size = int(self.headers.get(b"content-length", 0))
+        size = int(self.headers.get(b"content-length", b"").lstrip(b"0") or 0)
         pieces: list[bytes] = []
         received, has_more = 0, True
         while size <= most:

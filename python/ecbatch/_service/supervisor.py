@@ -23,6 +23,7 @@ from .metrics import Metrics
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _RESTART_SECONDS = 1.0  # so that a worker which cannot start does not spin
+_UNSENT_BYTES = 128 << 10
 
 
 @dataclass
@@ -151,6 +152,8 @@ def _bound(config: Config) -> socket.socket:
     """It is not listening yet. The first worker that is warm makes it so."""
     listener = socket.socket(config.address.family)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    # The kernel then asks for more of an answer as soon as a client has taken some.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
     try:
         listener.bind(config.address.resolved)
     except OSError as error:

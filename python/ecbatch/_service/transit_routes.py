@@ -146,7 +146,7 @@ async def _signatures(
         return await _batch(request, work, key, call, scheme, body.batch_input)
     request.rows = 1
     try:
-        operands = [scheme.operand(body.input or "")]
+        operands = [await work.step(request, scheme.operand, body.input or "")]
         if action == "verify":
             operands.append(scheme.read_signature(body.signature))
         held, options = (

@@ -1,7 +1,7 @@
 """Running calls: single rows through a Batcher, and columns in slices that take turns."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -21,6 +21,7 @@ _T = TypeVar("_T")
 
 _THREADS = 4
 _THREADS_A_TOKEN = 2
+_QUEUES_A_TOKEN = 16
 # By the operation's cost, which leaves out the CPU's lanes and the tables of one key.
 _SLICE_SECONDS = 0.25
 _GPU_CORES = 2000  # as many as would match it
@@ -35,6 +36,8 @@ class Slice(NamedTuple):
 class Work:
     def __init__(self) -> None:
         self._batcher = Batcher()
+        # By token: its requests in the Batcher, by their call and options.
+        self._queues: defaultdict[str, Counter[object]] = defaultdict(Counter)
         self._pool = ThreadPoolExecutor(_THREADS, "ecbatch serve")
         self._turns: defaultdict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(_THREADS_A_TOKEN)
@@ -57,9 +60,17 @@ class Work:
 
     async def one_row(self, request: Request, call: Call, *row: Any, **arguments: Any) -> Any:
         """Bytes, a bool or a tuple of bytes, as from a Batcher."""
-        if request.is_light:
-            return await self._batcher.call(call.method, *row, **arguments)
-        # A long message would hold up the batch that it was in.
+        queues = self._queues[request.caller.name]
+        queue = call, *map(arguments.get, call.options)
+        if request.is_light and (queue in queues or len(queues) < _QUEUES_A_TOKEN):
+            queues[queue] += 1
+            try:
+                return await self._batcher.call(call.method, *row, **arguments)
+            finally:
+                queues[queue] -= 1
+                if not queues[queue]:
+                    del queues[queue]
+        # A long message would hold up the batch that it was in, and many queues those of others.
         route, values = routed(call.method, row, arguments)
         (answer,) = await self.in_turn(request, answers, route, [values])
         if isinstance(answer, BaseException):

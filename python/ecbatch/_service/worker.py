@@ -48,7 +48,7 @@ class _Worker:
     def __init__(self, config: Config, pipe: Pipe, metrics: Metrics, number: int) -> None:
         self._pipe, self._metrics, self._number = pipe, metrics, number
         self._app = App(config.access, metrics, number)
-        self._tls = None if config.tls is None else config.tls.load()
+        self._tls = None if config.tls is None else config.tls.context()
         self._state = ServerState()
         self._is_stopping = False
         self._had_gpu = devices.GPU in devices.started
@@ -115,10 +115,10 @@ class _Worker:
         )
         # A token that was taken away is refused from now on, without waiting for the warm-up.
         self._app.access = config.access
-        if config.tls is not None:
-            with suppress(ValueError):  # The files have changed again since they were checked.
-                config.tls.load()
-                config.tls.load(self._tls)
+        if config.tls is not None and self._tls is not None:
+            # A context cannot drop a certificate, so each handshake is handed to the newest.
+            newest = config.tls.context()
+            self._tls.sni_callback = lambda peer, *_: setattr(peer, "context", newest)
         loop.run_in_executor(None, _adopt, config, drops_tables).add_done_callback(
             lambda _: self._report()
         )
