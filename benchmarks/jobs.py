@@ -1,6 +1,5 @@
 """Whole jobs, from the columns that users have to the results that they want, on the host."""
 
-import base64
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ecbatch
-from ecbatch import p256, secp256k1, sm2
+from ecbatch import p256, sm2
 from ecbatch._cli.bench import Workload, median_seconds, random_rows
 from ecbatch._cli.checking import expect
 
@@ -63,25 +62,6 @@ def _of_sm2(work: Workload, device: str) -> Iterator[Job]:
 
 
 def _of_p256(work: Workload, device: str) -> Iterator[Job]:
-    import pyarrow.compute
-
-    def encoded(rows: NDArray[Any]) -> Iterator[bytes]:
-        return (base64.urlsafe_b64encode(row.tobytes()).rstrip(b"=") for row in rows)
-
-    signed = [b"eyJhbGciOiJFUzI1NiJ9." + body for body in encoded(random_rows(work.rows, 90))]
-    signatures = p256.sign(work.keys[0], signed, device=device)
-    signatures[1::16, -1] ^= 1
-    tokens = _strings(list(map(b".".join, zip(signed, encoded(signatures), strict=True))))
-    key = p256.dump_public_key(work.points[0])
-
-    def verify() -> Any:
-        parts = pyarrow.compute.split_pattern(tokens, ".", max_splits=1, reverse=True)
-        text, signature = (pyarrow.compute.list_element(parts, i) for i in (0, 1))
-        raw = ecbatch.from_base64(signature)
-        return p256.verify(p256.load_public_key(key), text, raw, device=device)
-
-    yield _giving("verify ES256 tokens", verify, np.arange(work.rows) % 16 != 1)
-
     items = _strings([f"user{row}@example.org" for row in range(work.rows)])
 
     def blind(items: Any, device: str) -> Any:
@@ -93,28 +73,13 @@ def _of_p256(work: Workload, device: str) -> Iterator[Job]:
     yield _giving("blind a set", partial(blind, items, device), blinded)
 
 
-def _of_secp256k1(work: Workload, device: str) -> Iterator[Job]:
-    transactions = random_rows(work.rows, MESSAGE_BYTES)
-    digests = ecbatch.hash("keccak256", transactions, device=device)
-    signatures = secp256k1.sign_recoverable(work.keys, digests, device=device)
-    v = signatures[:, 64].astype(np.int64) + 37
-
-    def senders() -> Any:
-        digests = ecbatch.hash("keccak256", transactions, device=device)
-        keys = secp256k1.recover(digests, signatures[:, :64], v, device=device)
-        return secp256k1.ethereum_addresses(keys, device=device)
-
-    addresses = work.repeatable("ethereum_addresses", work.points).result()
-    yield _giving("recover senders", senders, addresses)
-
-
-_JOBS = {"sm2": _of_sm2, "p256": _of_p256, "secp256k1": _of_secp256k1}
+_JOBS = {"sm2": _of_sm2, "p256": _of_p256}
 
 
 def measure(run: Run) -> None:
-    if not all(map(find_spec, ("pyarrow", "asn1crypto", "cryptography"))):
-        return run.skip("all", "the extra `files` is not installed")
-    for curve in run.curves:
+    if find_spec("pyarrow") is None:
+        return run.skip("all", "pyarrow is not installed")
+    for curve in (each for each in run.curves if each.name in _JOBS):
         work = Workload(curve, min(run.rows, _MOST_ROWS), run.device)
         for name, job, check in _JOBS[curve.name](work, run.device):
             with run.guard(f"{curve.name} {name}"):

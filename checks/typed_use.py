@@ -23,6 +23,8 @@ def on_the_host(column: Any) -> None:
     assert_type(sm9.encapsulate(b"", "user", length=16), tuple[Bytes, Bytes])
     assert_type(sm2.decrypt(keys, column), ByteRows)
     assert_type(ecbatch.to_limbs(keys, 32), NDArray[np.uint32])
+    assert_type(ecbatch.ethereum.senders(["0x"], chain_id=1), Bytes)
+    assert_type(ecbatch.x509.verify_signatures(["pem"], errors="mask"), tuple[Bools, Bools])
     assert_type(ecbatch.info()["devices"], list[str])
 
 

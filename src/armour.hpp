@@ -1,4 +1,4 @@
-// The DER of a public key or a certificate, from its text: PEM (RFC 7468), base64 or hex.
+// The DER of a public key or a signed object, from its text: PEM (RFC 7468), base64 or hex.
 #pragma once
 
 #include <optional>
@@ -10,17 +10,29 @@
 
 namespace ecbatch::armour {
 
-// The inside of the first block of a public key or a certificate.
-inline std::optional<std::string_view> pem_body(std::string_view text) {
+enum class Wanted : u8 {
+  kKey,           // of the first public key or certificate
+  kSignedObject,  // the one certificate, CRL or request. Of several, the others would go unchecked.
+};
+
+inline bool is_label_of(Wanted wanted, std::string_view label) {
+  if (label.ends_with("CERTIFICATE")) return true;
+  if (wanted == Wanted::kKey) return label.ends_with("PUBLIC KEY");
+  return label == "X509 CRL" || label.ends_with("CERTIFICATE REQUEST");
+}
+
+// The inside of the block.
+inline std::optional<std::string_view> pem_body(std::string_view text, Wanted wanted) {
   constexpr std::string_view kBegin = "-----BEGIN ", kEnd = "-----END ", kDashes = "-----";
   constexpr std::size_t kNone = std::string_view::npos;
   for (std::size_t at = text.find(kBegin); at != kNone; at = text.find(kBegin)) {
     text.remove_prefix(at + kBegin.size());
     const std::string_view label = text.substr(0, text.find(kDashes));
-    if (!label.ends_with("PUBLIC KEY") && !label.ends_with("CERTIFICATE")) continue;
+    if (!is_label_of(wanted, label)) continue;
     text.remove_prefix(std::min(text.size(), label.size() + kDashes.size()));
     const std::size_t end = text.find(kEnd);
     if (end == kNone || !text.substr(end + kEnd.size()).starts_with(label)) return {};
+    if (wanted == Wanted::kSignedObject && text.find(kBegin, end) != kNone) return {};
     return text.substr(0, end);
   }
   return {};
@@ -29,9 +41,11 @@ inline std::optional<std::string_view> pem_body(std::string_view text) {
 // It keeps its buffers from one text to the next.
 class Reader {
  public:
+  explicit Reader(Wanted wanted = Wanted::kKey) : wanted_(wanted) {}
+
   // Empty unless the text is one of the three. It lasts until the next call.
   std::span<const u8> read(std::string_view text) {
-    const auto body = pem_body(text);
+    const auto body = pem_body(text, wanted_);
     std::string_view digits = without_spaces(body.value_or(text));
     // DER starts with the byte 30, which in base64 is an M.
     if (body || digits.starts_with('M')) {
@@ -77,6 +91,7 @@ class Reader {
     return {first, to};
   }
 
+  Wanted wanted_;
   std::string digits_;
   std::vector<u8> der_;
 };

@@ -35,6 +35,8 @@ enum class Fault : u8 {
   kNotBase64 = 22,
   kAmbiguous,
   kOtherCurve = 27,
+  kUnsupported,
+  kOtherChain,
 };
 
 // Text is UTF-8, and integers are little-endian.

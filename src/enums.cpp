@@ -47,6 +47,8 @@ const char* name_of(Fault value) {
     case Fault::kNotBase64: return "NOT_BASE64";
     case Fault::kAmbiguous: return "AMBIGUOUS";
     case Fault::kOtherCurve: return "OTHER_CURVE";
+    case Fault::kUnsupported: return "UNSUPPORTED";
+    case Fault::kOtherChain: return "OTHER_CHAIN";
   }
   return nullptr;
 }

@@ -14,6 +14,7 @@
 #include "cpu/features.hpp"
 #include "cuda/cuda.hpp"
 #include "enums.hpp"
+#include "formats.hpp"
 #include "gil.hpp"
 #include "gpu_arrays.hpp"
 #include "rows.hpp"
@@ -203,11 +204,13 @@ PYBIND11_MODULE(_native, module) {
   module.def("open_gpu", cuda::open, NoGil());
   module.def("clear_caches", clear_caches, NoGil());
   define_enums(module);
+  define_formats(module);
   define_gpu_arrays(module);
   define_rows(module);
   module.def("split_ciphertexts", split_ciphertexts);
   module.def("join_ciphertexts", join_ciphertexts);
   module.def("extract_keys", extract_keys);
+  module.def("identify_keys", identify_keys);
   module.def("mend_signatures", mend_signatures);
   if (define_test_hooks != nullptr) define_test_hooks(module);
 }

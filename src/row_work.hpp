@@ -1,6 +1,7 @@
 // Work on each row of a column, on several threads and without the GIL.
 #pragma once
 
+#include <cstring>
 #include <numeric>
 #include <span>
 
@@ -49,6 +50,14 @@ py::tuple ragged_rows(u64 rows, u32 threads, Length length, Write write) {
     if (offset[row] != offset[row + 1]) write(row, first + offset[row]);
   });
   return py::make_tuple(bytes, offsets);
+}
+
+// The same, from the bytes or characters that part(row) views.
+template <class Part>
+py::tuple copied_rows(u64 rows, u32 threads, Part part) {
+  return ragged_rows(
+      rows, threads, [&](u64 row) { return part(row).size(); },
+      [&](u64 row, u8* to) { std::memcpy(to, part(row).data(), part(row).size()); });
 }
 
 }  // namespace ecbatch::python

@@ -7,6 +7,7 @@
 #include "gil.hpp"
 #include "packing.hpp"
 #include "places.hpp"
+#include "row_work.hpp"
 #include "text_arrays.hpp"
 #include "unpacking.hpp"
 #include "unpadding.hpp"
@@ -22,6 +23,18 @@ py::array_t<i64> places_in_array(const py::array_t<u8, py::array::c_style>& byte
     return text::places_of(all, one, other);
   }();
   return py::array_t<i64>(py::ssize_t(places.size()), places.data());
+}
+
+// (bytes, offsets) of the rows at those places.
+py::tuple take_rows(const Storage& rows, const py::array_t<i64, py::array::c_style>& places,
+                    u32 threads) {
+  const Column column = view_adjacent(rows);
+  // A copy, which nothing can change once it has been checked.
+  const std::vector<u64> wanted(places.data(), places.data() + places.size());
+  if (!wanted.empty() && std::ranges::max(wanted) >= row_count(rows)) {
+    throw py::index_error("there is no such row");
+  }
+  return copied_rows(wanted.size(), threads, [&](u64 i) { return bytes_of(column[wanted[i]]); });
 }
 
 }  // namespace
@@ -41,6 +54,7 @@ void define_rows(py::module_& module) {
   module.def("import_arrow_stream", arrow::import_stream);
   module.def("export_arrow_array", arrow::export_array);
   module.def("unpad", unpad, py::arg("padded").noconvert(), py::arg("threads"));
+  module.def("take_rows", take_rows);
   module.def("to_bytes", to_bytes);
   module.def("to_hex", to_hex);
   module.def("to_ints", to_ints);

@@ -21,12 +21,26 @@ std::vector<elements::Bytes> views_of(const std::vector<std::string>& strings) {
   return views;
 }
 
+// It views the strings.
+key_info::Curve curve_of(const CurveIdentifiers& identifiers) {
+  const auto& [names, numbers, generators] = identifiers;
+  auto given = views_of(numbers);
+  given.resize(4);
+  return {views_of(names), given[0], given[1], given[2], given[3], views_of(generators)};
+}
+
+// It may view the reader's buffer.
+std::optional<key_info::Key> read_key(elements::Bytes row, armour::Reader& reader) {
+  if (row.size() > kLongestKeyText) return {};
+  if (const auto key = key_info::read(row)) return key;
+  return key_info::read(reader.read(Value::of_bytes(row.data(), row.size()).bytes));
+}
+
 // Returns the cause, or else zero and sets `point`.
 u8 find_key(elements::Bytes row, const key_info::Curve& curve, armour::Reader& reader,
             elements::Bytes& point) {
   if (row.size() > kLongestKeyText) return u8(Cause::kLength);
-  auto key = key_info::read(row);
-  if (!key) key = key_info::read(reader.read(Value::of_bytes(row.data(), row.size()).bytes));
+  const auto key = read_key(row, reader);
   if (!key) return u8(Cause::kEncoding);
   if (!key_info::is_on(*key, curve)) return u8(Fault::kOtherCurve);
   point = key->point;
@@ -35,13 +49,9 @@ u8 find_key(elements::Bytes row, const key_info::Curve& curve, armour::Reader& r
 
 }  // namespace
 
-py::tuple extract_keys(const Storage& rows, const std::vector<std::string>& names,
-                       const std::vector<std::string>& numbers,
-                       const std::vector<std::string>& generators, u8 widest, u32 threads) {
-  auto given = views_of(numbers);
-  given.resize(4);
-  const key_info::Curve curve{views_of(names), given[0], given[1],
-                              given[2],        given[3], views_of(generators)};
+py::tuple extract_keys(const Storage& rows, const CurveIdentifiers& identifiers, u8 widest,
+                       u32 threads) {
+  const key_info::Curve curve = curve_of(identifiers);
   const Column column = view_adjacent(rows);
   const u64 count = row_count(rows);
   py::array_t<u8> slots({count, u64{widest}}), causes{py::ssize_t(count)};
@@ -67,6 +77,36 @@ py::tuple extract_keys(const Storage& rows, const std::vector<std::string>& name
   const auto length = [&](u64 row) { return lengths[row]; };
   const auto copy = [&](u64 row, u8* to) { std::copy_n(slot + row * widest, lengths[row], to); };
   return py::make_tuple(ragged_rows(count, threads, length, copy), causes);
+}
+
+py::tuple identify_keys(const Storage& rows, const std::vector<CurveIdentifiers>& identifiers,
+                        u32 threads) {
+  constexpr std::size_t kWidest = 133;  // a point of P-521
+  std::vector<key_info::Curve> curves(identifiers.size());
+  std::ranges::transform(identifiers, curves.begin(), curve_of);
+  const Column column = view_adjacent(rows);
+  const u64 count = row_count(rows);
+  py::array_t<u8> codes{py::ssize_t(count)};
+  u8* const code = codes.mutable_data();
+  const auto slots = std::make_unique_for_overwrite<std::array<u8, kWidest>[]>(count);
+  std::vector<u8> lengths(count);
+  each_block(count, threads, [&](u64 first, u64 end) {
+    armour::Reader reader;
+    for (u64 row = first; row < end; ++row) {
+      const auto key = read_key(bytes_of(column[row]), reader);
+      code[row] = u8(curves.size() + 2);
+      if (!key) continue;
+      const auto is_its = [&](const key_info::Curve& curve) { return is_on(*key, curve); };
+      const auto known = std::ranges::find_if(curves, is_its);
+      const bool is_other = known == curves.end() && !key_info::is_elliptic(*key);
+      code[row] = u8(known - curves.begin() + (is_other ? 1 : 0));
+      if (known == curves.end() || key->point.size() > kWidest) continue;
+      std::ranges::copy(key->point, slots[row].begin());
+      lengths[row] = u8(key->point.size());
+    }
+  });
+  const auto point = [&](u64 row) { return std::span(slots[row]).first(lengths[row]); };
+  return py::make_tuple(copied_rows(count, threads, point), codes);
 }
 
 py::tuple mend_signatures(const Storage& rows, u32 threads) {

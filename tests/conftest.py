@@ -153,6 +153,15 @@ def shared_library(tmp_path):
 
 
 @pytest.fixture
+def samples():
+    """The folder of public files that is beside $ECBATCH_VECTORS."""
+    folder = Path(os.environ.get("ECBATCH_VECTORS") or ".").resolve().parent / "samples"
+    if not os.environ.get("ECBATCH_VECTORS") or not folder.is_dir():
+        pytest.skip("there is no folder of samples beside $ECBATCH_VECTORS")
+    return folder
+
+
+@pytest.fixture
 def vectors():
     """Gives the cases of one file in $ECBATCH_VECTORS, by its name without the suffix."""
     folder = os.environ.get("ECBATCH_VECTORS")

@@ -217,8 +217,10 @@ FIELD_CALLS = [
     Call("sqr", "limbs"),
     Call("sqrt", "squares"),
 ]
+# Each row has one payment, so the scan goes on to its second k.
+BITCOIN_CALLS = [Call("scan_silent_payments", "one_secret base peers paid_outputs labels")]
 PACKAGE_CALLS = [
-    *(Call("hash", "messages", leading=(name,)) for name in HASHES),
+    *(Call("hash", "messages", leading=(name,)) for name in (*HASHES, "hash160")),
     _on_host("to_limbs", "secrets width"),
     _on_host("from_limbs", "limbs width"),
     _on_host("to_array", "as_bytes width"),
@@ -236,6 +238,7 @@ UNCHECKED = {
             *("verify", "verify_digest", "schnorr_verify", "explain", "recover"),
             *("is_valid_point", "ethereum_addresses", "signatures_to_der", "signatures_from_der"),
             *("load_public_key", "load_public_keys", "dump_public_key", "schnorr_explain"),
+            *("derive", "taproot_keys"),
         ],
         "its operands are public",
     ),
@@ -291,6 +294,7 @@ def subjects() -> Iterator[Subject]:
     # The order of each is below its p, so its keys are elements.
     for curve in CURVES:
         yield Subject(f"{curve.name}.field", curve.field, curve, FIELD_CALLS)
+    yield Subject("bitcoin", ecbatch.bitcoin, ecbatch.secp256k1, BITCOIN_CALLS)
     yield Subject("ecbatch", ecbatch, ecbatch.p256, PACKAGE_CALLS)
 
 

@@ -1,6 +1,7 @@
 """What the calls of checks/cases/calls.py are given."""
 
 import base64
+import hashlib
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +29,8 @@ class Operands:
             "ciphertexts",
             "repeated_peers",
             "copied_peer",
+            "paid_outputs",
+            "labels",
         }
     )
 
@@ -95,9 +98,28 @@ class Operands:
         """Public, though they have to be made for the secrets."""
         return self._curve.encrypt(self.points, self.messages, device=self._device)
 
+    @cached_property
+    def paid_outputs(self) -> Rows:
+        """Public too: another's output, and one to `base` with the last label."""
+        curve = self._curve
+        run: dict[str, Any] = {"device": self._device}
+
+        def tagged(tag: bytes, rows: Rows, number: int) -> Any:
+            head = np.frombuffer(2 * hashlib.sha256(b"BIP0352/" + tag).digest(), np.uint8)
+            tail = np.array([0, 0, 0, number], np.uint8)
+            parts = np.tile(head, (len(rows), 1)), rows, np.tile(tail, (len(rows), 1))
+            return ecbatch.hash("sha256", np.hstack(parts), **run)
+
+        shared = curve.upmul(self.one_secret, self.peers, **run)
+        tweaks = tagged(b"SharedSecret", curve.encode_points(shared, compressed=True, **run), 0)
+        label = curve.fpmul(tagged(b"Label", self.one_secret, self.labels[-1]), **run)
+        paid = curve.add(curve.fpmul(tweaks, **run), curve.add(self.base, label, **run), **run)
+        return np.hstack([self.peers[:, :32], paid[:, :32]])
+
     # The other public operands are the same whatever the secrets.
 
     tag = b"the tag of a check"
+    labels = 0, 7
 
     @cached_property
     def peers(self) -> Any:

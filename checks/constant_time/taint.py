@@ -53,7 +53,7 @@ def _memory(value: Any) -> Iterator[tuple[ctypes.c_void_p, ctypes.c_size_t]]:
     elif isinstance(value, np.ndarray):
         assert value.flags.forc
         yield ctypes.c_void_p(value.ctypes.data), ctypes.c_size_t(value.nbytes)
-    else:
+    elif not isinstance(value, int):  # as the row of a silent payment is
         name = "PyBytes_AsString" if isinstance(value, bytes) else "PyUnicode_AsUTF8"
         contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)((name, ctypes.pythonapi))
         yield ctypes.c_void_p(contents(value)), ctypes.c_size_t(len(value))

@@ -168,3 +168,20 @@ def key_info() -> Iterator[bytes]:
             for label, end in (b"PUBLIC KEY", b"\n"), (b"CERTIFICATE", b"\\n"):
                 lines = b"-----BEGIN %s-----" % label, b64encode(der), b"-----END %s-----" % label
                 yield b"\0" + end.join(lines)
+
+
+def transaction() -> Iterator[bytes]:
+    """Each type, in short and long forms, and a blob transaction in its two wrappers."""
+    import rlp
+
+    to, word = bytes(20), b"\1" * 32
+    access, authorization = [[to, [word]]], [1, to, 0, 1, 5, 6]
+    for data, recipient in (b"", b""), (b"\1", to), (bytes(60), to):
+        for v in 27, 37, 2**40:
+            yield rlp.encode([1, 200, 0, recipient, 2**64, data, v, word, 6])
+        common = [1, 2, 3, 4, recipient, 5, data, access]
+        yield b"\1" + rlp.encode([*common, 1, 5, word])
+        for number, more in (2, []), (3, [7, [word]]), (4, [[authorization]]):
+            yield bytes([number]) + rlp.encode([1, *common, *more, 0, 5, 6])
+    body = [1, 1, 2, 3, 4, to, 5, b"", [], 7, [], 0, 5, 6]
+    yield from (b"\3" + rlp.encode([body, *version, [], [], []]) for version in ([], [1]))

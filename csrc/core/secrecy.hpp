@@ -28,6 +28,8 @@ enum class Disclosure : u8 {
   // A digest of an SM9 private key, by which its table is found. It tells only that calls have the
   // same key.
   kFingerprint,
+  // Whether a transaction pays a silent payment to the scan key, which the caller is told.
+  kMatch,
 };
 
 template <class T>

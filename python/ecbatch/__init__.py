@@ -43,6 +43,7 @@ from ._rows import ByteRows
 from ._service.connect import connect
 
 if _typing.TYPE_CHECKING:
+    from . import bitcoin, ethereum, jws, x509
     from . import dask as dask
     from ._batcher.batcher import Batcher
 else:
@@ -53,8 +54,8 @@ else:
 
         if name == "Batcher":
             return import_module("._batcher.batcher", __name__).Batcher
-        if name == "dask":
-            return import_module(".dask", __name__)
+        if name in ("bitcoin", "dask", "ethereum", "jws", "x509"):
+            return import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
@@ -70,6 +71,7 @@ __all__ = [
     "FormatWarning",
     "InvalidRowError",
     "PrimeField",
+    "bitcoin",
     "brainpoolP256r1",
     "brainpoolP384r1",
     "brainpoolP512r1",
@@ -78,12 +80,14 @@ __all__ = [
     "curve",
     "ed448",
     "ed25519",
+    "ethereum",
     "from_base64",
     "from_hex",
     "from_ints",
     "from_limbs",
     "hash",
     "info",
+    "jws",
     "p192",
     "p224",
     "p256",
@@ -100,5 +104,6 @@ __all__ = [
     "to_ints",
     "to_limbs",
     "x448",
+    "x509",
     "x25519",
 ]

@@ -33,7 +33,9 @@ class ByteRows(Sequence[bytes]):
             rows = range(len(self))[index]
             if rows.step == 1:
                 return byte_rows(self._data, self._offsets[rows.start :][: len(rows) + 1])
-            return byte_rows(*take_rows(self._data, self._offsets, np.arange(len(self))[index]))
+            return byte_rows(
+                *_native.take_rows((self._data, self._offsets), np.arange(len(self))[index], 1)
+            )
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"row {index} is out of range for {len(self)} rows")
         row = operator.index(index) % len(self)
@@ -81,25 +83,11 @@ def offsets_of(lengths: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
     return offsets
 
 
-def take_rows(
-    data: NDArray[np.uint8], offsets: NDArray[np.int64], rows: NDArray[np.intp]
-) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    places, taken = _places(offsets, rows)
-    return data[places], taken
-
-
 def put_rows(into: ByteRows, rows: NDArray[np.intp], data: NDArray[np.uint8]) -> None:
     """`data` is the new bytes of those rows, end to end."""
-    into._data[_places(into._offsets, rows)[0]] = data
-
-
-def _places(
-    offsets: NDArray[np.int64], rows: NDArray[np.intp]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Of each byte of those rows; and the offsets that the rows have on their own."""
-    lengths = offsets[rows + 1] - offsets[rows]
-    taken = offsets_of(lengths)
-    return np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1]), taken
+    lengths = into._offsets[rows + 1] - into._offsets[rows]
+    shifts = into._offsets[rows] - offsets_of(lengths)[:-1]
+    into._data[np.repeat(shifts, lengths) + np.arange(len(data))] = data
 
 
 def without_bad_rows(rows: ByteRows, good: NDArray[np.bool_]) -> ByteRows:

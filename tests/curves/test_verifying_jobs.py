@@ -5,9 +5,7 @@ import functools
 import hashlib
 import itertools
 import json
-import os
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -99,12 +97,9 @@ def recipe():
     return names
 
 
-def test_the_recipe_on_transactions_of_fisco_bcos_2(recipe):
+def test_the_recipe_on_transactions_of_fisco_bcos_2(recipe, samples):
     """They are from the tests of its Java SDK, which give them a wrong blockLimit."""
-    vectors = os.environ.get("ECBATCH_VECTORS")
-    path = Path(vectors or ".").resolve().parent / "samples/sm2/fisco2_transactions.json"
-    if not (vectors and path.exists()):
-        pytest.skip("there is no folder of samples beside $ECBATCH_VECTORS")
+    path = samples / "sm2/fisco2_transactions.json"
     rest = {"chainId": "0x1", "groupId": "0x1", "extraData": "0x"}
     found = json.loads(path.read_text(encoding="utf-8"))
     ledger = [each | rest | {"blockLimit": hex(500 + i)} for i, each in enumerate(found)]

@@ -165,7 +165,17 @@ def test_the_gpu_sections_on_a_stand_in(stand_in, bench):
 
 def test_the_calls_of_secp256k1_and_the_jobs(stand_in, bench):
     assert len(bench("--curve secp256k1 --rows 3 --only resident")["sections"]["resident"]) == 18
-    assert len(bench("--rows 3 --only jobs")["sections"]["jobs"]) == 7
+    assert len(bench("--rows 3 --only jobs")["sections"]["jobs"]) == 5
+
+
+def test_the_formats_beside_their_peers(no_gpu, bench, monkeypatch):
+    pytest.importorskip("eth_account")
+    records = bench("--rows 20 --only formats")["sections"]["formats"]
+    peers = ["eth-account", "cryptography", "PyJWT", "embit", "coincurve"]
+    assert [row["peer"] for row in records] == peers
+    monkeypatch.setattr(ecbatch.jws, "verify_signatures", lambda *_, **__: np.ones(20, bool))
+    failures = bench("--rows 20 --only formats", code=1)["failures"]
+    assert [each["what"] for each in failures] == ["jws.verify_signatures"]
 
 
 def test_the_table_of_moduli_on_a_stand_in(stand_in, bench, monkeypatch):

@@ -13,7 +13,7 @@ LAYERS = [
     ["csrc/core/field", "csrc/core/hash"],
     ["csrc/core/curve"],
     ["csrc/core/scheme", "csrc/core/lanes"],
-    ["csrc/core/op/runner"],
+    ["csrc/core/op/runner", "csrc/core/format"],
     ["csrc/core/op/steps", "csrc/runtime"],
     ["csrc/core/op/hash", "csrc/core/op/keys", "csrc/cpu", "csrc/cuda"],
     ["csrc/core/op/weierstrass", "csrc/core/op/edwards"],

@@ -65,6 +65,8 @@ def test_each_call_takes_each_pattern_and_asks_for_wiping(subject, monkeypatch):
 def _listed(result):
     if isinstance(result, tuple):
         return list(zip(*map(_listed, result), strict=True))
+    if isinstance(result, list):  # of silent payments
+        return result
     return [bytes(memoryview(row)) for row in result]
 
 

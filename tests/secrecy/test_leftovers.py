@@ -25,7 +25,7 @@ from support.processes import SANITIZED, run_python
 from support.rows import TOP, pack
 
 # That of a key which is out of range, and the flag that some row is bad.
-STATUSES = [Cause.RANGE, 1]
+STATUSES = [Cause.RANGE, 1, Cause.MISMATCH | 2 << 5]  # The last ends a scan for silent payments.
 
 # The secrets are kept with their bits inverted, so that the search cannot find its own copy.
 FINDING = """

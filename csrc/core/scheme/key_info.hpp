@@ -99,6 +99,11 @@ inline std::optional<Key> read(Bytes der) {
   return key ? key : detail::read_certificate(*content);
 }
 
+// Whether its algorithm is id-ecPublicKey, on whichever curve.
+inline bool is_elliptic(Key key) {
+  return detail::take_exactly(key.algorithm, detail::kEcPublicKey);
+}
+
 inline bool is_on(const Key& key, const Curve& curve) {
   const auto is_given = [&](Bytes name) { return std::ranges::equal(name, key.algorithm); };
   return std::ranges::any_of(curve.names, is_given) || detail::has_parameters(key.algorithm, curve);

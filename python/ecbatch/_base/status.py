@@ -43,7 +43,10 @@ class Cause(IntEnum):
     CHANGED = 25
     # Only _engine/encryption.py gives this.
     UNEXPECTED_LENGTH = 26
-    OTHER_CURVE = 27  # as in src/decoding.hpp
+    # As in src/decoding.hpp again.
+    OTHER_CURVE = 27
+    UNSUPPORTED = 28
+    OTHER_CHAIN = 29
 
 
 _TEXTS = {
@@ -76,6 +79,8 @@ _TEXTS = {
     Cause.CHANGED: "changed while it was being signed",
     Cause.UNEXPECTED_LENGTH: "does not hold a message of the expected length",
     Cause.OTHER_CURVE: "is for another curve or algorithm",
+    Cause.UNSUPPORTED: "is of a type or algorithm that ecbatch lacks",
+    Cause.OTHER_CHAIN: "is for another chain",
 }
 
 
@@ -93,6 +98,8 @@ def describe(cause: int, name: str) -> str:
         return f"the {name} has no private key under this master key"
     if name == "peer's point" and cause == Cause.NO_KEY:
         return f"the {name} gives infinity as the shared point"
+    if name == "child's index" and cause == Cause.RANGE:
+        return f"the {name} is 2^31 or more, and a hardened child needs the private key"
     return f"the {name} {_TEXTS[Cause(cause)]}"
 
 

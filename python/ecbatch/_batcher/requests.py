@@ -1,7 +1,8 @@
 """One request to a Batcher: the values of its row, and what it must share with its batch."""
 
+import json
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -89,6 +90,7 @@ def _form(call: Callable[..., Any], positional: int, *keywords: str) -> _Form:
         Shape(getattr(call, "__func__", call), getattr(call, "__self__", None), columns, settings),
         tuple(sorted(places, key=places.__getitem__)),
         not places.keys().isdisjoint(("unsafe_nonces", "n", "progress"))
+        or "keys" in settings
         or any(is_small_integer(known.operands[name]) for name in operands),
         *map(picker, (operands, columns, settings)),
     )
@@ -104,7 +106,9 @@ def _copies(known: RowCall, given: dict[str, Any]) -> dict[str, Any]:
     copies = {}
     for name, value in given.items():
         if name not in known.operands:
-            copies[name] = value
+            # A JWK Set may be a dict, which could change, and cannot name a queue.
+            is_set = name == "keys" and isinstance(value, Mapping)
+            copies[name] = json.dumps(dict(value)) if is_set else value
         elif not known.is_absent(name, value):
             copies[name] = (_integer if is_small_integer(known.operands[name]) else _single)(
                 name, value

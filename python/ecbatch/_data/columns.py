@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._base.status import Cause
 from .._native import Reading
-from .._rows import byte_rows, take_rows
+from .._rows import byte_rows
 from .gpu_view import GpuView
 
 _ROWS_IN_CACHE = 1 << 13
@@ -98,13 +98,17 @@ class Column:
     def on_host(self) -> "Column":
         return self
 
+    def first_causes(self, later: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """That a row could not be read comes before what a parser says of it."""
+        return later if self.causes is None else np.where(self.causes != 0, self.causes, later)
+
     def take(self, rows: NDArray[np.intp]) -> "Column":
         """These rows, which must be good. A single value stays one."""
         if len(self) == 1:
             return self
         if self.offsets is None:
             return Column(self.kind, self.data[rows])
-        return Column(self.kind, *take_rows(self.data, self.offsets, rows))
+        return Column(self.kind, *_native.take_rows(self.storage, rows, 1))
 
     def as_bytes(self) -> "Column":
         """In byte form, with the bytes of each row adjacent."""

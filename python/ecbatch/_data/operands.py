@@ -40,6 +40,10 @@ def _read_small_integers(value: object, kind: Kind, threads: int | None) -> Colu
     """As rows of 8 big-endian bytes."""
     if isinstance(value, bytes | bytearray):
         value = int.from_bytes(value, "big") if value else [b""]
+    elif (
+        isinstance(value, range) and max(abs(value.start), abs(value.stop), abs(value.step)) < 2**62
+    ):
+        value = np.arange(value.start, value.stop, value.step)
     column = _from_values(value, kind, threads)
     if column is None:
         if (view := find_on_gpu(value)) is not None:

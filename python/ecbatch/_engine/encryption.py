@@ -76,8 +76,7 @@ def _split(layout: Layout, job: Job, formats: Formats, threads: int) -> Job:
     c1_and_c3, (data, offsets), causes, parities = _native.split_ciphertexts(
         whole.storage, *layout, formats.compressed, threads
     )
-    if whole.causes is not None:
-        causes = np.where(whole.causes != 0, whole.causes, causes)
+    causes = whole.first_causes(causes)
     if isinstance(lengths := job.operand("length"), Column):
         causes = _with_expected_lengths(causes, offsets, lengths)
     c2 = replace(whole, data=data, offsets=offsets, causes=causes if causes.any() else None)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class Execution:
         check_flag("progress", progress)
         check_errors_option(errors)
         self._progress = progress
-        self._masks = errors == "mask"
+        self.masks = errors == "mask"
 
     def job(
         self,
@@ -124,7 +125,7 @@ class Execution:
             # They may hold secrets, and have been copied out.
             if form.parts or (result_gpu is not None and isinstance(outcome.result, np.ndarray)):
                 wipe(outcome.result)
-        return (result, _good_rows(job, outcome, result_gpu)) if self._masks else result
+        return (result, _good_rows(job, outcome, result_gpu)) if self.masks else result
 
     def rewritten(self, job: Job, finish: Callable[[Any, ByteRows], ByteRows]) -> Any:
         """finish(result, rewritten rows). What a bad row left in the target never gets out."""
@@ -140,23 +141,25 @@ class Execution:
             job.wipe_target()
             raise
         result = finish(outcome.result, rows)
-        return (result, good) if self._masks else result
+        return (result, good) if self.masks else result
 
     def statuses(self, job: Job) -> NDArray[np.uint8] | None:
         """On the host, or None if every row is good."""
         return self._run(job, None).status
 
+    def settle(self, status: NDArray[np.uint8], fault_of_row: Callable[[int], Fault]) -> None:
+        """Raises for the rows that have a status, unless they are masked."""
+        if not self.masks and np.count_nonzero(status):
+            raise bad_rows_error(status, fault_of_row(int(np.argmax(status != 0))))
+        if (faults := _faults.get()) is not None:
+            faults.update((row, fault_of_row(row)) for row in np.flatnonzero(status).tolist())
+
     def _raise_unless_masked(self, job: Job, outcome: Outcome) -> None:
         if (status := outcome.status) is None or not np.count_nonzero(status):
             return
-        if not self._masks:
-            raise bad_rows_error(status, fault_at(job, status, int(np.argmax(status != 0))))
+        self.settle(status, partial(fault_at, job, status))
         if job.result.shared_secret is not None:
             randomize_rows(outcome.result, np.flatnonzero(status), job.result.shared_secret)
-        if (faults := _faults.get()) is not None:
-            faults.update(
-                (row, fault_at(job, status, row)) for row in np.flatnonzero(status).tolist()
-            )
 
     def _run(self, job: Job, result_gpu: int | None) -> Outcome:
         """`result_gpu` is the GPU on which the results are wanted, if any."""
@@ -205,7 +208,7 @@ class Execution:
         if device.backend == "cuda" and estimate.host_may_help():
             self_test.require_passed(CPU, estimate.job.domain, estimate.job.operation)
         outcome = running.run(
-            device, estimate, result_gpu, self._masks or not estimate.job.width, progress
+            device, estimate, result_gpu, self.masks or not estimate.job.width, progress
         )
         if device == GPU:
             devices.started.add(GPU)

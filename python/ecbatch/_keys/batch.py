@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-
 from .. import _native, reference
 from .._base import names
 from .._base.domain import Domain
@@ -25,10 +23,9 @@ def keys_of(domain: Domain, rows: Column, threads: int) -> Column:
         kind = Kinds(domain.p, domain.curve.n).public_key
     widest = max(kind.widths)
     (data, offsets), causes = _native.extract_keys(
-        rows.as_bytes().storage, *_identifiers(domain), widest, threads
+        rows.as_bytes().storage, identifiers_of(domain), widest, threads
     )
-    if rows.causes is not None:
-        causes = np.where(rows.causes != 0, rows.causes, causes)
+    causes = rows.first_causes(causes)
     keys = Column(kind, data, offsets, None, rows.gpu)
     if domain.curve is not None and widest == 3:
         # As an operand, a compressed point of two bytes would be read as x||y.
@@ -37,8 +34,8 @@ def keys_of(domain: Domain, rows: Column, threads: int) -> Column:
 
 
 @lru_cache(maxsize=256)
-def _identifiers(domain: Domain) -> tuple[list[bytes], list[bytes], list[bytes]]:
-    """The names, the numbers and the generators that `extract_keys` takes."""
+def identifiers_of(domain: Domain) -> tuple[list[bytes], list[bytes], list[bytes]]:
+    """The names, the numbers and the generators by which native code knows a curve."""
     if (curve := domain.curve) is None:
         algorithm = encoded_oid(oids.ALGORITHMS[domain.suite.capitalize()])
         return [algorithm, algorithm + _NULL], [], []

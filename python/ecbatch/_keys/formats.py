@@ -29,7 +29,7 @@ def read(data: object, password: object, *, private: bool | None) -> StoredKey:
     secret = password_bytes(password)
     if isinstance(data, Mapping):
         return jwk.read(data)
-    contents = _contents(data)
+    contents = contents_of(data)
     text = text_of(contents)
     if text.lstrip().startswith("{"):
         return jwk.read(jwk.parse(text))
@@ -86,7 +86,7 @@ def new_password(password: object) -> bytes | None:
     return secret
 
 
-def _contents(data: object) -> bytes:
+def contents_of(data: object) -> bytes:
     if not isinstance(data, str | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected the contents of a key file as bytes or str, or a JWK as a dict, not"

@@ -7,6 +7,7 @@ from .._base.domain import HASHING, Domain, of_curve, of_field
 from . import (
     edwards,
     field,
+    formats,
     hashing,
     montgomery,
     secp256k1,
@@ -27,7 +28,7 @@ _EXAMPLES = {
     "any522": (reference.P521, reference.P521.p),
 }
 
-_OWN = {"sm2": (sm2,), "secp256k1": (secp256k1,)}
+_OWN = {"sm2": (sm2,), "secp256k1": (secp256k1, formats)}
 
 
 def operations_of(domain: Domain) -> list[Operation]:

@@ -1,4 +1,4 @@
-"""The operation that hashes messages."""
+"""The operations that hash messages."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from .._base.domain import Domain
 from ..reference import hashes
 from .operation import (
     LIGHT,
+    Cost,
     KnownAnswer,
     Operation,
     Result,
@@ -25,6 +26,7 @@ _DIGESTS = {
     "sm3": "66c7f0f462eeedd9d1f2d46bdc10e4e24167c4875cf2f7a2297da02b8f4ba8e0",
     "keccak256": "4e03657aea45a94fc7d47ba826c8d667c0d1e6e33a64a036ec44f58fa12d6c45",
 }
+_HASH160 = "bb1be98c142444d7a56aa3981c3942a978e4dc33"
 
 
 def _answers(_: Domain) -> Iterator[KnownAnswer]:
@@ -40,4 +42,13 @@ HASH = Operation(
     cost=LIGHT,
     reference=lambda row: hashes.digest(row.options.hash, row.cells[0]),
     known_answers=_answers,
+)
+HASH160 = Operation(
+    "hash160",
+    operands=(MESSAGES,),
+    result=Result(20),
+    secrecy=Secrecy.SECRET,
+    cost=Cost(0.5e-6, 0.0),
+    reference=lambda row: hashes.hash160(row.cells[0]),
+    known_answers=lambda _: [KnownAnswer(([b"abc".hex()],), Options(), _HASH160)],
 )

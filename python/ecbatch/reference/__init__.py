@@ -7,7 +7,7 @@ constant time: do not give it keys that matter.
 import importlib
 from typing import TYPE_CHECKING
 
-from . import bip340, curves, der, ecdsa, hashes, rfc6979, rfc7748, rfc8032, rfc9380, sm2
+from . import bip340, bitcoin, curves, der, ecdsa, hashes, rfc6979, rfc7748, rfc8032, rfc9380, sm2
 from .curves import (
     BRAINPOOL_P256R1,
     BRAINPOOL_P384R1,
@@ -35,6 +35,7 @@ __all__ = [
     "SM2",
     "Curve",
     "bip340",
+    "bitcoin",
     "curves",
     "der",
     "ecdsa",

@@ -41,5 +41,4 @@ def _joined(curve: Curve, *integers: int) -> bytes:
 
 
 def _tagged(tag: str, data: bytes) -> int:
-    prefix = hashes.digest("sha256", f"BIP0340/{tag}".encode())
-    return int.from_bytes(hashes.digest("sha256", prefix + prefix + data), "big")
+    return int.from_bytes(hashes.tagged(f"BIP0340/{tag}", data), "big")

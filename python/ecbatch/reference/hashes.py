@@ -2,9 +2,9 @@
 
 import struct
 
-from . import _keccak
+from . import _keccak, _ripemd160
 
-__all__ = ["digest", "hmac"]
+__all__ = ["digest", "hash160", "hmac", "tagged"]
 
 _BLOCK_SIZES = {
     "sha224": 64,
@@ -25,6 +25,17 @@ def digest(name: str, data: bytes) -> bytes:
     _check_name(name)
     own = {"sm3": _sm3, "keccak256": _keccak.digest}.get(name)
     return own(data) if own else hashlib.new(name, data).digest()
+
+
+def hash160(data: bytes) -> bytes:
+    """Bitcoin's RIPEMD-160 of SHA-256."""
+    return _ripemd160.digest(digest("sha256", data))
+
+
+def tagged(tag: str, data: bytes) -> bytes:
+    """The tagged hash of BIP-340."""
+    prefix = digest("sha256", tag.encode())
+    return digest("sha256", prefix + prefix + data)
 
 
 def hmac(name: str, key: bytes, data: bytes) -> bytes:

@@ -1,9 +1,10 @@
-// The operation `hash`, and the definitions of the steps in hashing.hpp.
+// The operations `hash` and `hash160`, and the definitions of the steps in hashing.hpp.
 #pragma once
 
 #include <string_view>
 
 #include "core/hash/keccak.hpp"
+#include "core/hash/ripemd160.hpp"
 #include "core/hash/sha2.hpp"
 #include "core/hash/sm3.hpp"
 #include "core/op/hash/hashing.hpp"
@@ -271,7 +272,20 @@ struct HashSuite {
     });
   }
 
-  static OperationTable<R> operations() { return {{"hash", hash}}; }
+  // messages
+  static void hash160(R& run, const Batch& batch) {
+    const auto digests = hash_messages(run, HashName::kSha256, batch.in[0]);
+    const Column out = batch.out;
+    run.each(EC_STAGE(u32 row) {
+      const Digest first = digests.get(row);
+      Words<8> message;
+      EC_UNROLL for (u32 i = 0; i < 8; ++i) message.word[i] = first.word[i];
+      const Words<5> digest = ripemd160::of(message);
+      EC_UNROLL for (u64 i = 0; i < 5; ++i) out[row].set_word(4 * i, digest.word[i]);
+    });
+  }
+
+  static OperationTable<R> operations() { return {{"hash", hash}, {"hash160", hash160}}; }
 };
 
 }  // namespace ecbatch

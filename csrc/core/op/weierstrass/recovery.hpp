@@ -34,6 +34,7 @@ struct Recovery {
         {"sign_recoverable", sign_recoverable},
         {"recover", recover},
         {"ethereum_addresses", ethereum_addresses},
+        {"ethereum_signers", ethereum_signers},
     };
   }
 
@@ -67,7 +68,41 @@ struct Recovery {
     const auto signatures = read_signatures(run, curve.order(), curve.n_length, false, column,
                                             batch.in[2].present ? 0 : 1);
     const auto digests = read_integers<Int>(run, digest_bytes(batch.options.hash), batch.in[0]);
-    const auto commitments = commitments_of(run, signatures, column, batch.in[2]);
+    recover_into(run, digests, signatures, column, batch.in[2], PointSink<C>(batch.out));
+  }
+
+  // public keys
+  static void ethereum_addresses(R& run, const Batch& batch) {
+    write_addresses(run, read_points(run, the_curve<C>(), batch.in[0], Infinity::kRefused),
+                    batch.out);
+  }
+
+  // messages, r || s || v
+  static void ethereum_signers(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    const Column column = batch.in[1];
+    const auto signatures = read_signatures(run, curve.order(), curve.n_length, false, column, 1);
+    const bool low_s = batch.options.low_s;
+    run.each(EC_STAGE(u32 row) {
+      if (!column.is_good(row)) return;
+      // Ethereum has no x beyond n, and no mark for a compressed key.
+      const u32 v = column[row].byte(2 * Int::kBytes);
+      const Mask is_high = signatures.get(row).has_high_s(curve.order()) & Mask::from_bit(low_s);
+      column.require(v < 2 || v == 27 || v == 28 || v >= 35, row, Cause::kRange);
+      column.require(!is_high.vartime(), row, Cause::kHighS);
+    });
+    const auto digests = Hashing<R>::digests(run, HashName::kKeccak256, batch.in[0]);
+    const auto keys = run.template scratch<Point>();
+    recover_into(run, digests, signatures, column, {}, PointSink<C>(keys));
+    write_addresses(run, keys, batch.out);
+  }
+
+  // The rest are steps. They are public because nvcc allows no stage in a private function.
+
+  static void recover_into(R& run, Scratch<Int> digests, Scratch<Signature<Int>> signatures,
+                           Column column, const Column& vs, PointSink<C> sink) {
+    const C& curve = the_curve<C>();
+    const auto commitments = commitments_of(run, signatures, column, vs);
 
     // The key is (s R - e G) / r.
     const auto inverses = run.template scratch<typename Keys::Scalar>();
@@ -84,14 +119,11 @@ struct Recovery {
     run.each(EC_STAGE(u32 row) {
       column.require(!sums.get(row).is_infinity().vartime(), row, Cause::kNoKey);
     });
-    to_affine(run, curve, sums, PointSink<C>(batch.out));
+    to_affine(run, curve, sums, sink);
   }
 
-  // public keys
-  static void ethereum_addresses(R& run, const Batch& batch) {
+  static void write_addresses(R& run, Scratch<Point> points, Column out) {
     const C& curve = the_curve<C>();
-    const auto points = read_points(run, curve, batch.in[0], Infinity::kRefused);
-    const Column out = batch.out;
     run.each(EC_STAGE(u32 row) {
       const auto xy = curve.coordinates(points.get(row));
       const Digest digest = Keccak256::of(joined(words_of(xy.x), words_of(xy.y)));
@@ -99,7 +131,6 @@ struct Recovery {
     });
   }
 
-  // A step, which is public because nvcc allows no stage in a private function.
   static Scratch<Point> commitments_of(R& run, Scratch<Signature<Int>> signatures, Column column,
                                        Column vs) {
     const C& curve = the_curve<C>();

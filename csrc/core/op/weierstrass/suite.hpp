@@ -9,6 +9,8 @@
 #include "core/op/weierstrass/mapping.hpp"
 #include "core/op/weierstrass/recovery.hpp"
 #include "core/op/weierstrass/schnorr.hpp"
+#include "core/op/weierstrass/silent_payments.hpp"
+#include "core/op/weierstrass/wallets.hpp"
 #include "core/scheme/ecdsa.hpp"
 
 namespace ecbatch {

@@ -1,0 +1,124 @@
+// Scanning for the silent payments of BIP-352. The scan key and all that comes of it are secret,
+// and only whether a row has a match is disclosed. Each comment lists the operands.
+//
+// An *address* here is x || y || tweak: a spend key plus its label's tweak times the generator, and
+// that tweak, which is zero for no label.
+#pragma once
+
+#include "core/op/weierstrass/wallets.hpp"
+
+namespace ecbatch {
+
+template <class R, class C>
+struct SilentPayments {
+  using Int = typename C::Int;
+  using Point = typename C::Point;
+  using Sum = typename C::Sum;
+  using Sha256 = Sha2<u32>;
+  static constexpr u32 kPointBytes = 2 * Int::kBytes, kAddressBytes = 3 * Int::kBytes;
+  // Of a row. They fit one piece of a cell on the GPU, and a block has room for fewer.
+  static constexpr u32 kMostOutputs = 32767;
+
+  static OperationTable<R> operations() {
+    return {{"silent_addresses", addresses}, {"scan_silent_payments", scan}};
+  }
+
+  // scan keys, spend keys, labels as 8 bytes, where one of more than 32 bits stands for no label
+  static void addresses(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    const Column spend_column = batch.in[1], labels = batch.in[2], out = batch.out;
+    const auto keys = read_secrets(run, curve.order(), batch.in[0]);
+    const auto spend_keys = read_points(run, curve, spend_column, Infinity::kRefused);
+    const auto tagged = start_tag("BIP0352/Label");
+    const auto tweaks = run.template scratch<Int>();
+    run.each(EC_STAGE(u32 row) {
+      const auto label = read_integer<Uint<u32, 2>>(labels, row);
+      const auto digest =
+          hash_words(tagged, joined(words_of(keys.get(row)), Words<1>{{label[0]}}), 1);
+      tweaks.put(row,
+                 unscaled(curve.fn, leading_integer<Int>(digest)).value & Mask::if_zero(label[1]));
+    });
+    const auto points = KeyOperations<R, C, Ecdsa>::times_generator(run, curve, {}, tweaks);
+    add_points(run, curve, points, spend_keys, PointSink<C>(points));
+    run.each(EC_STAGE(u32 row) {
+      const Point point = points.get(row);
+      spend_column.require(!point.is_infinity().declassify(Disclosure::kValidity), row,
+                           Cause::kNoKey);
+      const auto xy = curve.coordinates(point);
+      out[row].set_integer(0, xy.x);
+      out[row].set_integer(Int::kBytes, xy.y);
+      out[row].set_integer(kPointBytes, tweaks.get(row));
+    });
+  }
+
+  // scan keys, the transactions' tweaks, their x-only outputs joined, addresses joined, and k as 8
+  // bytes. A row with no output for that k has a mismatch. The result, if one is wanted, is the
+  // first such output and what to add to the spend key for it.
+  static void scan(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    const auto keys = read_secrets(run, curve.order(), batch.in[0]);
+    const auto shared = read_points(run, curve, batch.in[1], Infinity::kRefused);
+    times_points(run, curve, {}, keys, shared, PointSink<C>(shared));
+
+    const Column counters = batch.in[4];
+    const auto tagged = start_tag("BIP0352/SharedSecret");
+    const auto tweaks = run.template scratch<Int>();
+    run.each(EC_STAGE(u32 row) {
+      const u32 k = read_integer<Uint<u32, 2>>(counters, row)[0];
+      const auto digest =
+          hash_words<3>(tagged, point_and_number(curve.coordinates(shared.get(row)), k), 1);
+      // BIP-352 fails on a hash that is zero or not below n. Here it finds nothing.
+      const Int tweak = leading_integer<Int>(digest);
+      tweaks.put(row, tweak & is_below(tweak, curve.order()));
+    });
+    const auto offsets =
+        multiply_base(run, curve, generator_table<kSecretWindow<R, C>>(run, curve), tweaks);
+    match_outputs(run, offsets, tweaks, batch.in[2], batch.in[3], batch.out);
+  }
+
+  // The rest are steps. They are public because nvcc allows no stage in a private function.
+
+  // SHA-256 once it has taken the first block of BIP-340's tagged hash.
+  static Hash<Sha256, 8> start_tag(std::string_view tag) {
+    Hasher hasher(Sha256::hash<8>());
+    for (const char letter : tag) hasher.put(u8(letter), 1);
+    const auto digest = hasher.template finish<8>();
+    return {compress<Sha256>(Sha256::hash<8>().initial, joined(digest, digest).word)};
+  }
+
+  // Every address is tried on every output, since a look-up would reveal the label. The sum stays
+  // projective, so that a comparison takes one product and nothing is inverted.
+  static void match_outputs(R& run, Scratch<Sum> offsets, Scratch<Int> tweaks, Column outputs,
+                            Column addresses, Column out) {
+    const C& curve = the_curve<C>();
+    run.each(EC_STAGE(u32 row) {
+      const Cell keys = outputs[row], known = addresses[row];
+      const bool fits = keys.size % Int::kBytes == 0 && keys.size <= kMostOutputs * Int::kBytes;
+      if (!outputs.require(fits, row, Cause::kLength)) return;
+      const u32 count = u32(keys.size / Int::kBytes);
+      u32 first = count;
+      Int found{}, label_tweak{};
+      EC_ROLLED for (u32 at = 0; at + kAddressBytes <= known.size; at += kAddressBytes) {
+        const Sum sum = curve.group().add_finite(offsets.get(row),
+                                                 reread_point(curve, known.part(at, kPointBytes)));
+        const Mask usable = ~sum.is_infinity() & ~is_zero(tweaks.get(row));
+        const Int of_label = known.integer<Int>(at + kPointBytes);
+        EC_ROLLED for (u32 i = 0; i < count; ++i) {
+          const Int x = keys.integer<Int>(i * Int::kBytes);
+          const Mask is_earlier = Mask::from_bit((i - first) >> 31);
+          const Mask matches = usable & is_earlier & is_below(x, curve.fp.modulus()) &
+                               is_equal(curve.fp.mul(curve.fp.encode(x), sum.zz), sum.x);
+          first = matches.select(i, first);
+          found = select(matches, x, found);
+          label_tweak = select(matches, of_label, label_tweak);
+        }
+      }
+      const bool any = !Mask::if_zero(first ^ count).declassify(Disclosure::kMatch);
+      if (!outputs.require(any, row, Cause::kMismatch) || !out.present) return;
+      out[row].set_integer(0, found);
+      out[row].set_integer(Int::kBytes, curve.fn.add({tweaks.get(row)}, {label_tweak}).value);
+    });
+  }
+};
+
+}  // namespace ecbatch

@@ -1,0 +1,1 @@
+"""Calls that start from a format: transactions, certificates, tokens and wallets."""

@@ -1,0 +1,158 @@
+#include "formats.hpp"
+
+#include <pybind11/stl.h>
+
+#include <map>
+#include <mutex>
+
+#include "armour.hpp"
+#include "core/format/signed_object.hpp"
+#include "core/format/transaction.hpp"
+#include "decoding.hpp"
+#include "row_work.hpp"
+#include "token.hpp"
+
+// Each row is parsed once, and what was found is kept until it has been copied. So a row that
+// another thread writes to meanwhile can be wrong, but cannot lead outside any buffer.
+namespace ecbatch::python {
+namespace {
+
+std::string_view text_of(elements::Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+u8 cause_of(transaction::Verdict verdict) {
+  switch (verdict) {
+    case transaction::Verdict::kRead: return 0;
+    case transaction::Verdict::kUnknownType: return u8(Fault::kUnsupported);
+    case transaction::Verdict::kBadV: return u8(Cause::kRange);
+    case transaction::Verdict::kMalformed: break;
+  }
+  return u8(Cause::kEncoding);
+}
+
+// `chain` is 32 bytes, or none for any. Returns (messages, signatures, causes).
+py::tuple split_transactions(const Storage& rows, const std::string& chain, u32 threads) {
+  using transaction::kSignatureBytes;
+  const Column column = view_adjacent(rows);
+  const u64 count = row_count(rows);
+  py::array_t<u8> signatures({count, u64{kSignatureBytes}}), causes{py::ssize_t(count)};
+  u8 *const signature = signatures.mutable_data(), *const cause = causes.mutable_data();
+  std::vector<transaction::Signed> found(count);
+  each_row(count, threads, [&](u64 row) {
+    const std::span<u8, kSignatureBytes> slot(signature + row * kSignatureBytes, kSignatureBytes);
+    cause[row] = cause_of(transaction::read(bytes_of(column[row]), found[row], slot));
+    const bool is_compared = cause[row] == 0 && found[row].has_chain && !chain.empty();
+    if (is_compared && text_of(found[row].chain) != chain) cause[row] = u8(Fault::kOtherChain);
+    if (cause[row] != 0) std::ranges::fill(slot, 0);
+  });
+  const auto size = [&](u64 row) { return cause[row] != 0 ? 0 : message_size(found[row]); };
+  const auto write = [&](u64 row, u8* to) { write_message(to, found[row]); };
+  return py::make_tuple(ragged_rows(count, threads, size, write), signatures, causes);
+}
+
+// Each after the prefix of EIP-191's version 0x45, which ends in its length in decimal.
+py::tuple personal_messages(const Storage& rows, u32 threads) {
+  constexpr std::string_view kPrefix = "\031Ethereum Signed Message:\n";
+  const Column column = view_adjacent(rows);
+  const auto size = [&](u64 row) {
+    return kPrefix.size() + std::to_string(column[row].size).size() + column[row].size;
+  };
+  const auto write = [&](u64 row, u8* to) {
+    to =
+        std::ranges::copy(std::to_string(column[row].size), std::ranges::copy(kPrefix, to).out).out;
+    std::ranges::copy(bytes_of(column[row]), to);
+  };
+  return ragged_rows(row_count(rows), threads, size, write);
+}
+
+// Returns (messages, signatures, keys, codes). The keys are the objects' own SubjectPublicKeyInfos,
+// or None unless they are wanted. A code is the place of the row's algorithm among `algorithms`,
+// or their number for any other, or one more for a row that is not well formed.
+py::tuple split_signed_objects(const Storage& rows, const std::vector<std::string>& algorithms,
+                               bool with_keys, u32 threads) {
+  using signed_object::Parts;
+  const Column column = view_adjacent(rows);
+  const u64 count = row_count(rows);
+  py::array_t<u8> codes{py::ssize_t(count)};
+  u8* const code = codes.mutable_data();
+  std::vector<Parts> found(count);
+  std::vector<std::vector<u8>> decoded(count);  // of the rows that are text
+  each_block(count, threads, [&](u64 first, u64 end) {
+    armour::Reader reader(armour::Wanted::kSignedObject);
+    for (u64 row = first; row < end; ++row) {
+      const elements::Bytes given = bytes_of(column[row]);
+      auto parts = signed_object::read(given);
+      if (!parts) {
+        const auto der = reader.read(text_of(given));
+        decoded[row].assign(der.begin(), der.end());
+        parts = signed_object::read(decoded[row]);
+      }
+      found[row] = parts.value_or(Parts{});
+      const auto known = std::ranges::find(algorithms, text_of(found[row].algorithm));
+      code[row] = u8(parts ? known - algorithms.begin() : algorithms.size() + 1);
+    }
+  });
+  const auto all = [&](elements::Bytes Parts::* part) {
+    return copied_rows(count, threads, [&](u64 row) { return found[row].*part; });
+  };
+  return py::make_tuple(all(&Parts::message), all(&Parts::signature),
+                        with_keys ? py::object(all(&Parts::key_info)) : py::none(), codes);
+}
+
+// Numbers the distinct headers. A search tree has no worst case that strangers could aim at.
+class Headers {
+ public:
+  // Each thread has a cache of its own, so that the lock is seldom taken.
+  using Cache = std::map<std::string_view, i64>;
+
+  i64 number_of(std::string_view header, Cache& cache) {
+    if (const auto cached = cache.find(header); cached != cache.end()) return cached->second;
+    const std::scoped_lock lock(mutex_);
+    return cache[header] = all_.try_emplace(header, i64(all_.size())).first->second;
+  }
+
+  py::list in_order() const {
+    py::list headers(all_.size());
+    for (const auto& [header, number] : all_) headers[number] = py::bytes(header);
+    return headers;
+  }
+
+ private:
+  std::mutex mutex_;
+  Cache all_;
+};
+
+// Returns (messages, signatures, numbers, headers). A row's number is the place of its header among
+// the distinct ones, which are still base64url, or -1 if the row is not well formed.
+py::tuple split_tokens(const Storage& rows, u32 threads) {
+  const Column column = view_adjacent(rows);
+  const u64 count = row_count(rows);
+  py::array_t<i64> numbers{py::ssize_t(count)};
+  i64* const number = numbers.mutable_data();
+  std::vector<token::Parts> found(count);
+  Headers headers;
+  each_block(count, threads, [&](u64 first, u64 end) {
+    Headers::Cache cache;
+    for (u64 row = first; row < end; ++row) {
+      const auto parts = token::read(text_of(bytes_of(column[row])));
+      found[row] = parts.value_or(token::Parts{});
+      number[row] = parts ? headers.number_of(parts->header, cache) : -1;
+    }
+  });
+  const auto size = [&](u64 row) { return base64::size_of(found[row].signature.size()); };
+  const auto decode = [&](u64 row, u8* to) { base64::read(found[row].signature, to); };
+  return py::make_tuple(copied_rows(count, threads, [&](u64 row) { return found[row].message; }),
+                        ragged_rows(count, threads, size, decode), numbers, headers.in_order());
+}
+
+}  // namespace
+
+void define_formats(py::module_& module) {
+  module.def("split_transactions", split_transactions);
+  module.def("personal_messages", personal_messages);
+  module.def("split_signed_objects", split_signed_objects);
+  module.def("split_tokens", split_tokens);
+}
+
+}  // namespace ecbatch::python

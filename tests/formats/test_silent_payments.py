@@ -1,0 +1,152 @@
+"""Scanning for silent payments, against a sender on libsecp256k1 and BIP-352's vectors."""
+
+import hashlib
+import pickle
+import random
+
+import numpy as np
+import pytest
+
+import ecbatch
+from ecbatch import InvalidRowError, secp256k1
+from ecbatch.bitcoin import Payment, scan_silent_payments
+
+coincurve = pytest.importorskip("coincurve")
+
+SCAN, SPEND = (coincurve.PrivateKey(bytes(range(start, start + 32))) for start in (1, 50))
+KEYS = SCAN.secret, SPEND.public_key.format()
+
+
+def tagged(tag, data, number):
+    prefix = hashlib.sha256(b"BIP0352/" + tag).digest()
+    return hashlib.sha256(prefix * 2 + data + number.to_bytes(4, "big")).digest()
+
+
+def transaction(seed, labels=(), others=1):
+    """Its tweak, its outputs in any order, and those that pay each label. None is no label."""
+    draw = random.Random(seed)
+    sender = coincurve.PrivateKey(draw.randbytes(32))
+    shared, paid = SCAN.public_key.multiply(sender.secret).format(), []
+    for k, label in enumerate(labels):
+        address = SPEND.public_key
+        if label is not None:
+            address = address.add(tagged(b"Label", SCAN.secret, label))
+        paid.append(address.add(tagged(b"SharedSecret", shared, k)).format()[1:])
+    outputs = paid + [draw.randbytes(32) for _ in range(others)]
+    draw.shuffle(outputs)
+    return sender.public_key.format(), b"".join(outputs), paid
+
+
+def scanned(rows, *labels, **options):
+    tweaks, outputs, _ = zip(*rows, strict=True)
+    payments = scan_silent_payments(*KEYS, tweaks, outputs, labels, **options)
+    for payment in payments:  # It can be spent.
+        assert SPEND.add(payment.tweak).public_key.format()[1:] == payment.output
+    return [(payment.row, payment.output) for payment in payments]
+
+
+def all_paid(rows):
+    return [(row, output) for row, (_, _, paid) in enumerate(rows) for output in paid]
+
+
+def test_labelled_outputs_and_further_ones_are_found(device):
+    payees = [[], [None], [0], [None, None], [2**32 - 1, None, 7, 7], []]
+    payees *= 1 if device in ("reference", "_model") else 10
+    rows = [transaction(row, labels, row % 3) for row, labels in enumerate(payees)]
+    assert scanned(rows, 0, 7, 2**32 - 1, device=device) == all_paid(rows)
+
+
+def test_a_label_that_is_not_asked_for_ends_the_scan_of_its_transaction():
+    rows = [transaction(0, [None, 3, None]), transaction(1, [3])]
+    assert scanned(rows) == all_paid(rows)[:1]
+
+
+def test_of_two_outputs_for_one_k_the_first_counts(device):
+    (tweak, plain, _), (_, labelled, _) = (transaction(0, [label], 0) for label in (None, 1))
+    rows = [(tweak, joined, None) for joined in (plain + labelled, labelled + plain, plain * 2)]
+    assert scanned(rows, 1, device=device) == [(0, plain), (1, labelled), (2, plain)]
+
+
+@pytest.mark.slow
+def test_a_transaction_has_at_most_2323_payments():
+    rows = [transaction(0, [None] * 2324, 0)]
+    assert scanned(rows) == all_paid(rows)[:2323]
+
+
+def test_many_labels_and_many_outputs(fast_device):
+    rows = [transaction(0, [9999, 0]), transaction(1)]
+    assert scanned(rows, *range(10_000), device=fast_device) == all_paid(rows)
+    rows = [transaction(0, [None], 32_766), transaction(1)]
+    assert scanned(rows, device=fast_device) == all_paid(rows)
+    with pytest.raises(ValueError, match="at most 10,000 labels"):
+        scan_silent_payments(*KEYS, [], [], range(10**12))
+
+
+def test_arrays_and_no_rows():
+    rows = [transaction(row, [None] * (row % 2), 2 - row % 2) for row in range(9)]
+    tweaks, outputs = (
+        ecbatch.to_array([row[i] for row in rows], width) for i, width in enumerate((33, 64))
+    )
+    payments = scan_silent_payments(*KEYS, tweaks, outputs, np.arange(2))
+    assert [payment[:2] for payment in payments] == all_paid(rows)
+    assert scan_silent_payments(*KEYS, tweaks[1], outputs[1]) == [payments[0]._replace(row=0)]
+    assert scan_silent_payments(*KEYS, [], []) == []
+    assert pickle.loads(pickle.dumps(payments)) == payments and b"_formats" not in pickle.dumps(
+        Payment
+    )
+
+
+def test_bad_rows_change_no_other(device):
+    tweak, outputs, (paid,) = transaction(0, [None])
+    tweaks = [tweak, None, b"\2" + bytes(31) + b"\5", bytes(33), tweak, tweak, tweak, tweak]
+    joined = [outputs] * 4 + [outputs + b"\0", None, b"", b"\xff" * 32 + outputs]
+    payments, ok = scan_silent_payments(*KEYS, tweaks, joined, errors="mask", device=device)
+    assert [payment[:2] for payment in payments] == [(0, paid), (7, paid)]
+    assert ok.tolist() == [True] + [False] * 5 + [True] * 2
+    with pytest.raises(InvalidRowError) as caught:
+        scan_silent_payments(*KEYS, tweaks[2:], joined[2:], device=device)
+    error = caught.value
+    assert (error.rows, error.operand, error.cause) == ([0, 1, 2, 3], "tweaks", "not_on_curve")
+    assert not scan_silent_payments(*KEYS, tweak, bytes(32 << 15), errors="mask", device=device)[1]
+
+
+@pytest.mark.parametrize(
+    "keys, labels, cause",
+    [
+        ((secp256k1.n, KEYS[1]), (), "the scan key is out of range"),
+        ((KEYS[0], bytes(33)), (), "the spend key is the point at infinity"),
+        (([1, 2], KEYS[1]), (), "a single value"),
+        (KEYS, [2**32], "a label must be from 0"),
+    ],
+)
+def test_bad_keys_and_labels_raise_even_if_rows_are_masked(keys, labels, cause):
+    with pytest.raises(ValueError, match=cause):
+        scan_silent_payments(*keys, [], [], labels, errors="mask")
+
+
+def test_the_vectors_of_bip_352(vectors, fast_device):
+    cases = [case for case in vectors("bip352") if case["expected"]["tweak"]]
+    assert len(cases) >= 26
+    for case in cases:
+        given, expected = case["given"], case["expected"]
+        payments = scan_silent_payments(
+            given["key_material"]["scan_priv_key"],
+            secp256k1.public_keys(given["key_material"]["spend_priv_key"]),
+            [expected["tweak"]],
+            ["".join(given["outputs"])],
+            given["labels"],
+            device=fast_device,
+        )
+        assert sorted((each.output.hex(), each.tweak.hex()) for each in payments) == sorted(
+            (each["pub_key"], each["priv_key_tweak"]) for each in expected["outputs"]
+        )
+
+
+def test_columns_on_the_gpu(gpu):
+    rows = [transaction(row, [None] * (row % 2), 2 - row % 2) for row in range(200)]
+    columns = (
+        ecbatch.to_array([row[i] for row in rows], width) for i, width in enumerate((33, 64))
+    )
+    key = ecbatch.to_device(ecbatch.to_array(KEYS[0], 32))
+    payments = scan_silent_payments(key, KEYS[1], *map(ecbatch.to_device, columns))
+    assert [payment[:2] for payment in payments] == all_paid(rows)

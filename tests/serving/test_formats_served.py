@@ -1,0 +1,67 @@
+"""The calls of the formats, through `Batcher` and `dask.map`."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from cryptography.hazmat.primitives import hashes
+
+import ecbatch
+from benchmarks import format_rows
+from ecbatch import bitcoin, ethereum, jws, secp256k1, x509
+from ecbatch._batcher.answers import listed
+from support.certificates import DER, crl
+
+pytest.importorskip("eth_account")
+
+ROWS = 6
+
+
+def cases():
+    """A call, the columns for it, and its other arguments. The last row is bad or invalid."""
+    transactions = format_rows.transactions(ROWS)[0].to_pylist()
+    yield ethereum.senders, {"transactions": [*transactions, b"\5"]}, {"chain_id": 1}
+    signatures = secp256k1.sign_recoverable(np.arange(1, ROWS + 1), bytes(32))
+    columns = {"signatures": [*map(bytes, signatures), bytes(65)]}
+    yield ethereum.message_signers, columns, {"messages": "hello"}
+    yield (
+        bitcoin.derive,
+        {"indices": [*range(ROWS), 2**31]},
+        {"xpub": format_rows.XPUB, "path": "0"},
+    )
+    keys = secp256k1.public_keys(np.arange(1, ROWS + 1))[:, :32]
+    yield bitcoin.taproot_keys, {"internal_keys": [*map(bytes, keys), bytes(32)]}, {}
+    objects, issuers, _ = (each.tolist() for each in format_rows.certificates(ROWS))
+    listing = crl(format_rows.private_key(1), hashes.SHA256()).public_bytes(DER)
+    yield x509.verify_signatures, {"objects": [*objects, listing]}, {}
+    yield x509.verify_signatures, {"objects": objects, "issuers": [*issuers[:-1], b""]}, {}
+    tokens, key_set, _ = format_rows.tokens(ROWS)
+    yield jws.verify_signatures, {"tokens": [*tokens.to_pylist(), "x"]}, {"keys": key_set}
+
+
+def test_a_batcher_gives_each_request_its_row():
+    with ecbatch.Batcher() as batcher:
+        for call, columns, others in cases():
+            expected, ok = call(**columns, **others, errors="mask")
+            rows = (
+                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+            )
+            futures = [batcher.submit(call, **row, **others) for row in rows]
+            assert [future.exception() is None for future in futures] == ok.tolist()
+            for future, row in zip(futures, listed(expected), strict=True):
+                assert (
+                    isinstance(future.exception(), ecbatch.InvalidRowError)
+                    or future.result() == row
+                )
+        with pytest.raises(TypeError, match="takes a batch call"):
+            batcher.submit(bitcoin.scan_silent_payments, 1, b"", b"", b"")
+
+
+def test_dask_gives_what_one_call_gives():
+    dd, pd = map(pytest.importorskip, ("dask.dataframe", "pandas"))
+    for call, columns, others in cases():
+        expected, ok = call(**columns, **others, errors="mask")
+        frame = dd.from_pandas(pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype), 2)
+        found = ecbatch.dask.map(
+            call, **{name: frame[name] for name in columns}, **others, errors="mask"
+        )
+        assert [each.compute().tolist() for each in found] == [listed(expected), ok.tolist()]
