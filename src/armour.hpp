@@ -1,6 +1,7 @@
 // The DER of a public key or a signed object, from its text: PEM (RFC 7468), base64 or hex.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,31 +12,48 @@
 namespace ecbatch::armour {
 
 enum class Wanted : u8 {
-  kKey,           // of the first public key or certificate
-  kSignedObject,  // the one certificate, CRL or request. Of several, the others would go unchecked.
+  kKey,           // a public key or a certificate
+  kSignedObject,  // a certificate, a CRL or a request
 };
 
-inline bool is_label_of(Wanted wanted, std::string_view label) {
-  if (label.ends_with("CERTIFICATE")) return true;
-  if (wanted == Wanted::kKey) return label.ends_with("PUBLIC KEY");
-  return label == "X509 CRL" || label.ends_with("CERTIFICATE REQUEST");
+struct Blocks {
+  std::optional<std::string_view> body;  // the inside of the first that is wanted
+  bool has_rival = false;                // whether a reader could take another for it
+};
+
+// Any DER has one of the tags 1 to 8. Its strings may hold PEM, which must not be taken for it.
+inline bool has_der(std::string_view text) {
+  return std::ranges::any_of(text, [](char c) { return c >= 1 && c <= 8; });
 }
 
-// The inside of the block.
-inline std::optional<std::string_view> pem_body(std::string_view text, Wanted wanted) {
+inline Blocks pem_blocks(std::string_view text, Wanted wanted) {
   constexpr std::string_view kBegin = "-----BEGIN ", kEnd = "-----END ", kDashes = "-----";
   constexpr std::size_t kNone = std::string_view::npos;
+  const auto take = [&](std::string_view start) {
+    if (!text.starts_with(start)) return false;
+    text.remove_prefix(start.size());
+    return true;
+  };
+  Blocks found;
   for (std::size_t at = text.find(kBegin); at != kNone; at = text.find(kBegin)) {
+    if (has_der(text.substr(0, at))) return {};
     text.remove_prefix(at + kBegin.size());
     const std::string_view label = text.substr(0, text.find(kDashes));
-    if (!is_label_of(wanted, label)) continue;
-    text.remove_prefix(std::min(text.size(), label.size() + kDashes.size()));
-    const std::size_t end = text.find(kEnd);
-    if (end == kNone || !text.substr(end + kEnd.size()).starts_with(label)) return {};
-    if (wanted == Wanted::kSignedObject && text.find(kBegin, end) != kNone) return {};
-    return text.substr(0, end);
+    const bool is_certificate = label.ends_with("CERTIFICATE");
+    const bool is_key = is_certificate || label.ends_with("PUBLIC KEY");
+    const bool is_object =
+        is_certificate || label == "X509 CRL" || label.ends_with("CERTIFICATE REQUEST");
+    const bool is_wanted = wanted == Wanted::kKey ? is_key : is_object;
+    if (found.body || !is_wanted) {
+      found.has_rival |= is_wanted || is_key;
+      continue;
+    }
+    if (!take(label) || !take(kDashes)) return {};
+    found.body = text.substr(0, text.find(kEnd));
+    text.remove_prefix(found.body->size());
+    if (!take(kEnd) || !take(label) || !take(kDashes)) return {};
   }
-  return {};
+  return found.body && !has_der(text) ? found : Blocks{};
 }
 
 // It keeps its buffers from one text to the next.
@@ -45,7 +63,8 @@ class Reader {
 
   // Empty unless the text is one of the three. It lasts until the next call.
   std::span<const u8> read(std::string_view text) {
-    const auto body = pem_body(text, wanted_);
+    const auto [body, has_rival] = pem_blocks(text, wanted_);
+    had_rival_ = has_rival;
     std::string_view digits = without_spaces(body.value_or(text));
     // DER starts with the byte 30, which in base64 is an M.
     if (body || digits.starts_with('M')) {
@@ -59,6 +78,8 @@ class Reader {
     if (digits.size() % 2 != 0 || hex::read(digits, der_) != hex::Verdict::kRead) return {};
     return der_;
   }
+
+  bool had_rival() const { return had_rival_; }
 
  private:
   // How many characters come before the first space, control character or backslash.
@@ -92,6 +113,7 @@ class Reader {
   }
 
   Wanted wanted_;
+  bool had_rival_ = false;
   std::string digits_;
   std::vector<u8> der_;
 };

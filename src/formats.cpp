@@ -68,7 +68,8 @@ py::tuple personal_messages(const Storage& rows, u32 threads) {
 
 // Returns (messages, signatures, keys, codes). The keys are the objects' own SubjectPublicKeyInfos,
 // or None unless they are wanted. A code is the place of the row's algorithm among `algorithms`,
-// or their number for any other, or one more for a row that is not well formed.
+// or their number for any other, then one for a row that is not well formed, and one for a row that
+// has several.
 py::tuple split_signed_objects(const Storage& rows, const std::vector<std::string>& algorithms,
                                bool with_keys, u32 threads) {
   using signed_object::Parts;
@@ -83,14 +84,16 @@ py::tuple split_signed_objects(const Storage& rows, const std::vector<std::strin
     for (u64 row = first; row < end; ++row) {
       const elements::Bytes given = bytes_of(column[row]);
       auto parts = signed_object::read(given);
+      bool has_rival = false;
       if (!parts) {
         const auto der = reader.read(text_of(given));
         decoded[row].assign(der.begin(), der.end());
-        parts = signed_object::read(decoded[row]);
+        has_rival = reader.had_rival();
+        if (!has_rival) parts = signed_object::read(decoded[row]);
       }
       found[row] = parts.value_or(Parts{});
       const auto known = std::ranges::find(algorithms, text_of(found[row].algorithm));
-      code[row] = u8(parts ? known - algorithms.begin() : algorithms.size() + 1);
+      code[row] = u8(parts ? known - algorithms.begin() : algorithms.size() + (has_rival ? 2 : 1));
     }
   });
   const auto all = [&](elements::Bytes Parts::* part) {

@@ -29,18 +29,23 @@ key_info::Curve curve_of(const CurveIdentifiers& identifiers) {
   return {views_of(names), given[0], given[1], given[2], given[3], views_of(generators)};
 }
 
-// It may view the reader's buffer.
-std::optional<key_info::Key> read_key(elements::Bytes row, armour::Reader& reader) {
+struct FirstKey {
+  std::optional<key_info::Key> key;  // It may view the reader's buffer.
+  bool has_rival = false;
+};
+
+FirstKey read_key(elements::Bytes row, armour::Reader& reader) {
   if (row.size() > kLongestKeyText) return {};
-  if (const auto key = key_info::read(row)) return key;
-  return key_info::read(reader.read(Value::of_bytes(row.data(), row.size()).bytes));
+  if (const auto key = key_info::read(row)) return {key};
+  const auto der = reader.read(Value::of_bytes(row.data(), row.size()).bytes);
+  return {key_info::read(der), reader.had_rival()};
 }
 
 // Returns the cause, or else zero and sets `point`.
 u8 find_key(elements::Bytes row, const key_info::Curve& curve, armour::Reader& reader,
             elements::Bytes& point) {
   if (row.size() > kLongestKeyText) return u8(Cause::kLength);
-  const auto key = read_key(row, reader);
+  const auto key = read_key(row, reader).key;
   if (!key) return u8(Cause::kEncoding);
   if (!key_info::is_on(*key, curve)) return u8(Fault::kOtherCurve);
   point = key->point;
@@ -93,9 +98,10 @@ py::tuple identify_keys(const Storage& rows, const std::vector<CurveIdentifiers>
   each_block(count, threads, [&](u64 first, u64 end) {
     armour::Reader reader;
     for (u64 row = first; row < end; ++row) {
-      const auto key = read_key(bytes_of(column[row]), reader);
-      code[row] = u8(curves.size() + 2);
-      if (!key) continue;
+      const FirstKey first_key = read_key(bytes_of(column[row]), reader);
+      const auto& key = first_key.key;
+      code[row] = u8(curves.size() + (first_key.has_rival ? 3 : 2));
+      if (!key || first_key.has_rival) continue;
       const auto is_its = [&](const key_info::Curve& curve) { return is_on(*key, curve); };
       const auto known = std::ranges::find_if(curves, is_its);
       const bool is_other = known == curves.end() && !key_info::is_elliptic(*key);

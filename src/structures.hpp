@@ -19,7 +19,7 @@ py::tuple extract_keys(const Storage& rows, const CurveIdentifiers& identifiers,
 
 // The same for keys on any of several curves. Returns ((bytes, offsets), codes). A code is the
 // place of the row's curve; or their number for another curve, one more for a key of another
-// algorithm, and two more for a row that cannot be read.
+// algorithm, two more for a row that cannot be read, and three more for a row with several keys.
 py::tuple identify_keys(const Storage& rows, const std::vector<CurveIdentifiers>& identifiers,
                         u32 threads);
 

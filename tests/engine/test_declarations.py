@@ -97,8 +97,8 @@ def test_so_does_that_of_a_conversion():
 
 
 def test_the_manual_has_every_cause_that_a_row_can_raise():
-    text, unseen = MANUAL.read_text(encoding="utf-8"), (Cause.RETRY, Cause.HIGH_S)
-    assert [each for each in Cause if f"`{each.name.lower()}`" not in text] == list(unseen)
+    text = MANUAL.read_text(encoding="utf-8")
+    assert [each for each in Cause if f"`{each.name.lower()}`" not in text] == [Cause.RETRY]
 
 
 def test_no_layer_imports_a_public_name_from_the_package():

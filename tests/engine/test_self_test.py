@@ -126,8 +126,8 @@ def test_it_runs_once_for_each_curve_and_before_the_call(native_device, untested
     of_p256 = ["generate_keys", "public_keys", "public_keys", "ecdh", "hash_to_curve"]
     of_p256 += ["sign", "sign", "verify"]
     of_sm2 = [*of_p256, "encrypt", "decrypt", "exchange_finish"]
-    twice = ["negate"] * 2
-    assert [name for *_, name in log] == ["hash"] * 6 + of_sm2 + twice + of_p256 + twice
+    of_hashing, twice = ["hash"] * 6 + ["hash160"], ["negate"] * 2
+    assert [name for *_, name in log] == of_hashing + of_sm2 + twice + of_p256 + twice
 
 
 def repeat_the_first_result(monkeypatch, operation):

@@ -105,7 +105,6 @@ def test_the_names_of_rfc_9864():
         {"alg": "ES256", "kid": "unknown"},
         {"alg": "ES256", "kid": None},
         {"alg": "ES256", "kid": ["ES256"]},
-        {"alg": "ES256"},  # which two keys fit
         {"alg": "ES256", "kid": "ES256", "crit": ["exp"], "exp": 1},
         {"alg": "ES256", "kid": "ES256", "crit": []},
         b'{"alg":"none","kid":"ES256","alg":"ES256"}',
@@ -146,7 +145,7 @@ def test_no_damage_leaves_a_token_valid():
     ]
     header = {"alg": "ES256", "kid": "ES256"}
     rows += [with_header(header, payload=each) for each in ("e30=", "e+0", "e30.e30", "e", "é")]
-    assert verdicts(rows) == [False] * len(rows)
+    assert verdicts(rows, jwk_of("ES256")) == [False] * len(rows)
     assert verdicts([with_header(header, payload="")]) == [True]
 
 
@@ -195,6 +194,40 @@ def test_a_token_for_a_key_that_ecbatch_lacks_is_a_bad_row():
         )
 
 
+def unnamed(kid):
+    return jwk_of(kid) | {"kid": None}
+
+
+@pytest.mark.parametrize(
+    "header, members, cause",
+    [
+        ({"alg": "ES256"}, [jwk_of("ES256"), jwk_of("second")], "ambiguous"),
+        ({"alg": "ES256", "kid": "k"}, [unnamed("ES256"), unnamed("second")], "ambiguous"),
+        ({"alg": "RS256", "kid": "k"}, [{"kty": "RSA-HSM", "kid": "k"}], "unsupported"),
+        ({"alg": "ML-DSA-44"}, [{"kty": "AKP"}], "unsupported"),
+        ({"alg": "ES256", "kid": "k"}, [{"kty": "EC", "kid": "k", "x5c": []}], "unsupported"),
+    ],
+)
+def test_a_token_that_was_not_checked_is_never_called_invalid(header, members, cause):
+    tokens, keys = [token_of("ES384"), with_header(header)], {"keys": [jwk_of("ES384"), *members]}
+    with pytest.raises(InvalidRowError) as caught:
+        verify_signatures(tokens, keys)
+    assert (caught.value.rows, caught.value.cause) == ([1], cause)
+    assert verify_signatures(tokens, keys, errors="mask")[0].tolist() == [True, False]
+
+
+def test_sets_as_providers_write_them():
+    tokens = [token_of("ES256"), with_header({"alg": "ES256"})]
+    for members in (
+        [unnamed("ES256"), {"kty": "RSA"}],
+        [jwk_of("ES256"), jwk_of("ES256") | {"kid": "again"}, 5],
+        [jwk_of("ES256", use=None, key_ops=None, alg=None)],
+        [{"key": jwk_of("ES256", kty="EC-HSM")}],
+    ):
+        assert verify_signatures(tokens, {"keys": members}).all()
+    assert not verify_signatures(tokens, {"key": jwk_of("ES256", use="enc")}).any()
+
+
 def test_each_row_may_have_a_header_of_its_own():
     tokens = [
         token_of(kid, nonce=row) for row in range(3000) for kid in ("ES256", "second", "Ed25519")
@@ -206,16 +239,17 @@ def test_each_row_may_have_a_header_of_its_own():
     "keys, cause",
     [
         ({"keys": []}, "at least one key"),
-        ({"keys": [jwk_of("ES256"), 5]}, "key 1: a JWK must be"),
+        ({"keys": [5]}, "key 0: a JWK must be"),
         (jwk_of("ES256", x=jwk_of("second")["x"]), "not a validly encoded point"),
         (jwk_of("ES256", d="BQ"), "a private key"),
         (jwk_of("ES256") | {"kid": 5}, "must be strings"),
         ({"keys": [jwk_of("ES256"), jwk_of("second") | {"kid": "ES256"}]}, "two keys for ES256"),
         (ONE_KEY + key_info(KEYS["second"][1]), "pass a JWK Set"),
+        (certificate(KEYS["ES256"][1], hashes.SHA256()).public_bytes(PEM) * 2, "pass a JWK Set"),
         (p256.dump_private_key(5), "PEM of a public key"),
         ("{", "not valid JSON"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_keys_are_refused(keys, cause):
     with pytest.raises(ValueError, match=cause):

@@ -120,8 +120,9 @@ def test_bad_rows_change_no_other(device):
     ],
 )
 def test_bad_keys_and_labels_raise_even_if_rows_are_masked(keys, labels, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(ValueError, match=cause) as caught:
         scan_silent_payments(*keys, [], [], labels, errors="mask")
+    assert "row 0" not in str(caught.value)
 
 
 def test_the_vectors_of_bip_352(vectors, fast_device):

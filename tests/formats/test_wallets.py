@@ -23,13 +23,18 @@ def compressed(points):
     return secp256k1.encode_points(points, compressed=True)
 
 
-@pytest.mark.parametrize("path", ["", "0", "m/1/2147483647"])
+@pytest.mark.parametrize("path", ["", "0", "1/2147483647"])
 def test_the_children_are_those_of_embit(device, path):
     draw, parent = random.Random(path), ACCOUNT.derive(path or "m")
     count = 2 if device in ("reference", "_model") else 40
     indices = [0, 255, 256, 2**31 - 1, *(draw.randrange(2**31) for _ in range(count))]
     found = bitcoin.derive(XPUB, indices, path, device=device)
     assert_rows(compressed(found), [parent.child(index).key.sec() for index in indices])
+
+
+def test_a_path_from_the_master_key_may_start_with_m():
+    found = bitcoin.derive(MASTER.to_public().to_base58(), 5, "m/1")
+    assert_rows(compressed(found), [MASTER.derive("m/1/5").to_public().key.sec()])
 
 
 def test_the_forms_of_the_indices_and_of_the_key():
@@ -64,6 +69,7 @@ def test_a_hardened_index_is_a_bad_row(device):
         (XPUB + "\n", "", "111 characters"),
         (XPUB[:-1] + "0", "", "111 characters"),
         (XPUB[:20] + XPUB[21] + XPUB[20] + XPUB[22:], "", "checksum"),
+        (XPUB, "m/0", "3 steps below"),
         ("z" * 111, "", "checksum"),
         *((XPUB, path, "hardened") for path in ("0'", "m/84h/0", "2147483648")),
         *(

@@ -10,6 +10,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 import ecbatch
 from ecbatch import FormatWarning, InvalidRowError, sm2
@@ -113,10 +114,32 @@ def test_text_as_tools_write_it():
         csr.replace("CERTIFICATE", "NEW CERTIFICATE"),
     ]
     assert verify_signatures(rows).all()
-    # Of two, the second would go unchecked.
-    assert verify_signatures([pem + pem, pem, None, ""]).tolist() == [False, True, False, False]
+    private = ecbatch.p256.dump_private_key(5).decode()
+    assert verify_signatures([private + pem, pem + private, pem + "\0"]).all()
+    cut = [pem[:length] for length in range(len(pem.rstrip()))]
+    assert verify_signatures([pem, None, *cut]).tolist() == [True] + [False] * (len(cut) + 1)
     with pytest.warns(FormatWarning, match="no row is one certificate"):
-        assert not verify_signatures(pem + pem)
+        assert not verify_signatures(private)
+
+
+def test_a_bundle_is_a_bad_row():
+    pem = armour.pem(GOOD, "CERTIFICATE")
+    for bundle in pem + pem, key_info(OTHER) + pem, pem + key_info(OTHER):
+        assert fault_of(bundle) == ("objects", "ambiguous")
+        assert fault_of(GOOD, [bundle]) == ("issuers", "ambiguous")
+
+
+def test_text_inside_der_is_not_taken_for_it():
+    pem = armour.pem(GOOD, "CERTIFICATE")
+    forged = sequence(sequence(_element(4, b"\n" + pem)), *parts_of(GOOD)[1:])
+    rows = [forged, forged + b"\0", forged[:-1], GOOD + pem, pem + GOOD]
+    assert verify_signatures([GOOD, *rows], GOOD).tolist() == [True] + [False] * len(rows)
+    assert fault_of(GOOD, [forged[:-1]]) == ("issuers", "encoding")
+    assert not ecbatch.p256.load_public_keys(forged[:-1], errors="mask")[1]
+    line = KEY.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+    for text in pem, line:
+        with pytest.raises(ValueError, match="not PEM"):
+            ecbatch.p256.load_public_key(sequence(b"\5\0", _element(4, b"\n%s\n" % text)))
 
 
 @pytest.mark.parametrize("make", [certificate, crl, request])

@@ -447,7 +447,7 @@ def test_latency_is_reported_only_with_right_verdicts(
     monkeypatch.setattr(latency, "LOADS", (200, 1000))
     monkeypatch.setattr(latency, "_KEEPING_UP", 0)
     if wrong:
-        monkeypatch.setattr(answers, "_listed", lambda verdicts: [True] * len(verdicts))
+        monkeypatch.setattr(answers, "listed", lambda verdicts: [True] * len(verdicts))
     report = bench("--rows 20 --only latency", code=wrong)
     records = report["sections"]["latency"]
     assert len(report["failures"]) == 4 * wrong

@@ -127,7 +127,7 @@ bool check_text(const std::string& text) {
   static armour::Reader reader;
   const Input der = reader.read(text);
   static const std::regex spaces(R"([ \t\r\n]|\\[nr])"), prefix(R"(^(0[xX]|\\x))"), padding("=+$");
-  const auto body = armour::pem_body(text);
+  const auto body = armour::pem_blocks(text, armour::Wanted::kKey).body;
   std::string digits = std::regex_replace(std::string(body.value_or(text)), spaces, "");
   if (!body && !digits.starts_with('M')) {
     digits = std::regex_replace(digits, prefix, "");
@@ -147,6 +147,7 @@ bool check_text(const std::string& text) {
     const std::string_view before = std::string_view(text).substr(0, start);
     REQUIRE(before.ends_with("PUBLIC KEY-----") || before.ends_with("CERTIFICATE-----"));
     REQUIRE(text.compare(start + body->size(), 9, "-----END ") == 0);
+    REQUIRE(der.empty() || text.find_first_of("\1\2\3\4\5\6") == std::string::npos);
   }
   return check_der(der);
 }

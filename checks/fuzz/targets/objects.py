@@ -48,6 +48,9 @@ def check(data: bytes) -> bool:
     while choices.below(2):
         at = (256 * choices.below(256) + choices.below(256)) % (len(der) + 1)
         der = der[:at] + choices.raw(choices.one_of([1, 1, 1, 0, 2])) + der[at + 1 :]
+    if choices.below(8) == 1:  # The good one, as text inside another.
+        at = 16 + choices.below(64)
+        der = der[:at] + armour.pem(good, label) + der[at:]
     given = armour.pem(der, label) if choices.below(2) else der
 
     with warnings.catch_warnings():

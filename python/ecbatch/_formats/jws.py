@@ -12,7 +12,7 @@ import numpy as np
 from .. import _native
 from .._base.arguments import Errors, Mask, Raise
 from .._base.domain import HASHING
-from .._base.status import Cause, fault_of
+from .._base.status import Cause, Fault, fault_of
 from .._data.columns import Kind
 from .._data.kinds import KEY_INFO, MESSAGE
 from .._data.operands import read
@@ -21,7 +21,7 @@ from .._engine.execution import Execution
 from .._ops import signatures
 from .._ops.calls import performs
 from .._ops.operation import Operand
-from .key_set import CURVES, key_set_of
+from .key_set import CURVES, Choice, key_set_of
 from .parts import column_of
 from .verdicts import Check, Plan, verdicts, warn_if_none_is_read
 
@@ -33,8 +33,11 @@ Keys: TypeAlias = Mapping[str, Any] | str | bytes
 _TOKEN = Kind("token", _native.Reading.TEXT)
 # It only declares the operand: each curve's own operation is what runs.
 _VERIFY = replace(signatures.VERIFY, operands=(Operand("tokens", _TOKEN),))
-# The kinds of rows, after the places of the curves.
-_FOREIGN, _INVALID = range(len(CURVES), len(CURVES) + 2)
+_WITHOUT_KEY: dict[int, Plan] = {
+    Choice.NO_KEY: None,
+    Choice.UNSUPPORTED: fault_of(Cause.UNSUPPORTED, "tokens", "token's key"),
+    Choice.AMBIGUOUS: Fault("tokens", "ambiguous", "several keys fit, and no kid chooses one"),
+}
 
 
 @overload
@@ -59,7 +62,8 @@ def verify_signatures(
 
     `keys` is a JWK Set or a JWK, as a dict or as JSON, or PEM. The header's `kid` chooses the key,
     and its `alg` must be that key's. A token for a key that ecbatch cannot use, as one of RSA, is a
-    bad row. Any other that does not verify is False, and a key inside a token is never used.
+    bad row, and so is one that several keys fit. Any other that does not verify is False, and a key
+    inside a token is never used.
     """
     execution, key_set = Execution(device, threads, progress, errors), key_set_of(keys)
     with execution.job(_VERIFY, HASHING, tokens=tokens) as job:
@@ -69,14 +73,14 @@ def verify_signatures(
         numbers[given.causes != 0] = -1
     warn_if_none_is_read(numbers >= 0, "a compact token: three parts of base64url between two dots")
 
-    # The last entry of each is for the rows without a header, or without a key.
-    chosen = [-1 if place is None else place for place in map(key_set.chosen_by, headers)]
-    kinds = [_FOREIGN if key.curve is None else key.curve for key in key_set.keys]
-    key_of_header = np.array([*chosen, -1])
-    kind_of_header = np.array([*kinds, _INVALID], np.uint8)[key_of_header]
+    # The last entry is for the rows without a header. A kind of row is the place of its curve, or
+    # beyond those for a row without a key.
+    chosen = [*map(key_set.chosen_by, headers), Choice.NO_KEY]
+    kinds = [len(CURVES) - each if each < 0 else key_set.keys[each].curve for each in chosen]
+    key_of_header, kind_of_header = np.array(chosen), np.array(kinds, np.uint8)
 
     points = read([key.point for key in key_set.keys], KEY_INFO).on_host()
-    used = sorted({*chosen} - {-1})
+    used = sorted({each for each in chosen if each >= 0})
     places = np.maximum(key_of_header, 0)[numbers] if len(used) > 1 else np.array(used or [0])
     columns = {
         "public_keys": column_of(
@@ -87,12 +91,8 @@ def verify_signatures(
     }
 
     def plan_of(kind: int) -> Plan:
-        if kind >= _FOREIGN:
-            return (
-                fault_of(Cause.UNSUPPORTED, "tokens", "token's signature")
-                if kind == _FOREIGN
-                else None
-            )
+        if kind >= len(CURVES):
+            return _WITHOUT_KEY[len(CURVES) - kind]
         verify = partial(CURVES[kind].verify, device=device, threads=threads, progress=progress)
         return Check(verify, columns)
 

@@ -4,7 +4,8 @@ import base64
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from enum import IntEnum
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,17 +27,25 @@ _ALGORITHMS = (
     ("EdDSA", "Ed448"),
 )
 # Those that a key which ecbatch cannot use may be for, by its type.
-_FOREIGN = {
+_FOREIGN: dict[str, tuple[str | None, ...]] = {
     "RSA": tuple(f"{family}{bits}" for family in ("RS", "PS") for bits in (256, 384, 512)),
     "oct": ("HS256", "HS384", "HS512"),
 }
-_OURS = {name for names in _ALGORITHMS for name in names}
+_NOT_ELLIPTIC, _SEVERAL = len(CURVES) + 1, len(CURVES) + 3  # of the codes of `identify_keys`
+
+
+class Choice(IntEnum):
+    """What a header leads to, if not to a key."""
+
+    NO_KEY = -1
+    UNSUPPORTED = -2
+    AMBIGUOUS = -3
 
 
 @dataclass(frozen=True)
 class Key:
     kid: str | None
-    algorithms: tuple[str, ...]  # that it may verify
+    algorithms: tuple[str | None, ...]  # that it may verify. None stands for ones that are unknown.
     curve: int | None = None  # its place in CURVES, or None if ecbatch cannot use it
     point: bytes = b""
 
@@ -44,31 +53,30 @@ class Key:
 class KeySet:
     def __init__(self, keys: list[Key]) -> None:
         self.keys = keys
-        self._named: dict[tuple[object, str], int] = {}
-        self._fitting: dict[str, list[int]] = {}
+        self._kids = {key.kid for key in keys}
+        # By kid, or for all keys by `...`, and by algorithm: the place of a key, or a Choice.
+        self._chosen: dict[tuple[object, str | None], int] = {}
         for place, key in enumerate(keys):
-            for algorithm in key.algorithms:
-                self._fitting.setdefault(algorithm, []).append(place)
-                first = keys[self._named.setdefault((key.kid, algorithm), place)]
-                if key.kid is not None and first.point != key.point:
-                    raise ValueError(
-                        f"keys: two keys for {algorithm} have the kid {shown(key.kid)}"
-                    )
+            for entry in product((key.kid, ...), key.algorithms):
+                choice = Choice.UNSUPPORTED if key.curve is None else place
+                first = self._chosen.setdefault(entry, choice)
+                if first == choice or (first >= 0 and keys[first].point == key.point):
+                    continue
+                if isinstance(entry[0], str):
+                    raise ValueError(f"keys: two keys for {entry[1]} have the kid {shown(key.kid)}")
+                self._chosen[entry] = Choice.AMBIGUOUS
 
-    def chosen_by(self, header: bytes) -> int | None:
-        """The place of the one key that a header, in base64url, may be verified with."""
+    def chosen_by(self, header: bytes) -> int:
+        """The place of the one key that a header, in base64url, is verified with, or a Choice."""
         fields = _fields_of(header)
         if fields is None or "crit" in fields:  # No extension is understood.
-            return None
+            return Choice.NO_KEY
         algorithm, kid = fields.get("alg"), fields.get("kid", "")
-        if not isinstance(algorithm, str) or not isinstance(kid, str):
-            return None
-        if "kid" in fields and [key.kid for key in self.keys[:2]] != [None]:
-            return self._named.get((kid, algorithm))
-        fitting = self._fitting.get(algorithm, [])
-        # A token that only such keys fit cannot be checked, whichever it is for.
-        is_foreign = algorithm not in _OURS and bool(fitting)
-        return fitting[0] if len(fitting) == 1 or is_foreign else None
+        if not isinstance(algorithm, str) or algorithm == "none" or not isinstance(kid, str):
+            return Choice.NO_KEY
+        # A key without a kid answers to any that no other key has.
+        among = ... if "kid" not in fields else kid if kid in self._kids else None
+        return self._chosen.get((among, algorithm), self._chosen.get((among, None), Choice.NO_KEY))
 
 
 def key_set_of(keys: object) -> KeySet:
@@ -76,11 +84,7 @@ def key_set_of(keys: object) -> KeySet:
         keys = json.dumps(dict(keys))
     if not isinstance(keys, str | bytes | bytearray):
         raise TypeError(f"keys must be a JWK Set, a JWK or PEM, not {type(keys).__name__}")
-    return _read(formats.contents_of(keys))
-
-
-@lru_cache(maxsize=64)
-def _read(contents: bytes) -> KeySet:
+    contents = formats.contents_of(keys)
     text = formats.text_of(contents)
     if not text.lstrip().startswith("{"):
         return KeySet([_from_key_info(contents, text)])
@@ -88,46 +92,47 @@ def _read(contents: bytes) -> KeySet:
     members = parsed.get("keys", [parsed])
     if not isinstance(members, list) or not members:
         raise ValueError("keys: a JWK Set has a list of at least one key")
-    found = []
+    found, faults = [], []
     for place, member in enumerate(members):
         try:
-            found.append(_from_jwk(member))
+            found.append(_from_jwk(jwk.unwrapped(member)))
         except ValueError as error:
-            raise ValueError(f"keys: key {place}: {error}") from None
+            # RFC 7517, 5, passes over such a member. Its tokens are still not called invalid.
+            faults.append(f"keys: key {place}: {error}")
+            if isinstance(member, dict) and isinstance(member.get("kid"), str):
+                found.append(Key(member["kid"], (None,)))
+    if len(faults) == len(members):
+        raise ValueError(faults[0])
     return KeySet(found)
 
 
-def _from_jwk(member: Any) -> Key:
-    stored = jwk.read(member)
+def _from_jwk(given: Mapping[Any, Any]) -> Key:
+    stored = jwk.read(given)
+    member = {name: value for name, value in given.items() if value is not None}
     kid, named, operations = member.get("kid"), member.get("alg"), member.get("key_ops", ["verify"])
     if not isinstance(kid, str | None) or not isinstance(named, str | None):
         raise ValueError("its 'kid' and 'alg' must be strings")
-    if (
-        member.get("use", "sig") != "sig"
-        or not isinstance(operations, list)
-        or "verify" not in operations
-    ):
+    may_verify = isinstance(operations, list) and "verify" in operations
+    if member.get("use", "sig") != "sig" or not may_verify:
         return Key(kid, ())
     names = [curve.name for curve in CURVES]
     if (name := str(stored.curve).lower()) not in names:
-        algorithms = _FOREIGN.get(member.get("kty"), ()) if named is None else (named,)
-        return Key(kid, tuple(each for each in algorithms if each != "none" and each not in _OURS))
+        usual = _FOREIGN.get(member["kty"].removesuffix("-HSM"), (None,))
+        return Key(kid, usual if named is None else (named,))
     place = names.index(name)
     algorithms = tuple(each for each in _ALGORITHMS[place] if named in (None, each))
     return Key(kid, algorithms, place, CURVES[place].load_public_key(member))
 
 
 def _from_key_info(contents: bytes, text: str) -> Key:
-    if text.count("-----BEGIN PUBLIC KEY") > 1:
-        raise ValueError("keys: PEM has no kid to tell several keys apart by: pass a JWK Set")
     given = contents if contents.startswith(b"0") else text.encode()  # DER, or any text as UTF-8
-    row, identifiers = (
-        np.frombuffer(given, np.uint8)[None],
-        [identifiers_of(c._domain) for c in CURVES],
-    )
+    identifiers = [identifiers_of(curve._domain) for curve in CURVES]
+    row = np.frombuffer(given, np.uint8)[None]
     place = int(_native.identify_keys((row, None), identifiers, 1)[1][0])
-    if place == len(CURVES) + 1:
+    if place == _NOT_ELLIPTIC:
         return Key(None, _FOREIGN["RSA"])
+    if place == _SEVERAL:
+        raise ValueError("keys: PEM has no kid to tell several keys apart by: pass a JWK Set")
     if place >= len(CURVES):
         raise ValueError(
             "keys must be a JWK Set, a JWK, or the PEM of a public key or a certificate on one of"

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.arguments import Errors, Mask, Raise, bounded
+from .._base.errors import InvalidRowError
 from .._base.status import CAUSE_MASK, Cause
 from .._curves.named import secp256k1
 from .._data.device_array import DeviceArray
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 _MOST_PAYMENTS = 2323  # of one transaction to one scan key: BIP-352's K_max
 _MOST_LABELS = 10_000  # Their addresses are one cell, of which the GPU takes a MiB.
 _NO_LABEL = 2**32
-_SECONDS_A_LABEL = 0.5e-6  # for a row on one core
+_SECONDS_AN_ADDRESS, _SECONDS_A_COMPARISON = 0.5e-6, 35e-9  # on one core
 
 
 class Payment(NamedTuple):
@@ -80,25 +81,15 @@ def scan_silent_payments(
     sum of the inputs' keys. Its outputs are its x-only Taproot keys, joined. `labels` are the
     numbers of the labels to look for; a wallet's change has the label 0.
     """
-    execution, quiet = (
-        Execution(device, threads, progress, errors),
-        partial(Execution, device, threads, False),
-    )
-    numbers = [bounded("a label", each, 0, 2**32 - 1) for each in islice(labels, _MOST_LABELS + 1)]
-    if len(numbers) > _MOST_LABELS:
-        raise ValueError(f"a scan takes at most {_MOST_LABELS:,} labels")
-    keys = {"scan_key": scan_key, "spend_public_key": spend_public_key}
-    addresses = _on_host(
-        quiet().values(
-            ops.SILENT_ADDRESSES, secp256k1._domain, **keys, labels=[_NO_LABEL, *numbers]
-        )
-    )
+    execution = Execution(device, threads, progress, errors)
+    quiet = partial(Execution, device, threads, False)
+    addresses = _addresses(quiet(), scan_key, spend_public_key, labels)
     operands = {"tweaks": tweaks, "outputs": outputs, "addresses": addresses.reshape(-1), "k": 0}
     try:
         with execution.job(ops.SCAN, secp256k1._domain, scan_key=scan_key, **operands) as job:
-            cost = ops.SCAN.cost._replace(
-                a_row=ops.SCAN.cost.a_row + len(numbers) * _SECONDS_A_LABEL
-            )
+            mean_outputs = job.columns[2].total_bytes / 32 / max(len(job.columns[2]), 1)
+            seconds = len(addresses) * (_SECONDS_AN_ADDRESS + mean_outputs * _SECONDS_A_COMPARISON)
+            cost = ops.SCAN.cost._replace(a_row=ops.SCAN.cost.a_row + seconds)
             job = replace(job, operation=replace(ops.SCAN, cost=cost))
             status = execution.statuses(job)
             status = np.zeros(job.rows, np.uint8) if status is None else status
@@ -109,6 +100,25 @@ def scan_silent_payments(
     finally:
         addresses.fill(0)
     return (payments, faults == 0) if errors == "mask" else payments
+
+
+def _addresses(
+    execution: Execution, scan_key: object, spend_public_key: object, labels: Iterable[int]
+) -> NDArray[np.uint8]:
+    """That without a label, and then one for each label. They are secret."""
+    if not isinstance(labels, Iterable):
+        raise TypeError(f"labels must be a list of numbers, not {type(labels).__name__}")
+    numbers = [bounded("a label", each, 0, 2**32 - 1) for each in islice(labels, _MOST_LABELS + 1)]
+    if len(numbers) > _MOST_LABELS:
+        raise ValueError(f"a scan takes at most {_MOST_LABELS:,} labels")
+    keys = {"scan_key": scan_key, "spend_public_key": spend_public_key}
+    try:
+        found = execution.values(
+            ops.SILENT_ADDRESSES, secp256k1._domain, **keys, labels=[_NO_LABEL, *numbers]
+        )
+    except InvalidRowError as error:  # Its rows are not the caller's.
+        raise ValueError(error.reason) from None
+    return _on_host(found)
 
 
 def _payments(execution: Execution, job: Job, rows: NDArray[np.intp]) -> Iterator[Payment]:

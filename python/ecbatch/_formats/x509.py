@@ -57,12 +57,14 @@ _ALGORITHMS = {
 }
 _SCHEMES = list(_ALGORITHMS.values())
 # The codes of native code, after the places in these lists.
-_OTHER_ALGORITHM, _MALFORMED = range(len(_SCHEMES), len(_SCHEMES) + 2)
+_OTHER_ALGORITHM, _MALFORMED, _SEVERAL = range(len(_SCHEMES), len(_SCHEMES) + 3)
 _CURVES: tuple[Any, ...] = (*CURVES, *EDWARDS_CURVES)
-_OTHER_CURVE, _OTHER_KEY, _UNREADABLE, _NULL, _KEY_CODES = range(len(_CURVES), len(_CURVES) + 5)
+_KEY_CODES = len(_CURVES) + 5
+_OTHER_CURVE, _OTHER_KEY, _UNREADABLE, _SEVERAL_KEYS, _NULL = range(len(_CURVES), _KEY_CODES)
 
 _UNSUPPORTED = fault_of(Cause.UNSUPPORTED, "objects", "object's signature")
 _WITHOUT_KEY = Fault("objects", "no_key", "a CRL has no key of its own, so it needs an issuer")
+_BUNDLE = "the {} is a bundle of several PEM blocks: give each a row of its own"
 _NOT_AN_ISSUER = fault_of(
     Cause.ENCODING,
     "issuers",
@@ -138,11 +140,15 @@ def _plan(
     columns: dict[str, Column], ids: Column, is_own_key: bool, run: dict[str, Any], kind: int
 ) -> Plan:
     algorithm, key = divmod(kind, _KEY_CODES)
+    if algorithm == _SEVERAL:
+        return Fault("objects", "ambiguous", _BUNDLE.format("object"))
     if algorithm >= _OTHER_ALGORITHM:
         return _UNSUPPORTED if algorithm == _OTHER_ALGORITHM else None
     scheme = _SCHEMES[algorithm]
     if key == _NULL:
         return fault_of(Cause.NULL, "issuers", "issuer")
+    if key == _SEVERAL_KEYS:
+        return Fault("issuers", "ambiguous", _BUNDLE.format("issuer"))
     if key == _UNREADABLE:
         return _WITHOUT_KEY if is_own_key else _NOT_AN_ISSUER
     if key == _OTHER_CURVE and scheme in _MAY_HAVE_NULL.values():

@@ -19,20 +19,26 @@ _DEEPEST = 255
 @lru_cache(maxsize=256)
 def parent_of(xpub: str, path: str) -> bytes:
     """x||y||chain code of the key at the path."""
-    key, chain_code = _decoded(xpub)
+    key, chain_code, depth = _decoded(xpub)
     try:
         point = SECP256K1.decode_point(key)
     except ValueError:
         raise ValueError("xpub: its key is not a compressed point of secp256k1") from None
-    for index in _indices(path):
+    indices = _indices(path)
+    if depth and path[:1] in ("m", "M"):
+        raise ValueError(
+            f"path starts with the master key, but the xpub is {depth} steps below it: give only"
+            " the steps after the xpub, as '0'"
+        )
+    for index in indices:
         point, chain_code = bitcoin.child(point, chain_code, index)
         if point is None:
             raise ValueError(f"path: BIP-32 has no key at the index {index}")
     return SECP256K1.encode_point(point)[1:] + chain_code
 
 
-def _decoded(xpub: str) -> tuple[bytes, bytes]:
-    """Its key and its chain code. No error repeats the text, which may be a private key."""
+def _decoded(xpub: str) -> tuple[bytes, bytes, int]:
+    """Its key, chain code and depth. No error repeats the text, which may be a private key."""
     if xpub[1:4] == "prv":
         raise ValueError("xpub: this is an extended private key: pass its public one")
     if len(xpub) != _LENGTH or not set(xpub) <= set(_DIGITS):
@@ -48,7 +54,7 @@ def _decoded(xpub: str) -> tuple[bytes, bytes]:
         raise ValueError("xpub: its version is not that of an extended public key of Bitcoin")
     if data[4] == 0 and any(data[5:13]):
         raise ValueError("xpub: it is a master key, but has a parent or an index")
-    return data[45:], data[13:45]
+    return data[45:], data[13:45], data[4]
 
 
 def _indices(path: str) -> list[int]:

@@ -11,6 +11,11 @@ _HEX = re.compile(r"(?:0[xX]|\\x)?([0-9a-fA-F]+)")
 _BASE64 = re.compile(r"[\w+/-]+={0,2}", re.ASCII)
 
 
+def has_der(text: str) -> bool:
+    """Any DER has one of the tags 1 to 8. A key as text in its strings is not its own."""
+    return re.search("[\1-\x08]", text) is not None
+
+
 def labels(text: str) -> list[str]:
     return list(dict.fromkeys(_BEGINNING.findall(text)))
 

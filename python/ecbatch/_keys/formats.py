@@ -33,17 +33,17 @@ def read(data: object, password: object, *, private: bool | None) -> StoredKey:
     text = text_of(contents)
     if text.lstrip().startswith("{"):
         return jwk.read(jwk.parse(text))
-    if "-----BEGIN " not in text and openssh.has_public_line(text):
+    is_text = not armour.has_der(text)
+    if is_text and "-----BEGIN " not in text and openssh.has_public_line(text):
         return openssh.read_public(text)
 
     require_libraries()
     from . import containers
 
-    # DER may hold any text, so it is tried first.
     key = containers.read_der(armour.from_bare_text(text) or contents, secret, private=private)
     if key is not None:
         return key
-    if "-----BEGIN " in text:
+    if is_text and "-----BEGIN " in text:
         return containers.read_pem(text, secret, private=private)
     if contents.startswith((b"\xfe\xed\xfe\xed", b"\xce\xce\xce\xce")):
         raise ValueError(

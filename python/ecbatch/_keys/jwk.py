@@ -38,7 +38,7 @@ def parse(text: str) -> object:
     raise ValueError("the key starts like a JWK, but is not valid JSON")
 
 
-def read(jwk: object) -> StoredKey:
+def unwrapped(jwk: object) -> Mapping[object, object]:
     if isinstance(jwk, Mapping) and isinstance(keys := jwk.get("keys"), list):
         if len(keys) != 1:
             raise ValueError(f"the JWK Set has {len(keys)} keys: pass the one with the right 'kid'")
@@ -47,7 +47,12 @@ def read(jwk: object) -> StoredKey:
         raise ValueError("a JWK must be a JSON object")
     # Azure Key Vault has a JWK under "key", with nulls for what it lacks, and types such as EC-HSM.
     if "kty" not in jwk and isinstance(inner := jwk.get("key"), Mapping):
-        jwk = inner
+        return inner
+    return jwk
+
+
+def read(given: object) -> StoredKey:
+    jwk = unwrapped(given)
     kind, is_private = _text(jwk, "kty").removesuffix("-HSM"), jwk.get("d") is not None
     if kind not in ("EC", "OKP"):
         return StoredKey(_OTHER_TYPES.get(kind, f"the key type {shown(kind)}"), is_private)
