@@ -36,6 +36,7 @@ from . import (
     sizes,
     sm9,
     sm9_cpu,
+    sums,
 )
 from .run import CFRG_CURVES, Run
 
@@ -57,6 +58,7 @@ SECTIONS: dict[str, Callable[[Run], None]] = {
     "keys": key_infos.measure,
     "jobs": jobs.measure,
     "formats": formats.measure,
+    "sums": sums.measure,
     "cluster": cluster.measure,
     "cpu": cpu.measure,
     "lanes": lanes.measure,

@@ -20,6 +20,7 @@
 #include "rows.hpp"
 #include "runtime/entropy.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/partial_sums.hpp"
 #include "structures.hpp"
 #include "test_build.hpp"
 
@@ -110,9 +111,9 @@ OperationNames operations(const std::string& backend) {
 bool run(const std::string& backend, int ordinal, const std::string& suite,
          const std::string& operation, const std::vector<Operand>& operands, const Result& out,
          py::array_t<u8, py::array::c_style>& status, const Options& options,
-         const std::string& packed_domain, Target target, bool statuses_preset, std::uintptr_t good,
-         bool secret, u32 threads, u32 chunk_rows, double row_seconds, bool host_may_help,
-         const py::object& progress) {
+         const std::string& packed_domain, Target target, PartialSums* partials,
+         bool statuses_preset, std::uintptr_t good, bool secret, u32 threads, u32 chunk_rows,
+         double row_seconds, bool host_may_help, const py::object& progress) {
   Job job;
   job.suite = suite;
   job.operation = operation;
@@ -124,6 +125,8 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
   job.batch.out.status = status.mutable_data();
   set_operands(job, operands);
   set_target(job, target);
+  job.partials = partials;
+  job.batch.sums = partials == nullptr ? 0 : partials->rows();
   job.statuses_preset = statuses_preset;
   job.good = at_address(good);
   job.secret = secret;
@@ -156,6 +159,12 @@ Options make_options(u8 hash, bool vartime, bool affine, bool deterministic, boo
           initiator,      hid,     FieldForm(form), TableUse(tables), attempt};
 }
 
+py::array_t<u8> joined(const PartialSums& partials) {
+  py::array_t<u8> all({std::size_t{partials.rows()}, partials.joined_width()});
+  partials.join(all.mutable_data());
+  return all;
+}
+
 void clear_caches() {
   cpu::clear_caches();
   cuda::clear_caches();
@@ -182,6 +191,8 @@ PYBIND11_MODULE(_native, module) {
            "deterministic"_a, "low_s"_a, "der"_a, "prehash"_a, "initiator"_a, "hid"_a, "form"_a,
            "tables"_a, "attempt"_a);
 
+  py::class_<PartialSums>(module, "PartialSums").def(py::init<u32, u32>()).def("joined", joined);
+
   py::enum_<ciphertext::Layout>(module, "Layout")
       .value("c1c3c2", ciphertext::Layout::kC1C3C2)
       .value("c1c2c3", ciphertext::Layout::kC1C2C3)
@@ -197,8 +208,8 @@ PYBIND11_MODULE(_native, module) {
   module.def("operations", operations);
   module.def("run", run, "backend"_a, "ordinal"_a, "suite"_a, "operation"_a, "operands"_a, "out"_a,
              "status"_a.noconvert(), "options"_a, py::kw_only(), "domain"_a, "target"_a.noconvert(),
-             "marked"_a, "good"_a, "secret"_a, "threads"_a, "chunk_rows"_a, "row_seconds"_a,
-             "host_may_help"_a, "progress"_a);
+             "partials"_a = nullptr, "marked"_a, "good"_a, "secret"_a, "threads"_a, "chunk_rows"_a,
+             "row_seconds"_a, "host_may_help"_a, "progress"_a);
   module.def("cpu_features", cpu::features_in_use);
   module.def("gpu_count", cuda::device_count, NoGil());
   module.def("open_gpu", cuda::open, NoGil());

@@ -83,6 +83,13 @@ def _on_host(name: str, operands: str) -> Call:
     return Call(name, operands, on_gpu=False, on_device=False)
 
 
+# Threads race to put rows in their groups, so the GPU's counters differ from run to run.
+SUM_CALLS = [
+    Call("sub", "points other_points"),
+    Call("msm", "secrets other_points"),
+    Call("sum", "points"),
+    Call("sum", "points groups", on_gpu=False),
+]
 CURVE_CALLS = [
     Call("generate_keys", "count"),  # whose secret is the seed, which differs in every call
     Call("public_keys", "secrets"),
@@ -95,6 +102,7 @@ CURVE_CALLS = [
     *_both_methods("upmul", "secrets other_points"),
     *_both_methods("add", "points other_points"),
     *_both_methods("double", "points"),
+    *SUM_CALLS,
     Call("negate", "compressed"),
     Call("encode_points", "points", {"compressed": True}),
     Call("sign_digest", "secrets digests"),
@@ -199,6 +207,7 @@ SM9_GROUP_CALLS = {
         *_both_paths("fpmul", "secrets base"),
         Call("upmul", "secrets other_points"),
         Call("add", "points other_points"),
+        *SUM_CALLS,
         Call("is_valid_point", "points"),  # since private keys are points
     ],
     "g2": [
@@ -214,6 +223,9 @@ SM9_GROUP_CALLS = {
 FIELD_CALLS = [
     *(Call(name, "secrets other_secrets") for name in ("add", "sub", "mul", "pow")),
     *(Call(name, "secrets") for name in ("neg", "sqr", "inv")),
+    Call("reduce", "secrets"),
+    Call("sum", "secrets"),
+    Call("sum", "secrets groups", on_gpu=False),
     Call("sqr", "limbs"),
     Call("sqrt", "squares"),
 ]

@@ -31,6 +31,7 @@ class Operands:
             "copied_peer",
             "paid_outputs",
             "labels",
+            "groups",
         }
     )
 
@@ -120,6 +121,11 @@ class Operands:
 
     tag = b"the tag of a check"
     labels = 0, 7
+
+    @cached_property
+    def groups(self) -> Any:
+        """The last is as high as the rows allow, so that there is a result for each row."""
+        return np.append(np.arange(self.count - 1) // 2, self.count - 1)
 
     @cached_property
     def peers(self) -> Any:

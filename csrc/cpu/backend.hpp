@@ -7,6 +7,7 @@
 #include "cpu/cpu.hpp"
 #include "cpu/key_site.hpp"
 #include "cpu/runner.hpp"
+#include "runtime/partial_sums.hpp"
 #include "runtime/registry.hpp"
 
 namespace ecbatch::cpu {
@@ -41,7 +42,9 @@ void run_tiles(const Job& job, RowSpan span, Operation<R> operation, CallTables&
       team.checkpoint();
       const auto rows = u32(std::min(tile, end - first));
       R runner({first, rows, u32(tile), workspace.data()}, tables, team);
-      perform(runner, operation, job.batch.from_row(first));
+      Batch batch = job.batch.from_row(first);
+      if (job.partials != nullptr) batch.out = job.partials->at(job.partials->add(), batch.out);
+      perform(runner, operation, batch);
       if (job.is_counted) team.count(rows);
     }
   });

@@ -56,8 +56,6 @@ class HostRunner : public Chunk {
     if (stack_bytes_ != 0) wipe_stack(stack_bytes_);
   }
 
-  u32 most_rows() const { return capacity(); }
-
   // So much of the stack is wiped once these rows are done.
   void will_use_stack(std::size_t bytes) {
     if (rows() != 0) stack_bytes_ = std::max(stack_bytes_, bytes);
@@ -66,6 +64,15 @@ class HostRunner : public Chunk {
   template <class Stage>
   void each(const Stage& stage) {
     for (u32 row = 0; row < rows(); ++row) stage(row);
+  }
+
+  // A sum has long tiles, so Ctrl-C is heard within them.
+  template <class Stage>
+  void each_of(u32 count, const Stage& stage) {
+    for (u32 i = 0; i < count && rows() != 0; ++i) {
+      if (i % 256 == 255) team_.checkpoint();
+      stage(i);
+    }
   }
 
   template <class T, class Stage>

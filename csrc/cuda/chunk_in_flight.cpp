@@ -25,7 +25,7 @@ void ChunkInFlight::start() {
   staged_.pack(pinned_);
   const u32 capacity = capacity_for(range_.count);
   const std::size_t column_bytes = staged_.gpu_bytes();
-  const std::size_t bytes = column_bytes + call_.scratch_bytes_a_block * (capacity / kBlock);
+  const std::size_t bytes = column_bytes + call_.scratch_bytes(capacity);
   const bool is_small = call_.started++ / kEngines % 2 == 1 && bytes <= kSmallEngineBytes &&
                         call_.may_use_small_engines;
   auto engine = (is_small ? call_.gpu.small_engines : call_.gpu.engines).lend(call_.team);

@@ -15,7 +15,7 @@ struct Call {
   Device& gpu;
   CallTables& tables;
   Team& team;
-  std::size_t scratch_bytes_a_block;
+  std::function<std::size_t(u32)> scratch_bytes;  // for so many rows, which are whole blocks
   bool spins;  // whether a thread that waits for the GPU keeps its core
   Statuses& statuses;
   bool may_use_small_engines;

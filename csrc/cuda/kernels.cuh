@@ -105,6 +105,11 @@ void Runner::each(const Stage& stage) {
   launch(stage_kernel<Stage>, rows(), kBlock, 0, stage, rows());
 }
 
+template <class Stage>
+void Runner::each_of(u32 count, const Stage& stage) {
+  if (rows() != 0) launch(stage_kernel<Stage>, count, kBlock, 0, stage, count);
+}
+
 template <class T, class Stage>
 void Runner::each_selecting(const Stage& stage) {
   if constexpr (std::is_same_v<Window<T>, SharedWindow<T>>) {

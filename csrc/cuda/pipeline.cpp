@@ -7,6 +7,7 @@
 #include "cuda/cuda.hpp"
 #include "cuda/host_rows.hpp"
 #include "cuda/key_site.hpp"
+#include "runtime/partial_sums.hpp"
 #include "runtime/registry.hpp"
 
 namespace ecbatch::cuda {
@@ -73,6 +74,7 @@ class Attempt {
   // Whether any row is bad.
   bool run(Statuses& statuses) {
     const NamedOperation<Runner>& named = Registry<Runner>::find(job_.suite, job_.operation);
+    if (job_.partials != nullptr) job_.partials->clear();
     const auto make_site = [&] {
       return std::make_unique<GpuKeySite>(gpu_, team_, [&](const Job& task) {
         Statuses its_statuses(task);
@@ -89,15 +91,28 @@ class Attempt {
 
  private:
   void run_span(const Job& job, RowSpan span, Operation<Runner> operation, Statuses& statuses) {
-    Runner dry(Chunk::measuring(kBlock), tables_, nullptr, gpu_.size);
-    dry.perform(operation, job.batch);
+    const auto measure = [&](u32 capacity) {
+      Runner dry(Chunk::measuring(capacity), tables_, nullptr, gpu_.size);
+      dry.perform(operation, job.batch);
+      return dry.scratch_bytes();
+    };
+    const std::size_t bytes_a_block = measure(kBlock);
+    const auto scratch_bytes = [&](u32 capacity) {
+      return job.partials != nullptr ? measure(capacity) : bytes_a_block * (capacity / kBlock);
+    };
 
     const u64 wave = u64{gpu_.size.multiprocessors} * kRowsInFlight;
     // Besides scratch, a workspace holds what goes up and what comes down.
-    const u64 fitting_blocks =
-        (kEngineBytes - 2 * kStagingBytes) / std::max<u64>(dry.scratch_bytes(), 1);
-    u64 most_rows = std::min(fitting_blocks * kBlock, kMostWaves * wave);
-    most_rows = std::max<u64>(most_rows >> 2 * shrink_level_, kBlock);
+    constexpr u64 kRoom = kEngineBytes - 2 * kStagingBytes;
+    u64 most_rows = kMostWaves * wave;
+    if (job.partials == nullptr) {
+      most_rows = std::min(most_rows, kRoom / std::max<u64>(bytes_a_block, 1) * kBlock);
+    } else {
+      while (measure(capacity_for(u32(most_rows))) > kRoom) most_rows -= most_rows / 4;
+    }
+    // A chunk of fewer rows would leave more partial sums than it has terms.
+    const u64 fewest_rows = std::max<u64>(kBlock, u64{4} * job.batch.sums);
+    most_rows = std::max(most_rows >> 2 * shrink_level_, fewest_rows);
     if (job.chunk_rows != 0) most_rows = std::min<u64>(most_rows, job.chunk_rows);
     ChunkPlan plan(job, span, most_rows, wave);
 
@@ -109,8 +124,8 @@ class Attempt {
       threads = std::min(threads, kEngines);
     }
     const bool spins = threads == 1 || (is_brief && threads <= kEngines);
-    Call call{job,      operation,         gpu_, tables_, team_, dry.scratch_bytes(), spins,
-              statuses, shrink_level_ == 0};
+    Call call{job,           operation, gpu_,     tables_,           team_,
+              scratch_bytes, spins,     statuses, shrink_level_ == 0};
     team_.run(threads, [&] {
       check(cudaSetDevice(gpu_.context.ordinal));
       run_chunks(call, plan, host_, std::min(buffers / threads, kMostChunksAThread));

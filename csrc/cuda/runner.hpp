@@ -88,6 +88,9 @@ class Runner : public Chunk {
   template <class Stage>
   void each(const Stage& stage);
 
+  template <class Stage>
+  void each_of(u32 count, const Stage& stage);
+
   template <class T, class Stage>
   void each_selecting(const Stage& stage);
 
@@ -102,7 +105,7 @@ class Runner : public Chunk {
 
   template <class T>
   Scratch<T> group_scratch() {
-    return take<T>(std::min(capacity(), most_groups()));
+    return take<T>(std::min(most_rows(), most_groups()));
   }
 
   template <class F>

@@ -6,6 +6,7 @@
 
 #include "cuda/device.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/partial_sums.hpp"
 
 namespace ecbatch::cuda {
 namespace {
@@ -175,11 +176,12 @@ RowRange ChunkPlan::next() {
 
 StagedChunk::StagedChunk(const Job& job, RowRange range, const LongRows& long_rows)
     : host_(job.batch.from_row(range.first)),
+      partials_(job.partials),
       statuses_preset_(job.statuses_preset),
       long_rows_(long_rows),
       first_(range.first),
       rows_(range.count),
-      result_bytes_(rows_ * result_width(host_)),
+      result_bytes_(partials_ != nullptr ? partials_->chunk_bytes() : rows_ * result_width(host_)),
       // The padding follows the statuses, so that every byte that comes down has been written.
       status_bytes_(aligned(result_bytes_ + rows_ + 1) - result_bytes_),
       up_bytes_(status_bytes_) {
@@ -216,6 +218,7 @@ Batch StagedChunk::batch_at(u8* gpu) const {
   u8* const up = gpu + result_bytes_;
   Batch batch = host_;
   if (travels(batch.out)) batch.out = packed_at(gpu, host_.out, rows_);
+  if (partials_ != nullptr) batch.out = partials_->at(gpu, batch.out);
   batch.out.status = up;
   for (Column& column : batch.in) {
     column.status = up;
@@ -235,6 +238,7 @@ Batch StagedChunk::batch_at(u8* gpu) const {
 
 void StagedChunk::unpack(u8* pinned, Statuses& statuses) const {
   if (travels(host_.out)) copy_rows(host_.out, packed_at(pinned, host_.out, rows_), rows_);
+  if (partials_ != nullptr) std::memcpy(partials_->add(), pinned, result_bytes_);
   if (pinned[result_bytes_ + rows_] == 0) return;
   statuses.note_bad_row();
   u8* const status = host_.out.status;

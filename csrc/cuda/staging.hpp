@@ -117,6 +117,7 @@ class StagedChunk {
 
  private:
   Batch host_;
+  PartialSums* partials_;
   bool statuses_preset_;
   const LongRows& long_rows_;
   u64 first_;

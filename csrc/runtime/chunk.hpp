@@ -19,11 +19,17 @@ class Chunk {
 
   u64 first_row() const { return first_row_; }
   u32 rows() const { return rows_; }
+  u32 most_rows() const { return capacity_; }
   std::size_t scratch_bytes() const { return used_; }
 
   template <class T>
   Scratch<T> scratch(u32 items = 1) {
     return take<T>(capacity_, items);
+  }
+
+  template <class T>
+  Scratch<T> room(u32 count) {
+    return take<T>(count);
   }
 
   template <class Step>
@@ -39,8 +45,6 @@ class Chunk {
   }
 
  protected:
-  u32 capacity() const { return capacity_; }
-
   template <class T>
   Scratch<T> take(u32 capacity, u32 items = 1) {
     constexpr std::size_t kLine = 128;  // of the GPU's caches

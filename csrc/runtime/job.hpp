@@ -13,6 +13,7 @@ namespace ecbatch {
 // Called now and then on the caller's thread with the number of rows done. It throws to cancel.
 using Poll = std::function<void(u64)>;
 
+class PartialSums;
 class Team;
 
 struct RowSpan {
@@ -23,7 +24,8 @@ struct Job {
   std::string suite;
   std::string operation;
   Batch batch;  // The statuses are in host memory, and so is any column that is not on_gpu.
-  bool statuses_preset = false;  // by the caller; bad rows then stay bad
+  PartialSums* partials = nullptr;  // takes the results of a sum, whose `out` is absent
+  bool statuses_preset = false;     // by the caller; bad rows then stay bad
   u8* good = nullptr;  // if set, GPU memory that gets 1 for each good row and 0 for each bad one
   u64 rows = 0;
   bool secret = true;      // whether to wipe all memory that the call has used

@@ -60,6 +60,10 @@ class GpuRows:
         self, address: int, rows: int, width: int, row_step: int, step: int, limbs: bool, /
     ) -> None: ...
 
+class PartialSums:
+    def __init__(self, rows: int, width: int, /) -> None: ...
+    def joined(self) -> NDArray[np.uint8]: ...
+
 def run(
     backend: str,
     ordinal: int,
@@ -72,6 +76,7 @@ def run(
     *,
     domain: bytes,
     target: NDArray[np.uint8] | None,
+    partials: PartialSums | None = None,
     marked: bool,
     good: int,
     secret: bool,

@@ -27,7 +27,9 @@ MANUAL = ROOT / "docs" / "api.md"
 def test_native_code_has_the_declared_operations_and_no_other(backend):
     declared = {}
     for domain in DOMAINS:
-        declared.setdefault(domain.suite, set()).update(each.name for each in operations_of(domain))
+        names = (each.name for each in operations_of(domain))
+        here = (name for name in names if backend == "cpu" or not name.endswith("partial_sums"))
+        declared.setdefault(domain.suite, set()).update(here)
     native = _native.operations(backend)
     if _native.TEST_BUILD:
         native = {suite: set(names) - PROBES for suite, names in native.items() if suite != "probe"}
@@ -53,7 +55,7 @@ def test_every_batch_call_names_an_operation_that_has_its_operands(owner):
     for call in calls:
         assert inspect.signature(call).return_annotation != "Any"
         if (
-            call.__name__ not in ("generate_keys", "explain", "schnorr_explain")
+            call.__name__ not in ("generate_keys", "explain", "schnorr_explain", "sum", "msm")
             and call != sm2.exchange_start
         ):
             parameters = inspect.signature(call).parameters.values()

@@ -123,7 +123,7 @@ def test_it_runs_once_for_each_curve_and_before_the_call(native_device, untested
     log = untested()
     for curve in (sm2, sm2, p256, sm2):
         curve.negate(oracle(curve.name).point(1), device=native_device)
-    of_p256 = ["generate_keys", "public_keys", "public_keys", "ecdh", "hash_to_curve"]
+    of_p256 = ["sub", "generate_keys", "public_keys", "public_keys", "ecdh", "hash_to_curve"]
     of_p256 += ["sign", "sign", "verify"]
     of_sm2 = [*of_p256, "encrypt", "decrypt", "exchange_finish"]
     of_hashing, twice = ["hash"] * 6 + ["hash160"], ["negate"] * 2

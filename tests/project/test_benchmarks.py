@@ -35,7 +35,7 @@ CALLS = [
     "generate_keys",
     "signatures_to_der",
 ]
-CALLS += ["sign", "verify", "sign_digest", "verify_digest", "hash_to_curve"]
+CALLS += ["msm", "sum", "sign", "verify", "sign_digest", "verify_digest", "hash_to_curve"]
 OWN_CALLS = {
     ecbatch.sm2: ["encrypt", "decrypt"],
     ecbatch.secp256k1: [
@@ -166,6 +166,13 @@ def test_the_gpu_sections_on_a_stand_in(stand_in, bench):
 def test_the_calls_of_secp256k1_and_the_jobs(stand_in, bench):
     assert len(bench("--curve secp256k1 --rows 3 --only resident")["sections"]["resident"]) == 18
     assert len(bench("--rows 3 --only jobs")["sections"]["jobs"]) == 5
+
+
+def test_the_sums_are_checked(no_gpu, bench, monkeypatch):
+    records = bench("--rows 20 --only sums --curve sm2")["sections"]["sums"]
+    assert [record["curve"] for record in records] == ["sm2"] * 7 + ["bn254"] * 7
+    monkeypatch.setattr(type(ecbatch.sm2), "msm", lambda self, *_, **__: self.fpmul(1))
+    assert len(bench("--rows 20 --only sums --curve sm2", code=1)["failures"]) == 5
 
 
 def test_the_formats_beside_their_peers(no_gpu, bench, monkeypatch):

@@ -58,7 +58,8 @@ def test_each_call_takes_each_pattern_and_asks_for_wiping(subject, monkeypatch):
                 )
                 result = function()
             rows = {len(part) for part in (result if isinstance(result, tuple) else [result])}
-            assert rows == {1 if call.name.endswith("master_public") else 3}
+            is_whole_sum = call.name in ("sum", "msm") and "groups" not in call.operands
+            assert rows == {1 if is_whole_sum or call.name.endswith("master_public") else 3}
     assert set(wiped) == {True}
 
 

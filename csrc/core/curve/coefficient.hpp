@@ -27,7 +27,15 @@ struct FixedCoefficient {
     if constexpr (kA == 0) {
       return f.sqr(x);
     } else {
-      const auto zz = f.sqr(z);
+      return tangent_third_by_zz(f, x, f.sqr(z));
+    }
+  }
+
+  template <class F, class Element, class Square>
+  EC_INLINE static auto tangent_third_by_zz(const F& f, const Element& x, const Square& zz) {
+    if constexpr (kA == 0) {
+      return f.sqr(x);
+    } else {
       return f.mul(f.sub(x, zz), f.add(x, zz));
     }
   }
@@ -67,7 +75,12 @@ class AnyCoefficient {
   EC_INLINE Element tangent_third(const F& f, const Element& x, const Element& z) const {
     if (is_zero_) return FixedCoefficient<0>::tangent_third(f, x, z);
     if (is_minus_3_) return FixedCoefficient<-3>::tangent_third(f, x, z);
-    return f.neg(f.mul_sub_sqr(minus_third_, f.sqr(f.sqr(z)), x));
+    return tangent_third_by_zz(f, x, f.sqr(z));
+  }
+
+  template <class F, class Square>
+  EC_INLINE Element tangent_third_by_zz(const F& f, const Element& x, const Square& zz) const {
+    return f.neg(f.mul_sub_sqr(minus_third_, f.sqr(zz), x));
   }
 
   template <class F>

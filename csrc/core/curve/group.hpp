@@ -108,6 +108,32 @@ class Group {
     return select(p.is_infinity(), to_xyzz(q), add_finite(p, q));
   }
 
+  // The same in fewer registers, for a loop on the longest numbers.
+  EC_INLINE X add_complete_lean(const X& p, const A& q) const {
+    const Mask alone = p.is_infinity();
+    const X start = select(alone, to_xyzz(q), p);
+    const Element dx = f.sub(f.mul(q.x, start.zz), start.x);
+    return any_line(start, dx, f.sub(f.mul(q.y, start.zzz), start.y), alone);
+  }
+
+  // Any points, which p() and q() load when they are needed. 12M + 3S, and 1M + 1S more for an a
+  // that comes at run time. Both are brought to one scale, and one at infinity is replaced with the
+  // other.
+  template <class P, class Q>
+  EC_INLINE X add_loaded(P p, Q q) const {
+    const Mask no_p = p().is_infinity(), no_q = q().is_infinity();
+    const auto left = [&] { return select(no_p, q(), p()); };
+    const auto right = [&] { return select(no_q, p(), q()); };
+    X start;
+    start.x = f.mul(left().x, right().zz);
+    const Element dx = f.sub(f.mul(right().x, left().zz), start.x);
+    start.y = f.mul(left().y, right().zzz);
+    const Element dy = f.sub(f.mul(right().y, left().zzz), start.y);
+    start.zz = f.mul(left().zz, right().zz);
+    start.zzz = f.mul(left().zzz, right().zzz);
+    return any_line(start, dx, dy, no_p | no_q);
+  }
+
   // Any p and a finite q.
   EC_INLINE X add_vartime(const X& p, const A& q) const {
     if (p.is_infinity().vartime()) return to_xyzz(q);
@@ -200,6 +226,20 @@ class Group {
     const Element zzz = f.mul(p.zzz, run.cube);
     const A sum = line(A{p.x, p.y}, rise, run, gap);
     return {sum.x, sum.y, zz, zzz};
+  }
+
+  // The sum of p and the point at those distances from it; or, if `alone`, p itself, which a run of
+  // 1 leaves as it is. The order of the steps keeps seven elements alive, for which a GPU thread
+  // has registers.
+  EC_INLINE X any_line(const X& p, const Element& dx, const Element& dy, Mask alone) const {
+    const Mask same = is_zero(dx) & is_zero(dy);
+    const Element rise = select(same, three_halves(a_.tangent_third_by_zz(f, p.x, p.zz)), dy);
+    const Powers run = powers(select(alone, f.one(), select(same, p.y, dx)));
+    const Element zz = f.mul(p.zz, run.square), x = f.mul(p.x, run.square);
+    const Element zzz = f.mul(p.zzz, run.cube), y = f.mul(p.y, run.cube);
+    const Element taken = f.add(select(same, f.zero(), run.cube), f.add(x, x));
+    const Element new_x = select(alone, x, f.sub(f.sqr(rise), taken));
+    return {new_x, select(alone, y, f.sub(f.mul(rise, f.sub(x, new_x)), y)), zz, zzz};
   }
 
   // The sum of p and the point at `other_x` on the line of that slope through p.

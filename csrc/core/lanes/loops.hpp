@@ -88,6 +88,7 @@ class WeierstrassLoops : public CommonLoops<C> {
   using Base = CommonLoops<C>;
   static constexpr u32 kLinkLines = 3 * kOwnMultiples * Base::kElementLines;
   static constexpr u32 kTableLines = 2 * kOwnMultiples * Base::kElementLines;
+  static constexpr u32 kSumLines = 4 * Base::kElementLines;
 
   // A scalar, or its halves by the GLV method.
   struct Parts {
@@ -103,6 +104,17 @@ class WeierstrassLoops : public CommonLoops<C> {
                         const Pack<const typename C::Element>& inverses,
                         const Pack<const Parts>& scalars, Line* table,
                         const Pack<typename C::Sum>& sums) const = 0;
+
+  // Takes what multiply() does, and adds the term of each window to that window's kSumLines in
+  // `totals`, or sets them if `is_first`. The additions are complete.
+  virtual void add_windows(const Setting<C>& setting, const Line* links,
+                           const Pack<const typename C::Element>& inverses,
+                           const Pack<const typename Base::Odd>& scalars, Line* table, Line* totals,
+                           bool is_first) const = 0;
+
+  // Of one of those windows.
+  virtual void store_sums(const Setting<C>& setting, const Line* total,
+                          const Pack<typename C::Sum>& sums) const = 0;
 
   // On a tuned curve, each scalar times the point of a comb that has the shape kSecretComb.
   virtual void multiply_comb(const Setting<C>& setting, const Pack<const typename C::Point>& combs,

@@ -14,6 +14,7 @@ template <class V, class C>
 class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
   using Base = LoopsWithPower<V, C>;
   using Base::kLinkLines;
+  using Base::kSumLines;
   using Base::kTableLines;
   using typename Base::F;
   using typename Base::Odd;
@@ -39,7 +40,7 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
     };
     X sum = curve.group().to_xyzz(term(0));
     EC_ROLLED for (u32 i = 1; i < windows; ++i) {
-      i + 1 < windows ? add(curve, sum, term(i)) : add_last(curve, sum, term(i));
+      i + 1 < windows ? add(curve, sum, term(i)) : add_complete(curve, sum, term(i));
     }
     finish(curve, sum, sums);
   }
@@ -98,7 +99,7 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
         add(curve, sum, term(column));
       }
       X total = curve.group().to_xyzz(sum);
-      add_last(curve, total, term(0));
+      add_complete(curve, total, term(0));
       finish(curve, total, sums);
     }
   }
@@ -119,10 +120,7 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
                 Line* table_lines, const Pack<typename C::Sum>& sums) const override {
     const InLanes curve(setting);
     const F& f = curve.fp;
-    const Links& links = *std::launder(reinterpret_cast<const Links*>(lines));
-    auto& table = placed_in<Table, kTableLines>(table_lines);
-    const auto get = [&](u32 j) EC_INLINE_LAMBDA { return links.of[j]; };
-    normalize_odd_multiples<kOwnMultiples>(curve, f.load(inverses), get, table);
+    const Table& table = table_of(curve, lines, inverses, table_lines);
 
     constexpr u32 kParts = C::kHasGlv ? 2 : 1;
     const u32 windows = windows_of<kOwnWindow>(C::kHasGlv ? 129 : setting.curve.n_length.bits());
@@ -146,8 +144,33 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
       add(curve, sum, term(--left));
     }
     X total = curve.group().to_xyzz(sum);
-    EC_ROLLED while (left > 0) add_last(curve, total, term(--left));
+    EC_ROLLED while (left > 0) add_complete(curve, total, term(--left));
     finish(curve, total, sums);
+  }
+
+  void add_windows(const Setting<C>& setting, const Line* lines,
+                   const Pack<const typename C::Element>& inverses, const Pack<const Odd>& scalars,
+                   Line* table_lines, Line* totals, bool is_first) const override {
+    const InLanes curve(setting);
+    const Table& table = table_of(curve, lines, inverses, table_lines);
+    const Digits digits(scalars);
+    const u32 windows = windows_of<kOwnWindow>(setting.curve.n_length.bits());
+    EC_ROLLED for (u32 i = 0; i < windows; ++i, totals += kSumLines) {
+      const auto digit = digits.template at<kOwnWindow>(i, windows);
+      const auto entry = table.select(digit.index);
+      const A term{entry.x, curve.fp.negate_if(digit.negative, entry.y)};
+      if (is_first) {
+        placed_in<X, kSumLines>(totals) = curve.group().to_xyzz(term);
+      } else {
+        add_complete(curve, *std::launder(reinterpret_cast<X*>(totals)), term);
+      }
+    }
+    V::wipe_registers();
+  }
+
+  void store_sums(const Setting<C>& setting, const Line* total,
+                  const Pack<typename C::Sum>& sums) const override {
+    finish(InLanes(setting), *std::launder(reinterpret_cast<const X*>(total)), sums);
   }
 
  private:
@@ -171,6 +194,16 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
     EC_INLINE auto group_for_loops() const { return Group(fp.for_loops(), coefficient); }
   };
 
+  EC_CALLED static const Table& table_of(const InLanes& curve, const Line* lines,
+                                         const Pack<const typename C::Element>& inverses,
+                                         Line* table_lines) {
+    const Links& links = *std::launder(reinterpret_cast<const Links*>(lines));
+    auto& table = placed_in<Table, kTableLines>(table_lines);
+    const auto get = [&](u32 j) EC_INLINE_LAMBDA { return links.of[j]; };
+    normalize_odd_multiples<kOwnMultiples>(curve, curve.fp.load(inverses), get, table);
+    return table;
+  }
+
   EC_INLINE static A load_term(const F& f, const Entries<typename C::Point>& entries) {
     const auto negated = Masks<V>::if_negative(V::load(entries.negated));
     return {f.load(entries.points, 0), f.negate_if(negated, f.load(entries.points, 1))};
@@ -188,9 +221,9 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
     sum = curve.group_for_loops().add_distinct(sum, term);
   }
 
-  // Only the second half of a GLV scalar can find the sum at infinity.
-  EC_CALLED static void add_last(const InLanes& curve, X& sum, const A& term) {
-    sum = C::kHasGlv ? curve.group().add_complete(sum, term) : curve.group().add_finite(sum, term);
+  // Any sum.
+  EC_CALLED static void add_complete(const InLanes& curve, X& sum, const A& term) {
+    sum = curve.group().add_complete(sum, term);
   }
 
   EC_INLINE static void finish(const InLanes& curve, const X& sum,

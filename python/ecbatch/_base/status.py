@@ -112,11 +112,12 @@ def check_errors_option(errors: str) -> None:
         raise ValueError(f"errors must be 'raise' or 'mask', not {shown(errors)}")
 
 
-def bad_rows_error(status: NDArray[np.uint8], first: Fault) -> InvalidRowError:
-    rows = np.flatnonzero(status).tolist()
+def bad_rows_error(
+    status: NDArray[np.uint8], first: Fault, may_mask: bool = True
+) -> InvalidRowError:
+    rows, advice = np.flatnonzero(status).tolist(), "; errors='mask' returns the others" * may_mask
     return InvalidRowError(
-        f"row {rows[0]}: {first.reason} ({len(rows)} of {len(status)} rows are bad;"
-        " errors='mask' returns the others)",
+        f"row {rows[0]}: {first.reason} ({len(rows)} of {len(status)} rows are bad{advice})",
         rows,
         **first._asdict(),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, overload
 
 from .._base import domain, parameters
@@ -12,6 +13,7 @@ from .._base.arguments import (
 )
 from .._data.types import B, In, R, Run, Values
 from .._engine.execution import Execution
+from .._engine.summing import summed
 from .._ops import field as ops
 from .._ops.calls import performs
 
@@ -208,3 +210,43 @@ class PrimeField:
         """The even one of the two roots. An element that has none is a bad row."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.SQRT, self._domain, a=a)
+
+    @overload
+    def reduce(self, rows: In[R, B], *, errors: Raise = ..., **more: Unpack[Run]) -> R: ...
+    @overload
+    def reduce(self, rows: In[R, B], *, errors: Mask, **more: Unpack[Run]) -> tuple[R, B]: ...
+    @performs(ops.REDUCE)
+    def reduce(
+        self,
+        rows: object,
+        *,
+        errors: Errors = "raise",
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Values:
+        """Each big-endian value mod p, such as a digest. It has up to twice the bytes of p."""
+        execution = Execution(device, threads, progress, errors)
+        return execution.values(ops.REDUCE, self._domain, rows=rows)
+
+    @performs(ops.SUM)
+    def sum(
+        self,
+        a: In[R, Any],
+        groups: In[R, Any] | None = None,
+        size: int | None = None,
+        *,
+        device: str | None = None,
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> R:
+        """The sum of the elements as one row; or of each group, with an integer a row in `groups`.
+
+        There are `size` groups, by default as many as the largest number names. Groups are public.
+        A bad row always raises.
+        """
+        execution = Execution(device, threads, progress)
+        return summed(execution, ops.SUM, self._domain, groups=groups, size=size, a=a)
+
+
+field_of = lru_cache(maxsize=256)(PrimeField)  # Batcher knows a call by its object.

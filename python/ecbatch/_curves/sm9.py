@@ -29,7 +29,7 @@ from .._ops.options import NO_OPTIONS, Options
 from .._rows import ByteRows
 from ..reference import _sm9_parameters
 from .keyed import Named
-from .sm9_groups import PointGroup, TargetGroup
+from .sm9_groups import FirstGroup, PointGroup, TargetGroup
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -70,7 +70,7 @@ class Sm9(Named):
     name = "sm9"
     p = _sm9_parameters.P
     n = _sm9_parameters.N
-    g1 = PointGroup(
+    g1 = FirstGroup(
         "g1",
         sm9_groups.G1_FPMUL,
         sm9_groups.G1_UPMUL,

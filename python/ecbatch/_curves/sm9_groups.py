@@ -17,6 +17,7 @@ from .._ops import sm9_groups as ops
 from .._ops.calls import performs
 from .._ops.operation import Operation
 from .._ops.options import Options
+from .sums import Summing
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -159,6 +160,14 @@ class PointGroup(_Group):
         """Whether each row is a point of the group other than infinity."""
         execution = Execution(device, threads, progress)
         return execution.verdicts(self._is_valid, SM9, points=points)
+
+
+class FirstGroup(PointGroup, Summing):
+    """G1, which has sums too."""
+
+    __slots__ = ()
+    _domain = SM9
+    _sums = ops.G1_SUMS
 
 
 class TargetGroup(_Group):

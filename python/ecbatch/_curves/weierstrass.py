@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, overload
 
 from .. import _native, reference
@@ -23,13 +22,12 @@ from .._ops.calls import performs
 from .._ops.options import Options, default_hash
 from .._ops.signatures import FROM_DER, TO_DER
 from .._rows import ByteRows
-from .field import PrimeField
+from .field import PrimeField, field_of
 from .keyed import KeyedCurve
+from .sums import Summing
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_field_of = lru_cache(maxsize=256)(PrimeField)  # Batcher knows a call by its object.
 
 
 class Multiplying(Run, total=False):
@@ -37,7 +35,7 @@ class Multiplying(Run, total=False):
     method: Method
 
 
-class WeierstrassCurve(KeyedCurve):
+class WeierstrassCurve(KeyedCurve, Summing):
     """y^2 = x^3 + a x + b over the integers mod p, with a generator (gx, gy) of prime order n.
 
     Every call takes a batch: an operand is an array with a value a row, a list, or a single value
@@ -49,6 +47,7 @@ class WeierstrassCurve(KeyedCurve):
     __slots__ = ("_hash", "_parameters")
     _kinds: Kinds
     _operations = ops
+    _sums = ops.SUMS
 
     def __init__(self, parameters: reference.Curve) -> None:
         self._parameters = parameters
@@ -87,7 +86,7 @@ class WeierstrassCurve(KeyedCurve):
     @property
     def field(self) -> PrimeField:
         """The integers mod p, in which the coordinates are."""
-        return _field_of(self.p)
+        return field_of(self.p)
 
     @overload
     def fpmul(

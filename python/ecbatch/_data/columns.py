@@ -36,6 +36,8 @@ class Kind:
 
     @property
     def lengths(self) -> str:
+        if len(self.widths) > 3 and len(self.widths) == self.widths[0]:
+            return f"1 to {self.widths[0]} bytes"
         return " or ".join(map(str, self.widths)) + " bytes"
 
     def wrong_length(self, length: int) -> str:
@@ -103,12 +105,14 @@ class Column:
         return later if self.causes is None else np.where(self.causes != 0, self.causes, later)
 
     def take(self, rows: NDArray[np.intp]) -> "Column":
-        """These rows, which must be good. A single value stays one."""
+        """A copy of these rows. A single value stays one."""
         if len(self) == 1:
             return self
+        causes = self.causes[rows] if self.causes is not None and self.causes[rows].any() else None
         if self.offsets is None:
-            return Column(self.kind, self.data[rows])
-        return Column(self.kind, *_native.take_rows(self.storage, rows, 1))
+            return Column(self.kind, self.data[rows], None, causes)
+        data, offsets = _native.take_rows(self.storage, rows, 1)
+        return Column(self.kind, data, offsets, causes)
 
     def as_bytes(self) -> "Column":
         """In byte form, with the bytes of each row adjacent."""

@@ -143,6 +143,15 @@ class Execution:
         result = finish(outcome.result, rows)
         return (result, good) if self.masks else result
 
+    def outcome_of(self, job: Job) -> Outcome:
+        """On the host."""
+        return self._run(job, None)
+
+    def on_host(self) -> "Execution":
+        """For a small step of the same call."""
+        device = "reference" if self._device == Device("reference") else "cpu"
+        return Execution(device, self.threads, False)
+
     def statuses(self, job: Job) -> NDArray[np.uint8] | None:
         """On the host, or None if every row is good."""
         return self._run(job, None).status

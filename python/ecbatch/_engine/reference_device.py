@@ -27,20 +27,24 @@ def run(
     values = {position: _native.to_bytes(column.storage) for position, column in columns.items()}
     causes = {at: column.causes for at, column in columns.items() if column.causes is not None}
     for row in range(job.rows):
-        value = b""
+        value, group = b"", 0
         if status[row] == 0:
             cells = {position: rows[row % len(rows)] for position, rows in values.items()}
             too_large = {position for position, rows in causes.items() if rows[row % len(rows)]}
+            reader = Row(job.domain, job.options, job.width, cells, too_large)
+            if job.result.sums:
+                group = int.from_bytes(cells[1], "little") if job.operand("groups") else 0
+                reader.so_far = result[group].tobytes()
             try:
-                value = job.operation.reference(
-                    Row(job.domain, job.options, job.width, cells, too_large)
-                )
+                value = job.operation.reference(reader)
             except BadRow as bad:
                 status[row] = bad.status
         value, rewritten = value[: job.width], value[job.width :]
         if rewritten:
             put_rows(job.rewritten, np.array([row]), np.frombuffer(rewritten, np.uint8))
-        if status[row]:
+        if job.result.sums:
+            result[group, : len(value)] = np.frombuffer(value, np.uint8)
+        elif status[row]:
             result[row] = np.iinfo(result.dtype).max
         elif job.limbs_of:
             result[row] = to_limbs(value, job.limbs_of)[0]

@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from .. import _native
 from .._base.devices import Device
 from .._base.status import CAUSE_BITS, Cause
+from .._data.columns import Column, Kind
 from .._data.gpu_view import GpuView
 from .._ops.estimate import Estimate
 from .._ops.job import Job
+from .._ops.operation import Result, Sum
 from .._ops.options import HASHES, Options
+from .._ops.sums import PARTIAL_SUMS
 from .._rows import put_rows
 from . import reference_device
 
@@ -76,7 +79,8 @@ def run_once(
 
     outcome = Outcome(None, None)
     out: NDArray[Any] | _native.GpuRows | None = None
-    if job.width and result_gpu is None:
+    partials = _native.PartialSums(job.result.sums, job.width) if job.result.sums else None
+    if job.width and partials is None and result_gpu is None:
         out = outcome.result = job.new_result()
     elif job.width and result_gpu is not None:
         outcome.result = job.new_result_on(result_gpu)
@@ -96,6 +100,7 @@ def run_once(
         _native_options(job.options, method),
         domain=job.domain.packed,
         target=job.target,
+        partials=partials,
         marked=has_unread,
         good=0 if outcome.good is None else outcome.good.address,
         secret=job.operation.has_secret(job.options),
@@ -106,7 +111,16 @@ def run_once(
         progress=progress,
     )
     outcome.status = status if any_bad else None
+    if partials is not None:
+        outcome.result = partials.joined()
     return outcome
+
+
+def job_of_totals(job: Job, partials: NDArray[np.uint8], width: int) -> Job:
+    """The second job of a sum, from the result of the first."""
+    assert isinstance(job.operation, Sum) and isinstance(PARTIAL_SUMS.kind, Kind)
+    column = Column(PARTIAL_SUMS.kind, partials)
+    return Job(job.domain, job.operation.total, (column,), len(partials), Result(width))
 
 
 def _run_reference(job: Job, progress: Progress) -> Outcome:

@@ -2,7 +2,7 @@
 
 A suite's field has a test apart from its curve's, which builds tables. A curve that shares its
 suite also takes one case on its own numbers, since they choose among the suite's formulas.
-SM9 takes the cases of each operation at that operation's first use, as pairings are slow.
+SM9's operations and the sums each take their cases at their own first use, as those are slow.
 
 There is no lock, which a fork could inherit. Threads that come together each run the test.
 """
@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 
 from .. import _native
-from .._base.devices import Device
+from .._base.devices import CPU, Device
 from .._base.domain import HASHING, Domain
 from .._base.errors import DeviceError
 from .._data.columns import Column, Kind
@@ -21,10 +21,11 @@ from .._ops.answers.weierstrass import halving
 from .._ops.catalog import example_of, operations_of
 from .._ops.estimate import Estimate
 from .._ops.job import Job
-from .._ops.operation import KnownAnswer, Operation, Result
+from .._ops.operation import KnownAnswer, Operation, Result, Setting, Sum
 from .._ops.options import TableUse
+from .._ops.sums import partial_width
 from .._ops.weierstrass import ECDH
-from .running import run_once
+from .running import job_of_totals, run_once
 
 _OPERAND = Kind("operand", _native.Reading.HEX)
 
@@ -37,13 +38,14 @@ def require_passed(device: Device, domain: Domain, operation: Operation | None =
     _require_not_refused(device)
     if device.backend == "reference":
         return
-    only = operation if domain.is_sm9 else None
+    only = operation if domain.is_sm9 or isinstance(operation, Sum) else None
     test = device, domain.suite, domain.is_curve, only
     if test not in _passed:
         if domain.is_curve:
             require_passed(device, HASHING)  # which every curve uses
         example = example_of(domain)
-        for each in operations_of(example) if only is None else [only]:
+        by_row = (each for each in operations_of(example) if not isinstance(each, Sum))
+        for each in by_row if only is None else [only]:
             for case in each.known_answers(example):
                 _require_answered(device, example, each, case)
                 # On a GPU, tables have kernels of their own, and take little time to build.
@@ -77,6 +79,8 @@ def open_gpu(ordinal: int) -> str:
 
 
 def is_answered(device: Device, domain: Domain, operation: Operation, case: KnownAnswer) -> bool:
+    if isinstance(operation, Sum):
+        return _is_summed(device, domain, operation, case)
     # On a GPU each lane of a warp reads tables in its own way.
     copies = 33 if device.backend == "cuda" else 2
     operands = tuple(None if rows is None else _column(rows * copies) for rows in case.operands)
@@ -100,6 +104,19 @@ def is_answered(device: Device, domain: Domain, operation: Operation, case: Know
     if case.random_bytes:
         return len({row[:16].tobytes() for row in outcome.result}) == copies
     return outcome.result.tobytes() == expected * copies
+
+
+def _is_summed(device: Device, domain: Domain, operation: Sum, case: KnownAnswer) -> bool:
+    operands = tuple(None if rows is None else _column(rows) for rows in case.operands)
+    expected, result = bytes.fromhex(case.result), operation.result
+    width = (result if isinstance(result, Result) else result(Setting(domain, case.options))).width
+    form = Result(partial_width(operation, domain), sums=len(expected) // width)
+    job = Job(domain, operation, operands, len(case.operands[0] or ()), form, case.options)
+    outcome = run_once(device, Estimate(job, 1))
+    assert isinstance(outcome.result, np.ndarray)
+    totals = run_once(CPU, Estimate(job_of_totals(job, outcome.result, width), 1)).result
+    assert isinstance(totals, np.ndarray)
+    return outcome.status is None and totals.tobytes() == expected
 
 
 def _column(rows: list[str]) -> Column:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from .._data.columns import Kind
-from .operation import Count, Operand, Operation, Secrecy
+from .operation import Count, Operand, Operation, Secrecy, Sum
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _performed: dict[object, Operation] = {}
@@ -67,6 +67,11 @@ def row_call(call: object, user: str) -> RowCall:
     operation, name = _operation_of(call), getattr(call, "__name__", "")
     if operation is not None and not operation.operands:
         raise ValueError(f"{user} does not take {name}: it takes no rows")
+    if isinstance(operation, Sum):
+        raise ValueError(
+            f"{user} does not take {name}: it has no result for each row. Call it on each batch or"
+            " partition, and then `sum` on their results"
+        )
     if name.endswith("explain") and inspect.ismethod(call):
         raise ValueError(f"{user} does not take {name}: it has no result for a valid row")
     if operation is not None:

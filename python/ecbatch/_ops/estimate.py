@@ -5,9 +5,9 @@ They are round figures from one machine, which `python -m benchmarks` measures.
 
 from .. import _native
 from .._base.devices import usable_cores
-from .._data.columns import AnyColumn
+from .._data.columns import AnyColumn, Column
 from .job import Job
-from .operation import Affine
+from .operation import Affine, Sum
 
 _CORE_BYTES_A_SECOND = 400e6  # hashing
 _THREAD_START_SECONDS = 70e-6
@@ -35,6 +35,16 @@ _AFFINE_GPU_ROWS = 1 << 23
 # Ctrl-C is heard between chunks. Of rows that take longer than this on a core, a chunk has fewer.
 _SLOW_ROW_SECONDS = 200e-6
 _CHUNK_ROWS = {False: 512, True: 1 << 20}  # for rows that take just so long, on the CPU and the GPU
+_ROOTS_A_TILE = 1 << 13  # of a sum, whose tiles are otherwise longer
+
+
+def _may_be_compressed(column: AnyColumn) -> bool:
+    """A point has three lengths, of which that form's is the last."""
+    widths, is_ragged = (
+        column.kind.widths,
+        isinstance(column, Column) and column.offsets is not None,
+    )
+    return len(widths) == 3 and (is_ragged or column.longest() == widths[-1])
 
 
 def _seconds(job: Job) -> tuple[float, float]:
@@ -94,7 +104,8 @@ class Estimate:
     def gpu_seconds(self) -> float:
         """For operands on the host, once CUDA has started."""
         job = self.job
-        moved = job.rows * job.width + sum(column.total_bytes for column in job.columns)
+        results = job.result.sums or job.rows
+        moved = results * job.width + sum(column.total_bytes for column in job.columns)
         copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
         hashing = max((self._hashing_seconds(each, moved) for each in self._messages), default=0)
         return self.least_gpu_seconds() + hashing + max(self._scalar_seconds / _GPU_CORES, copying)
@@ -126,6 +137,9 @@ class Estimate:
 
     def chunk_rows(self, on_gpu: bool) -> int:
         """Zero leaves it to the device."""
+        if isinstance(operation := self.job.operation, Sum) and not on_gpu:
+            has_roots = any(_may_be_compressed(column) for column in self.job.columns)
+            return min(operation.tile_rows, _ROOTS_A_TILE) if has_roots else operation.tile_rows
         return int(_CHUNK_ROWS[on_gpu] / self._slowness) if self._slowness > 1 else 0
 
     def faster_method(self, on_gpu: bool) -> str:

@@ -17,10 +17,13 @@ from .operation import (
     Result,
     Secrecy,
     Setting,
+    Sum,
     no_answers,
 )
 from .options import Options
 from .reference import field as twin
+from .reference import sums as sum_twin
+from .sums import GROUPS, PARTIAL_SUMS, sums_of_elements
 
 
 def by_product(domain: Domain) -> float:
@@ -60,6 +63,15 @@ def _answer(
         yield KnownAnswer(tuple([value] for value in operands), Options(), result)
 
     return answers
+
+
+def _wide_value(on: Setting) -> Kind:
+    return Kind("value", Reading.INTEGER, tuple(range(2 * width_of(on.domain.p), 0, -1)))
+
+
+def _reduction(domain: Domain) -> Iterator[KnownAnswer]:
+    value = 256 ** (2 * width_of(domain.p)) - 1
+    yield KnownAnswer(([f"{value:x}"],), Options(), reduced(value, domain.p))
 
 
 _A, _B = _integers("a"), _integers("b")
@@ -135,4 +147,34 @@ SQRT = Operation(
     cost=Cost(7e-6, 120e-6, _by_root, lanes_gain=7),
     reference=twin.sqrt,
     known_answers=_answer(lambda a, b, p: (b, -a if a % 2 else a)),
+)
+REDUCE = Operation(
+    "field_reduce",
+    operands=(Operand("rows", _wide_value),),
+    result=lambda on: Result(width_of(on.domain.p)),
+    secrecy=Secrecy.SECRET,
+    cost=LIGHT,
+    reference=twin.reduce,
+    known_answers=_reduction,
+)
+ADD_PARTIAL_SUMS = Operation(
+    "field_add_partial_sums",
+    operands=(PARTIAL_SUMS,),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=LIGHT,
+    reference=sum_twin.add_partial_elements,
+    known_answers=no_answers,
+)
+SUM = Sum(
+    "field_sum",
+    operands=(_A, GROUPS),
+    result=_element,
+    secrecy=Secrecy.SECRET,
+    cost=Cost(0.03e-6, 100e-6),
+    reference=sum_twin.add_element,
+    known_answers=sums_of_elements,
+    total=ADD_PARTIAL_SUMS,
+    partial_integers=1,
+    tile_rows=1 << 16,
 )

@@ -96,6 +96,8 @@ class Job:
                     copy.data.fill(0)
 
     def new_result(self) -> NDArray[Any]:
+        if self.result.sums:
+            return np.zeros((self.result.sums, self.width), np.uint8)
         if self.limbs_of:
             return np.empty(
                 (self.rows, limb_count(self.width, self.limbs_of)), np.uint32, order="F"

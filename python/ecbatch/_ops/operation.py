@@ -66,6 +66,7 @@ class Result(NamedTuple):
     rewrites: bool = False  # whether the second operand gives a result of its own length too
     parts: tuple[slice, ...] = ()  # of a row, if the call gives a tuple
     shared_secret: slice | None = None  # the bytes that two parties agree on: random in a bad row
+    sums: int = 0  # If not zero, each chunk gives so many partial sums, and no row has a result.
 
 
 VERDICTS = Result()
@@ -136,3 +137,12 @@ class Operation:
     def has_secret(self, options: Options) -> bool:
         is_declared_public = self.secrecy is Secrecy.UNLESS_VARTIME and options.vartime
         return self.secrecy is not Secrecy.PUBLIC and not is_declared_public
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Operation):
+    """It adds up its rows. Its known answers have all rows of a job, and all of its results."""
+
+    total: Operation  # which adds the partial sums of one result
+    partial_integers: int  # of a partial sum, each with the bytes of p
+    tile_rows: int  # the most that the CPU takes at once

@@ -19,6 +19,7 @@ from .operation import (
 )
 from .reference import weierstrass as twin
 from .shared import KEY_INFOS, MESSAGES, WHOLE, base
+from .sums import point_sums
 
 KEYS = Operand("keys", lambda on: on.kinds.key, sharing=Sharing.MUCH)
 PUBLIC_KEYS = Operand("public_keys", lambda on: on.kinds.public_key, sharing=Sharing.MUCH)
@@ -61,6 +62,8 @@ ADD = Operation(
     reference=twin.add,
     known_answers=no_answers,
 )
+SUMS = point_sums("", _SCALARS, _POINTS, point, (by_product, by_bit))
+SUB, ADD_PARTIAL_SUMS, SUM, MSM, MSM_VARTIME = SUMS
 NEGATE = Operation(
     "negate",
     operands=(_P,),

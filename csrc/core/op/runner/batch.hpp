@@ -8,13 +8,16 @@
 //                                    for_secrets(bytes of a point) and for_public(the same)
 //   R::kInLockstep                   whether rows share their instructions, as on a GPU
 //   R::kHasLanes                     if it is there and set, steps may take eight rows at a time:
-//                                    see steps/packs.hpp. run.most_rows() then bounds run.rows(),
-//                                    and run.will_use_stack(bytes) has deeper frames wiped
+//                                    see steps/packs.hpp. run.will_use_stack(bytes) then has
+//                                    deeper frames wiped
 //   R::rows_worth_table(entries)     how many multiplications of one point pay for its table
 //   run.has_fast_doubles()           whether the device multiplies doubles as fast as words
 //   run.first_row()                  the position of row 0 in the whole call
 //   run.scratch<T>(items)            room for `items` values a row
 //   run.each(stage)                  stage(row)
+//   run.most_rows()                  a bound on run.rows(), for which there is scratch
+//   run.room<T>(count)               room for so many values, and
+//   run.each_of(count, stage)        stage(i) for so many, in a sum, whose work is not by rows
 //   run.each_group(stage)            stage(group), for groups of rows that one thread takes in turn
 //   run.group_scratch<T>()           room for a value a group
 //   run.invert_groups(field, values, products)  inverts that value; `products` is working space
@@ -37,7 +40,8 @@
 //                                    waits for them
 //
 // A runner first calls the operation with no rows, to learn how much scratch it takes. So which
-// stages run must not depend on the number of rows.
+// stages run must not depend on the number of rows. Only a sum's scratch may depend on
+// run.most_rows() in any way but in proportion.
 #pragma once
 
 #include <array>
@@ -109,6 +113,8 @@ struct Batch {
 
   std::array<Column, kColumns> in;
   Column out;
+  // If not zero, `out` has so many partial sums of the runner's rows, and no result for each.
+  u32 sums = 0;
   Options options;
   const Domain* domain = nullptr;    // in host memory, for the suites of AnyParameters
   const SharedKeys* keys = nullptr;  // in host memory, if some of the first operand's have combs

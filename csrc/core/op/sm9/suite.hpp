@@ -5,8 +5,16 @@
 #include "core/op/sm9/group_operations.hpp"
 #include "core/op/sm9/key_operations.hpp"
 #include "core/op/sm9/signatures.hpp"
+#include "core/op/weierstrass/sum_operations.hpp"
 
 namespace ecbatch::sm9 {
+
+struct ReadsG1 {
+  template <class R>
+  static Scratch<PointOf<R>> read(R& run, const G1Of<R>& /*curve*/, const Column& column) {
+    return read_g1(run, column, Infinity::kAllowed);
+  }
+};
 
 template <class R>
 struct Suite {
@@ -15,10 +23,14 @@ struct Suite {
   static OperationTable<R> operations() {
     using Groups = GroupOperations<R>;
     using Keys = KeyOperations<R>;
-    return {
+    using Sums = SumOperations<R, G1Of<R>, ReadsG1>;
+    OperationTable<R> all = {
         {"g1_fpmul", Groups::g1_fpmul},
         {"g1_upmul", Groups::g1_upmul},
         {"g1_add", Groups::g1_add},
+        {"g1_sub", Sums::sub},
+        {"g1_msm", Sums::msm},
+        {"g1_sum", Sums::sum},
         {"g1_is_valid_point", Groups::g1_is_valid_point},
         {"g2_fpmul", Groups::g2_fpmul},
         {"g2_upmul", Groups::g2_upmul},
@@ -42,6 +54,9 @@ struct Suite {
         {"exchange_start", Exchange<R>::start},
         {"exchange_finish", Exchange<R>::finish},
     };
+    if constexpr (kAddsPartialSums<R>)
+      all.push_back({"g1_add_partial_sums", Sums::add_partial_sums});
+    return all;
   }
 };
 

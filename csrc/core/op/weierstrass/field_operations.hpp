@@ -6,8 +6,35 @@
 #include "core/op/steps/reading.hpp"
 #include "core/op/steps/subject.hpp"
 #include "core/op/steps/writing.hpp"
+#include "core/op/weierstrass/summing.hpp"
 
 namespace ecbatch {
+
+// For the steps of summing.hpp. The elements are plain integers.
+template <class Base>
+struct ElementLaw {
+  using Term = typename Base::Element;
+  using Total = Term;
+
+  Base field;
+
+  EC_INLINE Total add(const Total& a, const Total& b) const { return field.fp.add(a, b); }
+  EC_INLINE Total add_term(const Total& a, const Term& b) const { return add(a, b); }
+  EC_INLINE void add_into(Scratch<Total> values, u32 lower, u32 upper) const {
+    values.put(lower, add(values.get(lower), values.get(upper)));
+  }
+  EC_INLINE Term negate_if(bool negated, const Term& a) const {
+    return negated ? field.fp.neg(a) : a;
+  }
+
+  EC_INLINE u32 width() const { return field.p_length.bytes(); }
+  EC_INLINE void write(const Cell& cell, const Total& a) const {
+    cell.set_integer(0, width(), a.value);
+  }
+  EC_INLINE Total read(const Cell& cell) const {
+    return {cell.integer<typename Base::Int>(0, width())};
+  }
+};
 
 template <class R, class C>
 struct FieldOperations {
@@ -18,7 +45,7 @@ struct FieldOperations {
   enum class Function : u8 { kAdd, kSub, kNeg, kMul, kSqr };
 
   static OperationTable<R> operations() {
-    return {
+    OperationTable<R> all = {
         {"field_add", arithmetic<Function::kAdd>},
         {"field_sub", arithmetic<Function::kSub>},
         {"field_neg", arithmetic<Function::kNeg>},
@@ -27,7 +54,11 @@ struct FieldOperations {
         {"field_pow", pow},
         {"field_inv", inv},
         {"field_sqrt", sqrt},
+        {"field_reduce", reduce},
+        {"field_sum", sum},
     };
+    if constexpr (kAddsPartialSums<R>) all.push_back({"field_add_partial_sums", add_partial_sums});
+    return all;
   }
 
   // elements, and others if the function takes two
@@ -79,6 +110,43 @@ struct FieldOperations {
           const Int value = f.decode(root);
           write_integer(out, row, select(is_odd(value), f.modulus() - value, value));
         });
+  }
+
+  // integers of up to twice the bytes of p
+  static void reduce(R& run, const Batch& batch) {
+    const Base field = field_of<C>(batch);
+    const Column column = batch.in[0], out = batch.out;
+    const u32 bytes = field.p_length.bytes();
+    Int top_bit{};
+    top_bit.set_limb(int(bytes - 1) / 4, 0x80U << (bytes - 1) % 4 * 8);
+    const Element radix = field.fp.add(field.fp.encode(top_bit), field.fp.encode(top_bit));
+    run.each(EC_STAGE(u32 row) {
+      const auto& f = field.fp;
+      const Cell cell = column[row];
+      if (!column.require(cell.size != 0 && cell.size <= u64{2} * bytes, row, Cause::kLength))
+        return;
+      const u32 split = cell.size > bytes ? u32(cell.size) - bytes : 0;
+      const Element high = f.mul(f.encode(cell.integer<Int>(0, split)), radix);
+      const Element low = f.encode(cell.integer<Int>(split, u32(cell.size) - split));
+      write_integer(out, row, f.decode(f.add(high, low)));
+    });
+  }
+
+  // elements, and groups or none. It gives partial sums: see runtime/partial_sums.hpp.
+  static void sum(R& run, const Batch& batch) {
+    const Base field = field_of<C>(batch);
+    const Column column = batch.in[0];
+    const auto terms = run.template scratch<Element>();
+    run.each(EC_STAGE(u32 row) { terms.put(row, {read(field, column, row)}); });
+    sum_terms(run, ElementLaw<Base>{field}, terms, batch);
+  }
+
+  // the partial sums of one result, joined
+  static void add_partial_sums(R& run, const Batch& batch) {
+    const ElementLaw<Base> law{field_of<C>(batch)};
+    const Column partials = batch.in[0], out = batch.out;
+    run.each(
+        EC_STAGE(u32 row) { write_integer(out, row, sum_of_partials(law, partials[row]).value); });
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.

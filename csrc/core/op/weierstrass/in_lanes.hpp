@@ -48,17 +48,23 @@ void add_multiples_in_lanes(R& run, const lanes::Loops<C>& loops, const C& curve
                                                            sums, has_start);
 }
 
-// In constant time, which in lockstep is also the fastest for public scalars. Infinity is
-// multiplied as 0 G.
-template <class R, class C>
-Scratch<typename C::Sum> multiply_points_in_lanes(R& run, const lanes::Loops<C>& loops,
-                                                  const C& curve, Scratch<typename C::Int> scalars,
-                                                  Scratch<typename C::Point> points) {
+// What the loops take to make the table of each of a pack's points.
+template <class C>
+struct ChainedPack {
+  PackRows rows;
+  const lanes::Line* links;
+  lanes::Pack<const typename C::Element> inverses;
+  lanes::Line* table;  // working space
+};
+
+// The generator stands in for infinity.
+template <class R, class C, class Visit>
+void each_chained_pack(R& run, const lanes::Loops<C>& loops, const lanes::Setting<C>& setting,
+                       Scratch<typename C::Point> points, Visit visit) {
   using Loops = lanes::Loops<C>;
-  using Odd = typename Loops::Odd;
+  const C& curve = setting.curve;
   // So many packs share an inversion. The odd multiples of more would leave the L2 cache.
   const u32 packs = std::min(8U, (run.most_rows() + lanes::kLanes - 1) / lanes::kLanes);
-  const auto sums = run.template scratch<typename C::Sum>();
   const auto last_z = run.template scratch<typename C::Element>();
   const auto products = run.template scratch<typename C::Element>();
   lanes::Line* table = scratch_lines(run, Loops::kTableLines);
@@ -66,7 +72,6 @@ Scratch<typename C::Sum> multiply_points_in_lanes(R& run, const lanes::Loops<C>&
   const auto links_of = [&](PackRows rows) {
     return links + rows.first / lanes::kLanes % packs * Loops::kLinkLines;
   };
-  const lanes::Setting<C> setting{curve};
 
   const auto chain = [&](PackRows rows) {
     typename C::Point finite[lanes::kLanes];
@@ -76,8 +81,30 @@ Scratch<typename C::Sum> multiply_points_in_lanes(R& run, const lanes::Loops<C>&
     }
     loops.chain(setting, rows.in(finite), links_of(rows), rows.of(last_z));
   };
-  const auto multiply = [&](PackRows rows) {
-    typename Loops::Parts parts[lanes::kLanes];
+
+  for (u32 first = 0; first < run.rows(); first += packs * lanes::kLanes) {
+    const u32 end = std::min(run.rows(), first + packs * lanes::kLanes);
+    each_pack(first, end, chain);
+    invert_together(curve.fp, last_z, products, first, end, 1,
+                    [&](const auto& product) { return curve.fp.inv(product); });
+    each_pack(first, end, [&](PackRows rows) {
+      visit(ChainedPack<C>{rows, links_of(rows), rows.of(last_z), table});
+    });
+  }
+}
+
+// In constant time, which in lockstep is also the fastest for public scalars. Infinity is
+// multiplied as 0 G.
+template <class R, class C>
+Scratch<typename C::Sum> multiply_points_in_lanes(R& run, const lanes::Loops<C>& loops,
+                                                  const C& curve, Scratch<typename C::Int> scalars,
+                                                  Scratch<typename C::Point> points) {
+  using Odd = typename lanes::Loops<C>::Odd;
+  const auto sums = run.template scratch<typename C::Sum>();
+  const lanes::Setting<C> setting{curve};
+  each_chained_pack(run, loops, setting, points, [&](const ChainedPack<C>& pack) {
+    const PackRows rows = pack.rows;
+    typename lanes::Loops<C>::Parts parts[lanes::kLanes];
     for (u32 i = 0; i < rows.count; ++i) {
       const auto k = scalars.get(rows.first + i) & ~points.get(rows.first + i).is_infinity();
       if constexpr (C::kHasGlv) {
@@ -87,16 +114,8 @@ Scratch<typename C::Sum> multiply_points_in_lanes(R& run, const lanes::Loops<C>&
         parts[i] = {{Odd::congruent_to(k, curve.order())}};
       }
     }
-    loops.multiply(setting, links_of(rows), rows.of(last_z), rows.in(parts), table, rows.of(sums));
-  };
-
-  for (u32 first = 0; first < run.rows(); first += packs * lanes::kLanes) {
-    const u32 end = std::min(run.rows(), first + packs * lanes::kLanes);
-    each_pack(first, end, chain);
-    invert_together(curve.fp, last_z, products, first, end, 1,
-                    [&](const auto& product) { return curve.fp.inv(product); });
-    each_pack(first, end, multiply);
-  }
+    loops.multiply(setting, pack.links, pack.inverses, rows.in(parts), pack.table, rows.of(sums));
+  });
   return sums;
 }
 

@@ -58,17 +58,14 @@ EC_INLINE typename C::Sum multiply_row(const C& curve, const typename C::Int& k,
   return multiply_variable(curve, k, table);
 }
 
-// Infinity is multiplied as 0 G.
+// Fills `links`, and gives what normalize_odd_multiples() takes with them. The generator stands in
+// for infinity.
 template <class R, class C>
-Scratch<typename C::Sum> multiply_by_windows(R& run, const C& curve,
-                                             Scratch<typename C::Int> scalars,
-                                             Scratch<typename C::Point> points, bool vartime) {
+Scratch<typename C::Element> chain_multiples(R& run, const C& curve,
+                                             Scratch<typename C::Point> points,
+                                             Scratch<ChainLink<typename C::Element>> links) {
   using Link = ChainLink<typename C::Element>;
-  using Table = typename R::template RowTable<typename C::Point, kOddMultiples>;
-  const auto links = run.template scratch<Link>(kOddMultiples);
   const auto last_z = run.template scratch<typename C::Element>();
-  const auto sums = run.template scratch<typename C::Sum>();
-
   run.each(EC_STAGE(u32 row) {
     const auto point = points.get(row);
     const auto put = [&](u32 j, const Link& link) { links.put(row, link, j); };
@@ -76,9 +73,21 @@ Scratch<typename C::Sum> multiply_by_windows(R& run, const C& curve,
     last_z.put(row, chain_odd_multiples(curve, finite, put));
   });
   invert(run, curve.fp, last_z);
+  return last_z;
+}
+
+// Infinity is multiplied as 0 G.
+template <class R, class C>
+Scratch<typename C::Sum> multiply_by_windows(R& run, const C& curve,
+                                             Scratch<typename C::Int> scalars,
+                                             Scratch<typename C::Point> points, bool vartime) {
+  using Table = typename R::template RowTable<typename C::Point, kOddMultiples>;
+  const auto links = run.template scratch<ChainLink<typename C::Element>>(kOddMultiples);
+  const auto inverses = chain_multiples(run, curve, points, links);
+  const auto sums = run.template scratch<typename C::Sum>();
   run.template each_with_table<Table>(EC_STAGE(u32 row, Table & table) {
     const auto get = [&](u32 j) { return links.get(row, j); };
-    normalize_odd_multiples(curve, last_z.get(row), get, table);
+    normalize_odd_multiples(curve, inverses.get(row), get, table);
     const auto k = scalars.get(row) & ~points.get(row).is_infinity();
     sums.put(row, multiply_row<R::kInLockstep>(curve, k, table, vartime));
   });

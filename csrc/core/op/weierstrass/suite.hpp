@@ -10,6 +10,7 @@
 #include "core/op/weierstrass/recovery.hpp"
 #include "core/op/weierstrass/schnorr.hpp"
 #include "core/op/weierstrass/silent_payments.hpp"
+#include "core/op/weierstrass/sum_operations.hpp"
 #include "core/op/weierstrass/wallets.hpp"
 #include "core/scheme/ecdsa.hpp"
 
@@ -38,8 +39,8 @@ struct CurveSuite {
         {"verify_digest", Keys::template verify<Signed::kDigests>, sharing},
         {"convert_signatures", Keys::convert_signatures},
     };
-    for (const auto& family :
-         {FieldOperations<R, C>::operations(), Others<R, C>::operations()...}) {
+    for (const auto& family : {FieldOperations<R, C>::operations(),
+                               SumOperations<R, C>::operations(), Others<R, C>::operations()...}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     return all;

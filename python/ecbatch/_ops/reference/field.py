@@ -41,5 +41,9 @@ def sqrt(row: Row) -> bytes:
     return _reduced(row, -root if root % 2 else root)
 
 
+def reduce(row: Row) -> bytes:
+    return _reduced(row, int.from_bytes(row.sized(0, *range(1, 2 * row.p_width + 1)), "big"))
+
+
 def _reduced(row: Row, value: int) -> bytes:
     return (value % row.p).to_bytes(row.p_width, "big")

@@ -41,6 +41,7 @@ class Row:
         self.cells = cells
         self._too_large = too_large
         self.p, self.p_width = domain.p, width_of(domain.p)
+        self.so_far = b""  # of a sum: the partial sum of the row's group
         self.is_sm2 = domain.curve is SM2
 
     @property

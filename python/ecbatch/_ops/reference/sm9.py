@@ -52,7 +52,7 @@ def _present(value: _T | None, cause: Cause, position: int) -> _T:
 
 
 def g1_fpmul(row: Row) -> bytes:
-    base = _g1(row, 1) if 1 in row.cells else G1.generator
+    base = read_g1(row, 1) if 1 in row.cells else G1.generator
     return _from_g1(G1.multiply(_scalar(row, 0), base))
 
 
@@ -62,7 +62,7 @@ def g2_fpmul(row: Row) -> bytes:
 
 
 def g1_add(row: Row) -> bytes:
-    return _from_g1(G1.add(_g1(row, 0), _g1(row, 1)))
+    return _from_g1(G1.add(read_g1(row, 0), read_g1(row, 1)))
 
 
 def g2_add(row: Row) -> bytes:
@@ -88,7 +88,7 @@ def gt_pow(row: Row) -> bytes:
 
 
 def pairing(row: Row) -> bytes:
-    return sm9.pairing(_g1(row, 0), _g2(row, 1)).to_bytes()
+    return sm9.pairing(read_g1(row, 0), _g2(row, 1)).to_bytes()
 
 
 def generate_keys(row: Row) -> bytes:
@@ -187,7 +187,7 @@ def _scalar(row: Row, position: int) -> int:
     return row.integer(position, WIDTH) % N
 
 
-def _g1(row: Row, position: int) -> Point:
+def read_g1(row: Row, position: int) -> Point:
     return _decoded(G1.decode_point, row.cells[position], G1_WIDTH, position)
 
 
@@ -200,7 +200,7 @@ def _g2(
 
 
 def _finite_g1(row: Row, position: int) -> Point:
-    return _present(_g1(row, position), Cause.INFINITY, position)
+    return _present(read_g1(row, position), Cause.INFINITY, position)
 
 
 def _finite_g2(row: Row, position: int) -> TwistPoint:

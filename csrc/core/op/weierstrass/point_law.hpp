@@ -1,0 +1,95 @@
+// The points of a curve, as the steps of buckets.hpp and summing.hpp add them.
+#pragma once
+
+#include "core/op/weierstrass/summing.hpp"
+
+namespace ecbatch {
+
+// Every addition is complete, and constant time.
+template <class C>
+struct PointLaw {
+  using Term = typename C::Point;
+  using Total = typename C::Sum;
+
+  static constexpr bool kIsLong = C::Int::kBits > 448;  // for a GPU thread's registers
+
+  C curve;
+
+  EC_INLINE Total add_term(const Total& total, const Term& term) const {
+    if (term.is_infinity().declassify(Disclosure::kInfinity)) return total;
+    return add_finite_term(total, term);
+  }
+
+  EC_INLINE Total add_finite_term(const Total& total, const Term& term) const {
+    if constexpr (kIsLong) {
+      return curve.group().add_complete_lean(total, term);
+    } else {
+      return curve.group_for_loops().add_complete(total, term);
+    }
+  }
+
+  EC_INLINE Total add(const Total& p, const Total& q) const {
+    return curve.group().add_loaded([&] { return p; }, [&] { return q; });
+  }
+
+  EC_INLINE void add_into(Scratch<Total> values, u32 lower, u32 upper) const {
+    const auto loader = [&](u32 at) {
+      return [&values, at] {
+        // Otherwise both points would be loaded once, and then kept in registers.
+        if constexpr (kIsLong) asm volatile("" : : : "memory");
+        return values.get(at);
+      };
+    };
+    values.put(lower, curve.group().add_loaded(loader(lower), loader(upper)));
+  }
+
+  EC_INLINE Term negate_if(bool negated, const Term& term) const {
+    return {term.x, select(Mask::from_bit(negated), curve.fp.neg(term.y), term.y)};
+  }
+
+  // A partial sum is its four coordinates as integers, which every device reads alike.
+
+  EC_INLINE u32 width() const { return 4 * curve.p_length.bytes(); }
+
+  EC_INLINE void write(const Cell& cell, const Total& total) const {
+    const u32 bytes = curve.p_length.bytes();
+    cell.set_integer(0, bytes, curve.fp.decode(total.x));
+    cell.set_integer(bytes, bytes, curve.fp.decode(total.y));
+    cell.set_integer(2 * bytes, bytes, curve.fp.decode(total.zz));
+    cell.set_integer(3 * bytes, bytes, curve.fp.decode(total.zzz));
+  }
+
+  EC_INLINE Total read(const Cell& cell) const {
+    return {coordinate(cell, 0), coordinate(cell, 1), coordinate(cell, 2), coordinate(cell, 3)};
+  }
+
+  EC_INLINE typename C::Element coordinate(const Cell& cell, u32 place) const {
+    const u32 bytes = curve.p_length.bytes();
+    return curve.fp.encode(cell.integer<typename C::Int>(place * bytes, bytes));
+  }
+};
+
+// A step of Horner's rule: adds 2^bits times each of the upper values to the lower.
+template <class R, class C>
+void add_shifted(R& run, PointLaw<C> law, Scratch<typename C::Sum> values, Pairs pairs, u32 bits) {
+  run.each_of(
+      pairs.count, EC_STAGE(u32 i) {
+        const auto group = law.curve.group();
+        auto point = group.to_jacobian(values.get(pairs.upper + i * pairs.stride));
+        EC_ROLLED for (u32 bit = 0; bit < bits; ++bit) point = group.twice(point);
+        values.put(pairs.upper + i * pairs.stride, group.to_xyzz(point));
+      });
+  add_pairs(run, law, values, pairs);
+}
+
+// Value w * stride of `sums` is that of window w. Leaves the sum of their multiples by 2^(w * bits)
+// in the first value.
+template <class R, class C>
+void join_windows(R& run, const PointLaw<C>& law, Scratch<typename C::Sum> sums, u32 windows,
+                  u32 stride, u32 bits) {
+  for (u32 window = windows - 1; window > 0; --window) {
+    add_shifted(run, law, sums, {.lower = (window - 1) * stride, .upper = window * stride}, bits);
+  }
+}
+
+}  // namespace ecbatch
