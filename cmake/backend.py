@@ -1,31 +1,29 @@
-"""The build back end: scikit-build-core, which also asks for nvcc where the machine has none."""
+"""The build back end: scikit-build-core, which also asks for nvcc where none at hand will do."""
 
 import os
 import platform
-import shutil
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
+import toolkit
 from scikit_build_core import build as _base
 from scikit_build_core.build import *  # noqa: F403
 
-_TOOLKIT = "cuda-toolkit[nvcc,cudart,cccl,crt,nvvm]==13.0.*"
-
-
-def _has_nvcc() -> bool:
-    """Looks in the same places as cuda.cmake."""
-    roots = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
-    return bool(os.environ.get("CUDACXX") or shutil.which("nvcc")) or any(
-        Path(root, "bin", "nvcc").is_file() for root in roots if root
-    )
+_TOOLKIT = "cuda-toolkit[nvcc,cudart,cccl,crt,nvvm]=={}.{}.*".format(*toolkit.FETCHED_NVCC)
 
 
 def _toolkit() -> list[str]:
-    wanted = os.environ.get("ECBATCH_CUDA", "").lower() not in ("off", "0", "false", "no")
-    published = sys.platform == "linux" and platform.machine() in ("x86_64", "aarch64")
-    return [_TOOLKIT] if wanted and published and not _has_nvcc() else []
+    """Stops the install at once if no nvcc can serve this machine."""
+    is_off = os.environ.get("ECBATCH_CUDA", "").lower() in ("off", "0", "false", "no")
+    if is_off or sys.platform != "linux":
+        return []
+    try:
+        found = toolkit.choose(may_fetch=platform.machine() in ("x86_64", "aarch64"))
+    except toolkit.NoToolkit as error:
+        sys.exit(str(error))
+    # A package beside this program may be gone from the environment that the build gets.
+    return [_TOOLKIT] if found is None or "/nvidia/cu13/" in found else []
 
 
 def get_requires_for_build_wheel(  # type: ignore[no-redef]

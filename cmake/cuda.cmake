@@ -6,18 +6,9 @@ if(wanted MATCHES "^(off|0|false|no)$" OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux"
   return()
 endif()
 
-# An installed nvcc comes first: it matches the machine's driver, and CUDA 13 needs driver 580.
-if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
-  execute_process(
-    COMMAND "${Python_EXECUTABLE}" -c "import nvidia; print(';'.join(nvidia.__path__), end='')"
-    OUTPUT_VARIABLE from_pypi ERROR_QUIET)
-  list(TRANSFORM from_pypi APPEND "/cu13")
-  find_program(nvcc nvcc NO_CACHE PATH_SUFFIXES bin
-               PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda ${from_pypi})
-  if(NOT nvcc)
-    message(FATAL_ERROR "nvcc was not found. Put it on the PATH, or set ECBATCH_CUDA=off to build "
-                        "for the CPU alone.")
-  endif()
+if(NOT CMAKE_CUDA_COMPILER)
+  execute_process(COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/toolkit.py"
+                  OUTPUT_VARIABLE nvcc COMMAND_ERROR_IS_FATAL ANY)
   set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "The CUDA compiler")
 endif()
 
@@ -40,17 +31,12 @@ else()
   list(REMOVE_DUPLICATES cards)
   list(FILTER cards INCLUDE REGEX "^(75|[89][0-9]|[0-9][0-9][0-9])$")
   if(failed OR NOT cards)
-    set(cards 90)
+    set(cards 80 90)  # The first also runs on sm_86 and sm_89.
   endif()
   set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
 endif()
 
 enable_language(CUDA)
-if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
-  message(FATAL_ERROR "${CMAKE_CUDA_COMPILER} is nvcc ${CMAKE_CUDA_COMPILER_VERSION}, and ecbatch "
-                      "needs 12 or later. Set CUDACXX to a newer one, or ECBATCH_CUDA=off to build "
-                      "for the CPU alone.")
-endif()
 
 set(ECBATCH_CUDA_OPTIONS --extended-lambda --expt-relaxed-constexpr)
 # This is for the host's side of a unit, which does little but queue kernels.

@@ -212,6 +212,7 @@ PYBIND11_MODULE(_native, module) {
              "row_seconds"_a, "host_may_help"_a, "progress"_a);
   module.def("cpu_features", cpu::features_in_use);
   module.def("gpu_count", cuda::device_count, NoGil());
+  module.def("gpu_capability", cuda::capability, NoGil());
   module.def("open_gpu", cuda::open, NoGil());
   module.def("clear_caches", clear_caches, NoGil());
   define_enums(module);

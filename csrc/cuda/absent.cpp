@@ -9,6 +9,7 @@ namespace {
 }  // namespace
 
 int device_count() { refuse(); }
+int capability(int) { refuse(); }
 std::string open(int) { refuse(); }
 bool run(int, const Job&) { refuse(); }
 std::shared_ptr<Allocation> allocate(int, std::size_t) { refuse(); }

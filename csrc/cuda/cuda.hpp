@@ -12,6 +12,9 @@ namespace ecbatch::cuda {
 // At least one.
 int device_count();
 
+// As 90 for sm_90. It makes no context.
+int capability(int ordinal);
+
 // Starts the GPU if need be, and returns its name. Throws if its context has been lost.
 std::string open(int ordinal);
 

@@ -32,16 +32,20 @@ std::unique_ptr<Device> start(int ordinal) {
     throw DeviceError("there is no GPU " + std::to_string(ordinal) + ": CUDA sees " +
                       std::to_string(count));
   }
-  const CurrentDevice current({ordinal});
   const cudaDeviceProp properties = properties_of(ordinal);
+  const std::string card =
+      std::string(properties.name) + " (sm_" + std::to_string(capability(ordinal)) + ")";
+  if (capability(ordinal) < 75) {
+    throw DeviceError("the " + card + " is too old: ecbatch needs sm_75 (Turing) or later");
+  }
+  const CurrentDevice current({ordinal});
   try {
     check_kernels_load();
   } catch (const OutOfMemory&) {
     throw;
   } catch (const DeviceError& error) {
-    throw DeviceError(std::string("this build cannot run on the ") + properties.name + " (sm_" +
-                      std::to_string(10 * properties.major + properties.minor) +
-                      "); reinstall ecbatch on this machine. " + error.what());
+    throw DeviceError("this build cannot run on the " + card +
+                      "; reinstall ecbatch on this machine. " + error.what());
   }
   auto gpu = std::make_unique<Device>(current.context());
   gpu->name = properties.name;
@@ -89,10 +93,17 @@ int device_count() {
   if (result == cudaErrorInsufficientDriver) {
     throw DeviceError("the NVIDIA driver supports CUDA " + version_text(driver) +
                       ", and this build needs " + version_text(CUDART_VERSION) +
-                      ": update the driver, or reinstall ecbatch with an older nvcc on the PATH");
+                      ": update the driver, or install ecbatch from source on this machine");
   }
   check(result);
   return count;
+}
+
+int capability(int ordinal) {
+  int major = 0, minor = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
+  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
+  return 10 * major + minor;
 }
 
 Device& device(int ordinal) {

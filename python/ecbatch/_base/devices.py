@@ -22,6 +22,8 @@ CPU = Device("cpu")
 GPU = Device("cuda")
 started: set[Device] = set()  # the GPUs on which CUDA has started, and that have not failed since
 _GPU_NAME = re.compile(r"cuda(?::([0-9]{1,6}))?")
+# WSL shows no card, but mounts the library of the driver that Windows has.
+_DRIVER_IN_WSL = "/usr/lib/wsl/lib/libcuda.so.1"
 
 
 def parse(name: str | None) -> Device | None:
@@ -56,13 +58,25 @@ def usable_cores() -> int:
     return max(1, math.ceil(min(cores or 1, cpu_quota())))
 
 
+def has_machine_code(build: str, capability: int) -> bool:
+    """`build` ends in its targets, as nvcc or CMake names them.
+
+    Machine code also runs on the later cards of its major version.
+    """
+    targets = build.rpartition(" ")[2].split(",")
+    found = (re.fullmatch(r"(?:sm_)?([0-9]+)[af]?(?:-real)?", each) for each in targets)
+    fitting = range(capability - capability % 10, capability + 1)
+    is_open = not {"native", "all", "all-major"}.isdisjoint(targets)
+    return is_open or any(int(each[1]) in fitting for each in found if each)
+
+
 def gpu_is_present() -> bool:
     """Whether the machine has an NVIDIA GPU that the user has not hidden, usable or not."""
     from pathlib import Path  # seldom needed, and slow to import
 
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return False
-    if any(Path("/dev").glob("nvidia[0-9]*")):
+    if any(Path("/dev").glob("nvidia[0-9]*")) or os.path.exists(_DRIVER_IN_WSL):
         return True
     try:
         return any(

@@ -8,14 +8,14 @@ There is no lock, which a fork could inherit. Threads that come together each ru
 """
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from .. import _native
-from .._base.devices import CPU, Device
+from .._base.devices import CPU, Device, has_machine_code
 from .._base.domain import HASHING, Domain
-from .._base.errors import DeviceError
+from .._base.errors import DeviceError, warn
 from .._data.columns import Column, Kind
 from .._ops.answers.weierstrass import halving
 from .._ops.catalog import example_of, operations_of
@@ -41,6 +41,8 @@ def require_passed(device: Device, domain: Domain, operation: Operation | None =
     only = operation if domain.is_sm9 or isinstance(operation, Sum) else None
     test = device, domain.suite, domain.is_curve, only
     if test not in _passed:
+        if device.backend == "cuda":
+            _warn_if_it_compiles(device.ordinal)
         if domain.is_curve:
             require_passed(device, HASHING)  # which every curve uses
         example = example_of(domain)
@@ -55,6 +57,19 @@ def require_passed(device: Device, domain: Domain, operation: Operation | None =
         _passed.add(test)
     if not domain.is_tuned:
         _require_halves(device, domain)
+
+
+@cache
+def _warn_if_it_compiles(ordinal: int) -> None:
+    _native.open_gpu(ordinal)
+    card = _native.gpu_capability(ordinal)
+    if not has_machine_code(_native.CUDA_BUILD, card):
+        warn(
+            f"this build of ecbatch has no machine code for sm_{card}, so the driver compiles it."
+            " A first call can take a minute, and that code is not checked for constant time."
+            f" Install ecbatch from source on this machine, or anywhere with CUDAARCHS={card}",
+            RuntimeWarning,
+        )
 
 
 @lru_cache(maxsize=256)  # A program may make curves without end.

@@ -1,0 +1,115 @@
+"""How a build chooses its nvcc, and what a card is told of that build. No GPU is needed."""
+
+import runpy
+import warnings
+
+import pytest
+
+from ecbatch import _native
+from ecbatch._base import devices
+from ecbatch._engine import self_test
+from support import ROOT
+
+toolkit = runpy.run_path(ROOT / "cmake" / "toolkit.py")
+choose, NoToolkit = toolkit["choose"], toolkit["NoToolkit"]
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """With that driver, and an nvcc of each version in the order of the search."""
+
+    def program(folder, name, output):
+        path = tmp_path / folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"#!/bin/sh\necho '{output}'\n")
+        path.chmod(0o755)
+        return str(path)
+
+    def set_up(driver, *versions):
+        if driver:
+            program("bin", "nvidia-smi", driver)
+        found = [program(each, "nvcc", f"tools, release {each}, V{each}.1") for each in versions]
+        monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+        monkeypatch.delenv("CUDACXX", raising=False)
+        monkeypatch.setitem(choose.__globals__, "_at_hand", lambda: found)
+        return dict(zip(versions, found, strict=True))
+
+    return set_up
+
+
+@pytest.mark.parametrize(
+    "driver, versions, chosen",
+    [
+        (None, [], None),
+        (None, ["12.0"], None),
+        ("580.65.06", ["11.8", "13.0", "12.9"], "13.0"),
+        ("575.57.08", ["13.0", "12.0", "12.9"], "12.9"),
+        ("525.60.13", ["12.4"], "12.4"),
+    ],
+)
+def test_the_first_nvcc_that_serves_the_driver_is_taken(machine, driver, versions, chosen):
+    paths = machine(driver, *versions)
+    assert choose(may_fetch=True) == paths.get(chosen)
+
+
+def test_a_driver_that_nothing_serves_gets_both_remedies(machine):
+    machine("535.183.01", "12.0", "13.0")
+    with pytest.raises(NoToolkit) as caught:
+        choose(may_fetch=True)
+    said = (
+        "535.183.01",
+        "needs 12.4 or later",
+        "needs driver 580",
+        "conda-forge",
+        "ECBATCH_CUDA=off",
+    )
+    assert [each for each in said if each not in str(caught.value)] == []
+    manual = (ROOT / "docs" / "install.md").read_text(encoding="utf-8")
+    commands = [line.strip() for line in str(caught.value).splitlines() if line.startswith("    ")]
+    assert len(commands) == 3 and all(each in manual for each in commands)
+
+
+def test_a_driver_before_cuda_12_is_told_to_update(machine):
+    machine("470.256.02", "12.9")
+    with pytest.raises(NoToolkit, match=r"470\.256\.02, and ecbatch needs 525"):
+        choose(may_fetch=True)
+
+
+def test_a_named_nvcc_is_never_replaced(machine, monkeypatch):
+    paths = machine("535.183.01", "12.9", "13.0", "12.0")
+    monkeypatch.setenv("CUDACXX", paths["13.0"])
+    assert choose(may_fetch=True) == paths["13.0"]
+    monkeypatch.setenv("CUDACXX", paths["12.0"])
+    with pytest.raises(NoToolkit, match=r"is version 12\.0"):
+        choose(may_fetch=True)
+
+
+@pytest.mark.parametrize(
+    "targets, card, compiles",
+    [
+        ("sm_80,sm_90,compute_75", 89, False),
+        ("sm_80,sm_90,compute_75", 75, True),
+        ("sm_80,sm_90,compute_75", 120, True),
+        ("sm_86,compute_75", 80, True),
+        ("80-real,90a", 90, False),
+        ("90-virtual", 90, True),
+        ("native", 120, False),
+    ],
+)
+def test_a_card_without_machine_code_is_warned_once(monkeypatch, targets, card, compiles):
+    monkeypatch.setattr(_native, "CUDA_BUILD", f"CUDA 13.0.88 for {targets}")
+    monkeypatch.setattr(_native, "open_gpu", lambda _: "a card")
+    monkeypatch.setattr(_native, "gpu_capability", lambda _: card)
+    self_test._warn_if_it_compiles.cache_clear()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for _ in range(2):
+            self_test._warn_if_it_compiles(0)
+    self_test._warn_if_it_compiles.cache_clear()
+    assert [f"CUDAARCHS={card}" in str(each.message) for each in caught] == [True] * compiles
+
+
+def test_wsl_has_a_gpu(monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(devices, "_DRIVER_IN_WSL", __file__)
+    assert devices.gpu_is_present()
