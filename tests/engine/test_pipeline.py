@@ -21,6 +21,7 @@ signatures = p256.sign_digest(keys, digests, device="cuda")
 signatures[5::7, 0] ^= 1
 expected = np.arange(len(keys)) % 7 != 5
 p256.verify_digest(points[:9], digests[:9], signatures[:9], device="cuda")
+total = p256.msm(keys, points, vartime=True, device="cpu")
 ecbatch.clear_caches()
 
 def verify():
@@ -47,6 +48,7 @@ subprocess.run([sys.executable, "-c", sys.argv[1]])
 del spare
 right, held = verify()
 print(right, held <= 104)
+print(np.array_equal(p256.msm(keys, points, vartime=True, device="cuda"), total))
 del taken
 right, held = verify()
 print(right, held > 200)
@@ -158,6 +160,7 @@ def test_a_busy_card(gpu):
         "True True",
         "['cpu', 'reference'] True",
         "True True",
+        "True",
         "True True",
     ], done.stderr
 

@@ -1,9 +1,11 @@
 """The README and the manual: their examples, which assert their own results, and their links."""
 
+import inspect
 import re
 
 import pytest
 
+import ecbatch
 from support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -38,3 +40,18 @@ def test_what_a_page_points_to_exists(page):
         assert not anchor or anchor in anchors(target)
     for path in re.findall(r"`((?:benchmarks|checks|csrc|python|src|tests)/[\w./-]*)`", text):
         assert (ROOT / path).exists()
+
+
+def test_the_reference_has_every_call_of_every_curve():
+    text = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"^::: ecbatch\._curves\.\w+\.(\w+)", text, re.MULTILINE))
+    owners = [getattr(ecbatch, name) for name in ecbatch.__all__]
+    owners = [each for each in owners if hasattr(each, "generate_keys") and not callable(each)]
+    calls = [
+        call
+        for owner in (*owners, ecbatch.p256.field, ecbatch.sm9.g1, ecbatch.sm9.gt)
+        for name, call in inspect.getmembers(owner, inspect.ismethod)
+        if name[0] != "_"
+    ]
+    assert {call.__qualname__.partition(".")[0] for call in calls} == listed - {"Curve"}
+    assert all(call.__doc__ for call in calls)
