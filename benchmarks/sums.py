@@ -34,7 +34,8 @@ def _shapes(scalars: Rows, logarithms: Rows) -> Iterator[tuple[str, Rows, Rows]]
 
 
 def _measure(run: Run, name: str, curve: Any) -> None:
-    place: Callable[[Any], Any] = ecbatch.to_device if run.has_gpu else np.asarray
+    def place(array: Rows) -> Any:
+        return ecbatch.to_device(array) if run.has_gpu else array
 
     def timed(call: str, function: Callable[..., Any], totals: list[int]) -> None:
         expected = curve.fpmul([each % curve.n for each in totals], device="cpu")

@@ -197,6 +197,7 @@ def test_auto_and_info_pass_over_a_gpu_that_failed(untested, monkeypatch):
     log = untested("cuda", "verify", stand_in="cpu")
     monkeypatch.setattr(_native, "gpu_count", lambda: 1)
     monkeypatch.setattr(_native, "open_gpu", lambda _: "a GPU")
+    monkeypatch.setattr(self_test, "_warn_if_it_compiles", lambda _: None)
     monkeypatch.setattr(automatic, "choice", automatic.Choice())
     monkeypatch.setattr("ecbatch._base.devices.started", set())
     assert "cuda" in ecbatch.info()["devices"]
