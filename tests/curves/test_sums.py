@@ -12,7 +12,7 @@ import pytest
 
 import ecbatch
 from ecbatch import DeviceError, InvalidRowError, _native, p256, secp256k1, sm9
-from ecbatch._engine import self_test
+from ecbatch._engine import self_test, summing
 from ecbatch.reference.sm9 import G1
 from support.native import set_chunk_rows
 from support.other_curves import curve_named, expected_of
@@ -144,6 +144,30 @@ def test_many_groups_of_which_one_has_most_rows(size, fast_device):
     assert ecbatch.to_ints(found) == totals.tolist()
 
 
+def test_sparse_groups_take_one_job_and_one_bar(monkeypatch, capsys):
+    run, names, points = _native.run, [], p256.fpmul([1, 2, 3])
+    p256.sum(points)
+    monkeypatch.setattr(_native, "run", lambda *a, **k: names.append(a[3]) or run(*a, **k))
+    found = p256.sum(points, [900_000, 7, 900_000], progress=True, device="cpu")
+    assert np.array_equal(found[[7, 900_000]], p256.fpmul([2, 4], device="reference"))
+    assert np.count_nonzero(found.any(axis=1)) == 2 == names.count("sum")
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_the_partial_sums_of_many_rows_are_bounded(fast_device, monkeypatch):
+    points, groups = p256.fpmul(np.arange(400)), np.arange(400) % 5
+    expected, join, sizes = (
+        p256.fpmul(np.arange(400).reshape(-1, 5).sum(0)),
+        summing.job_of_totals,
+        [],
+    )
+    set_chunk_rows(monkeypatch, 10)
+    monkeypatch.setattr(summing, "_PARTIAL_BYTES", 4 * 5 * 128)
+    monkeypatch.setattr(summing, "job_of_totals", lambda *a: sizes.append(a[1].nbytes) or join(*a))
+    assert np.array_equal(p256.sum(points, groups, device=fast_device, threads=1), expected)
+    assert 0 < max(sizes) <= 4 * 5 * 128
+
+
 def test_the_forms_of_operands_and_results():
     points, total = p256.fpmul([1, 2, 3]), p256.fpmul(6)
     compressed = p256.encode_points(points, compressed=True)
@@ -207,8 +231,9 @@ def test_bad_arguments():
         p256.sum(POINT, 0, 2**40)
     with pytest.raises(ValueError, match="differ in their number of rows"):
         p256.sum([POINT] * 2, [0] * 3)
-    with pytest.raises(TypeError, match="integers"):
-        p256.sum(POINT, np.array([0.5]))
+    for groups in np.array([0.5]), bytes([0, 1]):
+        with pytest.raises(TypeError, match="integers"):
+            p256.sum(POINT, groups)
 
 
 @pytest.mark.parametrize("p", [3, 257, 2**61 - 1, secp256k1.p, p256.p, p256.n, 2**521 - 1])

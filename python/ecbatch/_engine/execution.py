@@ -143,9 +143,20 @@ class Execution:
         result = finish(outcome.result, rows)
         return (result, good) if self.masks else result
 
-    def outcome_of(self, job: Job) -> Outcome:
-        """On the host."""
-        return self._run(job, None)
+    def outcome_of(self, job: Job, progress: Progress) -> Outcome:
+        """On the host, for one of the jobs of a call."""
+        return self._choose_and_run(job, None, progress)
+
+    @contextmanager
+    def progress_of(self, job: Job) -> Iterator[Progress]:
+        if not self._progress:
+            yield None
+            return
+        from tqdm.auto import tqdm  # slow to import
+
+        with tqdm(total=job.rows, desc=job.operation.name, unit=" rows", unit_scale=True) as bar:
+            yield lambda done: bar.update(done - bar.n)
+            bar.update(job.rows - bar.n)
 
     def on_host(self) -> "Execution":
         """For a small step of the same call."""
@@ -174,12 +185,8 @@ class Execution:
         """`result_gpu` is the GPU on which the results are wanted, if any."""
         if not self._progress:
             return self._choose_and_run(job, result_gpu, None)
-        from tqdm.auto import tqdm  # slow to import
-
-        with tqdm(total=job.rows, desc=job.operation.name, unit=" rows", unit_scale=True) as bar:
-            outcome = self._choose_and_run(job, result_gpu, lambda done: bar.update(done - bar.n))
-            bar.update(job.rows - bar.n)
-        return outcome
+        with self.progress_of(job) as progress:
+            return self._choose_and_run(job, result_gpu, progress)
 
     def _choose_and_run(self, job: Job, result_gpu: int | None, progress: Progress) -> Outcome:
         theirs = None if job.gpu is None else Device("cuda", job.gpu)

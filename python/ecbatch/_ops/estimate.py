@@ -6,6 +6,7 @@ They are round figures from one machine, which `python -m benchmarks` measures.
 from .. import _native
 from .._base.devices import usable_cores
 from .._data.columns import AnyColumn, Column
+from .field import SQRT
 from .job import Job
 from .operation import Affine, Sum
 
@@ -35,7 +36,7 @@ _AFFINE_GPU_ROWS = 1 << 23
 # Ctrl-C is heard between chunks. Of rows that take longer than this on a core, a chunk has fewer.
 _SLOW_ROW_SECONDS = 200e-6
 _CHUNK_ROWS = {False: 512, True: 1 << 20}  # for rows that take just so long, on the CPU and the GPU
-_ROOTS_A_TILE = 1 << 13  # of a sum, whose tiles are otherwise longer
+_ROOT_SECONDS_A_TILE = 0.25  # of a sum, which hears Ctrl-C only once it has read its points
 
 
 def _may_be_compressed(column: AnyColumn) -> bool:
@@ -138,8 +139,10 @@ class Estimate:
     def chunk_rows(self, on_gpu: bool) -> int:
         """Zero leaves it to the device."""
         if isinstance(operation := self.job.operation, Sum) and not on_gpu:
-            has_roots = any(_may_be_compressed(column) for column in self.job.columns)
-            return min(operation.tile_rows, _ROOTS_A_TILE) if has_roots else operation.tile_rows
+            if not any(map(_may_be_compressed, self.job.columns)):
+                return operation.tile_rows
+            root_seconds = SQRT.cost.a_row * SQRT.cost.growth(self.job.domain)
+            return min(operation.tile_rows, 1 + int(_ROOT_SECONDS_A_TILE / root_seconds))
         return int(_CHUNK_ROWS[on_gpu] / self._slowness) if self._slowness > 1 else 0
 
     def faster_method(self, on_gpu: bool) -> str:
