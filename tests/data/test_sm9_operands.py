@@ -46,6 +46,7 @@ def assert_refused(call, error=(TypeError, ValueError), operands=None, **options
 def test_every_call_has_an_example():
     methods = {example.partition("-")[0] for example in (*CALLS, *MASTER_CALLS, "generate_keys")}
     methods |= {"load_key", "load_master_public", "dump_key"}  # which take no rows
+    methods |= {"g1.msm", "g1.sub", "g1.sum"}  # which are those of any curve: see test_sums.py
     owners = {"": sm9, "g1.": sm9.g1, "g2.": sm9.g2, "gt.": sm9.gt}
     found = {
         prefix + name

@@ -44,7 +44,7 @@ OWN_CALLS = {
     ecbatch.x25519: ["generate_keys", "public_keys", "ecdh"],
     ecbatch.ed25519: ["generate_keys", "public_keys", "sign", "verify", "fpmul", "upmul"],
     sm9: [name for name in dir(sm9) if name[0] != "_" and callable(getattr(sm9, name))],
-    sm9.g1: ["fpmul", "upmul"],
+    sm9.g2: ["fpmul", "upmul"],  # and so for G1
     sm9.gt: ["pow"],
 }
 FORMS = ["integers", "doubles"]

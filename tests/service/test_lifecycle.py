@@ -137,6 +137,7 @@ def run(backend, ordinal, suite, operation, *rest, run=_native.run, **more):
             print(suite, operation, file=file)
     return run("cpu", ordinal, suite, operation, *rest, **more | {{"chunk_rows": 512}})
 
+_native.gpu_capability, _native.CUDA_BUILD = lambda _: 90, "CUDA for sm_90"
 _native.open_gpu, _native.run = open_gpu, run
 Estimate.gpu_seconds = Estimate.least_gpu_seconds = lambda self: 1e-9
 os.environ["ECBATCH_DEVICE"] = "auto"

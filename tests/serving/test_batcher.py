@@ -112,7 +112,14 @@ def test_every_public_batch_call_is_taken_or_refused_by_name():
                     assert row_call(call, "Batcher").operands
                 except ValueError:
                     refused.add(name)
-    assert refused == {"generate_keys", "exchange_start", "explain", "schnorr_explain"}
+    assert refused == {
+        "generate_keys",
+        "exchange_start",
+        "explain",
+        "schnorr_explain",
+        "msm",
+        "sum",
+    }
 
 
 # Bad requests
