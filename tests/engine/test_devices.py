@@ -16,7 +16,7 @@ from ecbatch._base import cgroups, devices
 from ecbatch._engine import automatic, self_test
 from support.examples import CALLS, examples
 from support.oracles import oracle
-from support.processes import run_python
+from support.processes import SLOWNESS, run_python
 from support.rows import assert_rows
 
 
@@ -326,8 +326,8 @@ def test_other_threads_run_during_a_call_and_can_interrupt_it(native_device):
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, inherited)
-    assert sent[0] - started < 1
-    assert time.monotonic() - sent[0] < 1
+    assert sent[0] - started < SLOWNESS
+    assert time.monotonic() - sent[0] < SLOWNESS
     assert_rows(sm2.fpmul(2, device=native_device), [oracle("sm2").point(2)])
 
 

@@ -14,7 +14,7 @@ from ecbatch import FormatWarning, InvalidRowError, _native, p256, sm2, to_devic
 from ecbatch._rows import byte_rows
 from support.examples import examples
 from support.oracles import oracle, peer_digest
-from support.processes import SANITIZED
+from support.processes import SANITIZED, SLOWNESS
 from support.rows import assert_rows, byte_form, limb_form
 
 GIB = 2**30
@@ -138,7 +138,7 @@ def test_input_past_a_limit_is_refused_before_any_work(native_device, monkeypatc
             device=native_device,
         )
     assert_rows(verdicts, [False])
-    assert time.monotonic() - start < 5
+    assert time.monotonic() - start < 5 * SLOWNESS
 
 
 def test_a_message_at_the_limit_is_taken(monkeypatch):

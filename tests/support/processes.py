@@ -7,6 +7,8 @@ import sys
 import pytest
 
 SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")  # as checks/with-build runs the ranges build
+# Times say little of the product there.
+SLOWNESS = 10 if SANITIZED else 1
 
 # For a test that forks beside another thread and runs on in the child. A thread that Python has
 # joined counts too: it may still be freeing its memory.
