@@ -1,8 +1,8 @@
 """Two properties of the GPU's machine code, read with cuobjdump. It needs no GPU.
 
 No instruction is guarded by a carry: ptxas may add one where the source has no condition, and
-the time may then depend on the operands. And no kernel has a stack, which would lie in memory that
-is never wiped.
+the time may then depend on the operands. And no kernel that takes a secret has a stack, which would
+lie in memory that is never wiped.
 """
 
 import importlib.util
@@ -19,6 +19,8 @@ from ..report import Report
 # Kernels that are exempt, by a part of their mangled names. Each must really need it, which also
 # shows that the search works.
 BRANCHING_ON_SIGNATURES = ["read_signatures", "equations_of", "require_x"]
+# It verifies signatures, and on some cards has too few registers for the longest numbers.
+MAY_SPILL = "multiply_combs_vartime"
 
 _INSTRUCTION = re.compile(r"\*/\s+(?:@!?(P\d) )?\s*([A-Z0-9_.]+) ?([^;]*);")
 _WRITTEN_PREDICATES = re.compile(r"(?:R\w+, )?((?:P\w, )*)")
@@ -63,7 +65,7 @@ def main() -> None:
     report.add(len(sizes) == len(guards), "control: both listings have as many kernels")
     for what, kernels, exempt in (
         ("an instruction that a carry guards", guards, BRANCHING_ON_SIGNATURES),
-        ("a stack", sizes, []),
+        ("a stack", [each for each in sizes if MAY_SPILL not in each[0]], []),
     ):
         found = [name for name, amount in kernels if amount and "Planted" not in name]
         faulty = [name for name in found if not any(part in name for part in exempt)]

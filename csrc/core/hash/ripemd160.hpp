@@ -30,22 +30,26 @@ EC_INLINE constexpr int word_at(bool right, int round, int step) {
   return word;
 }
 
-template <bool kRight>
-EC_INLINE Line run_line(Line line, const u32 (&block)[16]) {
+// The steps from kStep on. Each index is a constant, so a GPU keeps the block in registers.
+template <bool kRight, int kStep = 0>
+EC_INLINE Line run_line(const Line& line, const u32 (&block)[16]) {
   // By round and by word, the same for both lines.
   constexpr u64 kShifts[] = {0xbefc5879bdef6798, 0xcdbf6997cfbd7877, 0xdfeb7768dedc5569,
                              0xebce8655fcfe9986, 0xfcdd9586ebcb8655};
   // 2^30 times the square roots, and then the cube roots, of 2, 3, 5 and 7.
   constexpr u32 kLeft[] = {0, 0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xa953fd4e};
   constexpr u32 kOfRight[] = {0x50a28be6, 0x5c4dd124, 0x6d703ef3, 0x7a6d76e9, 0};
-  EC_UNROLL for (int i = 0; i < kRounds * kSteps; ++i) {
-    const int round = i / kSteps, word = word_at(kRight, round, i % kSteps);
-    const u32 sum = line.a + mixed(kRight ? kRounds - 1 - round : round, line.b, line.c, line.d) +
-                    block[word] + (kRight ? kOfRight[round] : kLeft[round]);
-    const u32 next = rotate_left(sum, entry(kShifts[round], word)) + line.e;
-    line = {line.e, next, line.b, rotate_left(line.c, 10), line.d};
+  constexpr int kRound = kStep / kSteps, kWord = word_at(kRight, kRound, kStep % kSteps);
+  constexpr int kShift = entry(kShifts[kRound], kWord);
+  constexpr u32 kAdded = kRight ? kOfRight[kRound] : kLeft[kRound];
+  const u32 mix = mixed(kRight ? kRounds - 1 - kRound : kRound, line.b, line.c, line.d);
+  const u32 next = rotate_left(line.a + mix + block[kWord] + kAdded, kShift) + line.e;
+  const Line after{line.e, next, line.b, rotate_left(line.c, 10), line.d};
+  if constexpr (kStep + 1 == kRounds * kSteps) {
+    return after;
+  } else {
+    return run_line<kRight, kStep + 1>(after, block);
   }
-  return line;
 }
 
 EC_INLINE Words<5> of(const Words<8>& message) {

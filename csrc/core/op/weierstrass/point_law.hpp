@@ -24,7 +24,7 @@ struct PointLaw {
     if constexpr (kIsLong) {
       return curve.group().add_complete_lean(total, term);
     } else {
-      return curve.group_for_loops().add_complete(total, term);
+      return curve.template group_for_loops<Loop::kCrowded>().add_complete(total, term);
     }
   }
 
