@@ -76,7 +76,11 @@ class Connection(HttpToolsProtocol):
         self._in_body = self._has_asked = True
         self._framing_bytes, self._spare_chunks = 0, limits.SHORT_CHUNKS
         # To close while the body arrives would reset the connection, and lose a refusal.
-        self._is_last, self.cycle.keep_alive = not self.cycle.keep_alive, True
+        self._is_last = not (self.cycle.keep_alive and self.parser.should_keep_alive())
+        self.cycle.keep_alive = True
+        if self._is_last:  # uvicorn 0.32 would close for the header itself.
+            headers = self.scope["headers"]
+            self.scope["headers"] = [each for each in headers if each[0] != b"connection"]
 
     def on_body(self, body: bytes) -> None:
         self._framing_bytes = 0
