@@ -104,14 +104,15 @@ class Column:
         """That a row could not be read comes before what a parser says of it."""
         return later if self.causes is None else np.where(self.causes != 0, self.causes, later)
 
-    def take(self, rows: NDArray[np.intp]) -> "Column":
+    def take(self, rows: NDArray[np.intp], threads: int = 1) -> "Column":
         """A copy of these rows. A single value stays one."""
         if len(self) == 1:
             return self
-        causes = self.causes[rows] if self.causes is not None and self.causes[rows].any() else None
+        taken = None if self.causes is None else self.causes[rows]
+        causes = taken if taken is not None and taken.any() else None
         if self.offsets is None:
             return Column(self.kind, self.data[rows], None, causes)
-        data, offsets = _native.take_rows(self.storage, rows, 1)
+        data, offsets = _native.take_rows(self.storage, rows, threads)
         return Column(self.kind, data, offsets, causes)
 
     def as_bytes(self) -> "Column":

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
 from .._base.errors import FormatWarning, warn
 from .._base.status import Fault
 from .._data.columns import Column
@@ -56,14 +55,12 @@ def _verified(check: Check, rows: NDArray[np.intp] | None, threads: int) -> NDAr
     for name, column in check.columns.items():
         if len(column) == 1:  # As an array, a value of the wrong length would be an error.
             column = column.flat(1)
-        storage, causes = column.storage, column.causes
-        if rows is not None and len(column) > 1:
-            storage = _native.take_rows(storage, rows, threads)
-            causes = None if causes is None else causes[rows]
-        data, offsets = storage
+        elif rows is not None:
+            column = column.take(rows, threads)
+        data, offsets = column.storage
         operands[name] = data if offsets is None else byte_rows(data, offsets)
-        if causes is not None:
-            readable = readable & (causes == 0)
+        if column.causes is not None:
+            readable = readable & (column.causes == 0)
     # A group of forged rows says nothing about the form of the caller's column.
     with rows_apart():
         return readable & check.verify(**operands)
