@@ -20,7 +20,7 @@ from ..report import Report
 # shows that the search works.
 BRANCHING_ON_SIGNATURES = ["read_signatures", "equations_of", "require_x"]
 # It verifies signatures, and on some cards has too few registers for the longest numbers.
-MAY_SPILL = "multiply_combs_vartime"
+MAY_SPILL = re.compile(r"multiply_combs_vartime\w*AnyParametersILi522E")
 
 _INSTRUCTION = re.compile(r"\*/\s+(?:@!?(P\d) )?\s*([A-Z0-9_.]+) ?([^;]*);")
 _WRITTEN_PREDICATES = re.compile(r"(?:R\w+, )?((?:P\w, )*)")
@@ -65,7 +65,7 @@ def main() -> None:
     report.add(len(sizes) == len(guards), "control: both listings have as many kernels")
     for what, kernels, exempt in (
         ("an instruction that a carry guards", guards, BRANCHING_ON_SIGNATURES),
-        ("a stack", [each for each in sizes if MAY_SPILL not in each[0]], []),
+        ("a stack", [each for each in sizes if not MAY_SPILL.search(each[0])], []),
     ):
         found = [name for name, amount in kernels if amount and "Planted" not in name]
         faulty = [name for name in found if not any(part in name for part in exempt)]
