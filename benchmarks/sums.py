@@ -34,7 +34,7 @@ def _shapes(scalars: Rows, logarithms: Rows) -> Iterator[tuple[str, Rows, Rows]]
 
 
 def _measure(run: Run, name: str, curve: Any) -> None:
-    def place(array: Rows) -> Any:
+    def place(array: NDArray[Any]) -> Any:
         return ecbatch.to_device(array) if run.has_gpu else array
 
     def timed(call: str, function: Callable[..., Any], totals: list[int]) -> None:
@@ -63,7 +63,7 @@ def _measure(run: Run, name: str, curve: Any) -> None:
     groups, totals = np.random.default_rng(0).integers(_GROUPS, size=run.rows), [0] * _GROUPS
     for group, number in zip(groups.tolist(), numbers, strict=True):
         totals[group] += number
-    timed(f"sum, {_GROUPS:,} groups", partial(curve.sum, points, groups, _GROUPS), totals)
+    timed(f"sum, {_GROUPS:,} groups", partial(curve.sum, points, place(groups), _GROUPS), totals)
 
 
 def measure(run: Run) -> None:

@@ -28,8 +28,8 @@ class Chunk {
   }
 
   template <class T>
-  Scratch<T> room(u32 count) {
-    return take<T>(count);
+  Scratch<T> room(u32 count, u32 items = 1) {
+    return take<T>(count, items);
   }
 
   template <class Step>

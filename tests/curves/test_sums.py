@@ -181,7 +181,8 @@ def test_the_forms_of_operands_and_results():
     assert np.array_equal(p256.msm(1, points), total)
     assert np.array_equal(p256.msm([1, 2, 3], points[0], vartime=True), total)
     assert np.array_equal(p256.msm([p256.n + 6], points[0]), total)
-    for groups in pa.array([1, 0, 1]), np.array([1, 0, 1], np.uint8):
+    arrays = (np.array([1, 0, 1], dtype) for dtype in ("u1", "i1", "i2", "u4", "i8", ">i4"))
+    for groups in pa.array([1, 0, 1]), *arrays, np.array([1, 7, 0, 7, 1])[::-2]:
         assert np.array_equal(p256.sum(points, groups), p256.fpmul([2, 4]))
     assert np.array_equal(p256.sum(points, 1), p256.fpmul([0, 6]))
     assert np.array_equal(p256.sum(points[0], [0, 5000, 5000])[[0, 5000]], points[:2])
@@ -205,6 +206,10 @@ POINT = p256.fpmul(1, device="cpu").tobytes()
         (p256.sum, [POINT, [0, 2, 1], 2], "groups", "range"),
         (p256.sum, [POINT, [0, 2**40, 1]], "groups", "range"),
         (p256.sum, [POINT, np.array([0, -1, 1])], "groups", "negative"),
+        (p256.sum, [POINT, np.array([0, -1, 1], np.int16), 4096], "groups", "negative"),
+        (p256.sum, [POINT, np.array([0, 2**32, 1]), 2], "groups", "range"),
+        (p256.sum, [POINT, np.array([0, 2, 1], np.uint32), 2], "groups", "range"),
+        (p256.sum, [[POINT, POINT[::-1], POINT], np.arange(3)], "points", "not_on_curve"),
         (p256.sum, [POINT, [0, None, 1]], "groups", "null"),
         (p256.msm, [[1, 0, 1], [POINT, POINT[::-1], POINT]], "points", "not_on_curve"),
         (p256.msm, [[1, -1, 1], POINT], "scalars", "negative"),
@@ -282,4 +287,9 @@ def test_operands_on_the_gpu_give_a_sum_there(gpu):
         assert np.array_equal(found.numpy(), p256.fpmul(int(values @ values)))
     for size in 3, 4500:
         totals = np.bincount(values % size, values).astype(np.int64)
-        assert np.array_equal(p256.sum(points, values % size).numpy(), p256.fpmul(totals))
+        there = ecbatch.to_device(values % size)
+        for groups, given in (values % size, None), (there, None), (there, size):
+            assert np.array_equal(p256.sum(points, groups, given).numpy(), p256.fpmul(totals))
+    with pytest.raises(InvalidRowError, match="negative") as caught:
+        p256.sum(points, ecbatch.to_device(values % 3 - (values == 6)), 3)
+    assert (caught.value.rows, caught.value.operand) == ([6], "groups")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._base.status import Cause
 from .._data.conversions import to_limbs
 from .._ops.job import Job
 from .._ops.reference.reader import BadRow, Row
@@ -34,8 +35,10 @@ def run(
             reader = Row(job.domain, job.options, job.width, cells, too_large)
             if job.result.sums:
                 group = int.from_bytes(cells[1], "little") if job.operand("groups") else 0
-                reader.so_far = result[group].tobytes()
+                reader.so_far = result[group : group + 1].tobytes()
             try:
+                if group >= len(result):
+                    raise BadRow(Cause.RANGE, 1)
                 value = job.operation.reference(reader)
             except BadRow as bad:
                 status[row] = bad.status
@@ -43,7 +46,8 @@ def run(
         if rewritten:
             put_rows(job.rewritten, np.array([row]), np.frombuffer(rewritten, np.uint8))
         if job.result.sums:
-            result[group, : len(value)] = np.frombuffer(value, np.uint8)
+            if value:
+                result[group] = np.frombuffer(value, np.uint8)
         elif status[row]:
             result[row] = np.iinfo(result.dtype).max
         elif job.limbs_of:

@@ -8,6 +8,7 @@ from .._data.columns import Kind
 from .._data.kinds import width_of
 from .._native import Reading
 from .answers.inputs import LONG_KEY, reduced
+from .growth import by_bit, by_product
 from .operation import (
     LIGHT,
     Cost,
@@ -24,16 +25,6 @@ from .options import Options
 from .reference import field as twin
 from .reference import sums as sum_twin
 from .sums import GROUPS, PARTIAL_SUMS, sums_of_elements
-
-
-def by_product(domain: Domain) -> float:
-    """The growth of an operation that takes a few products a row."""
-    return 1.5 * (domain.size / 256) ** 2 if domain.size else 1.0
-
-
-def by_bit(domain: Domain, steps: float = 0) -> float:
-    """The growth of one that takes some products for each bit, and for so many steps more."""
-    return by_product(domain) * (domain.p.bit_length() + steps) / 256 if domain.size else 1.0
 
 
 def _by_root(domain: Domain) -> float:

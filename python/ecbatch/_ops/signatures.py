@@ -5,7 +5,7 @@ from dataclasses import replace
 from .._data.columns import Kind
 from .._native import Reading
 from .answers import weierstrass as answers
-from .field import by_bit
+from .growth import by_bit
 from .operation import (
     LIGHT,
     VERDICTS,

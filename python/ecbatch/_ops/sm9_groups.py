@@ -5,7 +5,6 @@ from .._data.columns import Kind
 from .._data.sm9_kinds import G1_WIDTH, G2_WIDTH, GT_WIDTH
 from .._native import Reading
 from .answers import sm9 as answers
-from .field import by_bit, by_product
 from .operation import LIGHT, VERDICTS, Cost, Operand, Operation, Result, Secrecy
 from .reference import sm9 as twin
 from .shared import base
@@ -45,7 +44,6 @@ G1_SUMS = point_sums(
     _SCALARS,
     Operand("points", kinds.G1_POINT),
     lambda _: Result(G1_WIDTH),
-    (by_product, by_bit),
 )
 G1_SUB, G1_ADD_PARTIAL_SUMS, G1_SUM, G1_MSM, G1_MSM_VARTIME = G1_SUMS
 # A point may be a private key, so even its test is wiped.

@@ -9,6 +9,7 @@ from .._data.columns import Kind
 from .._data.kinds import width_of
 from .._native import Reading
 from .answers.inputs import LONG_KEY, reduced
+from .growth import by_bit, by_product
 from .operation import (
     Cost,
     KnownAnswer,
@@ -23,8 +24,8 @@ from .operation import (
 from .options import Options
 from .reference import sums as twin
 
-# The host checks them, and gives native code two bytes of each.
-GROUPS = Operand("groups", Kind("group", Reading.HEX, (2,)), is_optional=True)
+GROUP = Kind("group", Reading.HEX, (2, 4, 8))  # a little-endian integer
+GROUPS = Operand("groups", GROUP, is_optional=True)
 PARTIAL_SUMS = Operand("partials", Kind("partial sums", Reading.HEX))
 # Of the self-test: enough to fill more than one run of a bucket on every device.
 _TERMS = 140
@@ -39,14 +40,9 @@ class PointSums(NamedTuple):
 
 
 def point_sums(
-    prefix: str,
-    scalars: Operand,
-    points: Operand,
-    result: Callable[[Setting], Result],
-    growth: tuple[Callable[[Domain], float], Callable[[Domain], float]],
+    prefix: str, scalars: Operand, points: Operand, result: Callable[[Setting], Result]
 ) -> PointSums:
-    """`prefix` starts the names. `growth` is that of an addition, and of a multiplication."""
-    by_product, by_bit = growth
+    """`prefix` starts the names."""
     sub = Operation(
         f"{prefix}sub",
         operands=(points._replace(parameter="p"), points._replace(parameter="q")),

@@ -3,7 +3,7 @@
 from .._data.columns import Kind, copy_if_single
 from .._native import Reading
 from .answers import weierstrass as answers
-from .field import by_bit, by_product
+from .growth import by_bit, by_product
 from .operation import (
     LIGHT,
     VERDICTS,
@@ -62,7 +62,7 @@ ADD = Operation(
     reference=twin.add,
     known_answers=no_answers,
 )
-SUMS = point_sums("", _SCALARS, _POINTS, point, (by_product, by_bit))
+SUMS = point_sums("", _SCALARS, _POINTS, point)
 SUB, ADD_PARTIAL_SUMS, SUM, MSM, MSM_VARTIME = SUMS
 NEGATE = Operation(
     "negate",

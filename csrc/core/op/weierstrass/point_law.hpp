@@ -82,13 +82,22 @@ void add_shifted(R& run, PointLaw<C> law, Scratch<typename C::Sum> values, Pairs
   add_pairs(run, law, values, pairs);
 }
 
-// Value w * stride of `sums` is that of window w. Leaves the sum of their multiples by 2^(w * bits)
-// in the first value.
+// `count` windows of `bits` bits, whose values are `stride` apart, for each of so many sums in
+// turn.
+struct WindowLayout {
+  u32 count, stride, bits, sums = 1;
+};
+
+// Leaves in each sum's first value that of window w times 2^(w * bits), added up.
 template <class R, class C>
-void join_windows(R& run, const PointLaw<C>& law, Scratch<typename C::Sum> sums, u32 windows,
-                  u32 stride, u32 bits) {
-  for (u32 window = windows - 1; window > 0; --window) {
-    add_shifted(run, law, sums, {.lower = (window - 1) * stride, .upper = window * stride}, bits);
+void join_windows(R& run, const PointLaw<C>& law, Scratch<typename C::Sum> values,
+                  WindowLayout windows) {
+  for (u32 window = windows.count - 1; window > 0; --window) {
+    const Pairs pairs{.lower = (window - 1) * windows.stride,
+                      .upper = window * windows.stride,
+                      .count = windows.sums,
+                      .stride = windows.count * windows.stride};
+    add_shifted(run, law, values, pairs, windows.bits);
   }
 }
 

@@ -127,7 +127,7 @@ Scratch<typename C::Sum> sum_of_multiples(R& run, const C& curve, Scratch<typena
     return add_windows(run, curve, scalars, points);
   }();
   fold(run, law, found.sums, found.lines, found.windows);
-  join_windows(run, law, found.sums, found.windows, 1, found.bits);
+  join_windows(run, law, found.sums, {found.windows, 1, found.bits});
   return found.sums;
 }
 

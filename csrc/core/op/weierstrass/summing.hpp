@@ -50,16 +50,33 @@ Scratch<typename Law::Total> sum_of_all(R& run, Law law, Scratch<typename Law::T
   return totals;
 }
 
-// A group is two bytes, the low one first.
+struct GroupLabels {
+  Scratch<u32> by_row;
+
+  template <class Visit>
+  EC_INLINE void each(u32 row, Visit visit) const {
+    visit(0, by_row.get(row));
+  }
+};
+
+// A group is a little-endian integer of two to eight bytes.
 template <class R>
 Buckets sort_into_groups(R& run, Column groups, u32 size) {
-  const auto keys = run.template scratch<u32>();
+  const auto labels = run.template scratch<u32>();
   run.each(EC_STAGE(u32 row) {
     const Cell cell = groups[row];
-    const u32 group = cell.size == 2 ? cell.byte(0) | u32(cell.byte(1)) << 8 : size;
-    keys.put(row, groups.require(group < size, row, Cause::kRange) ? 2 * group : kNoBucket);
+    u64 group = cell.size >= 2 && cell.size <= 8 ? 0 : size;
+    EC_UNROLL for (u32 i = 0; i < 8; ++i) {
+      if (i < cell.size) group |= u64{cell.byte(i)} << 8 * i;
+    }
+    labels.put(row, groups.require(group < size, row, Cause::kRange) ? 2 * u32(group) : kNoBucket);
   });
-  return sort_into_buckets(run, keys, 1, size);
+  return sort_into_buckets(run, GroupLabels{labels},
+                           {.terms = run.rows(),
+                            .most_terms = run.most_rows(),
+                            .labels = 1,
+                            .buckets = size,
+                            .fullest = run.rows()});
 }
 
 template <class R, class Law>
