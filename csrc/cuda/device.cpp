@@ -33,9 +33,9 @@ std::unique_ptr<Device> start(int ordinal) {
                       std::to_string(count));
   }
   const cudaDeviceProp properties = properties_of(ordinal);
-  const std::string card =
-      std::string(properties.name) + " (sm_" + std::to_string(capability(ordinal)) + ")";
-  if (capability(ordinal) < 75) {
+  const int sm = 10 * properties.major + properties.minor;
+  const std::string card = std::string(properties.name) + " (sm_" + std::to_string(sm) + ")";
+  if (sm < 75) {
     throw DeviceError("the " + card + " is too old: ecbatch needs sm_75 (Turing) or later");
   }
   const CurrentDevice current({ordinal});
