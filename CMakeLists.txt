@@ -76,8 +76,9 @@ target_sources(_native PRIVATE ${cpu_units})
 
 file(GLOB bindings CONFIGURE_DEPENDS src/*.cpp)
 target_sources(_native PRIVATE ${bindings} csrc/cpu/cpu.cpp csrc/cpu/features.cpp
-                               csrc/runtime/comb_plan.cpp csrc/runtime/key_sharing.cpp
-                               csrc/runtime/tables.cpp csrc/runtime/team.cpp)
+                               csrc/runtime/batch_verification.cpp csrc/runtime/comb_plan.cpp
+                               csrc/runtime/key_sharing.cpp csrc/runtime/tables.cpp
+                               csrc/runtime/team.cpp)
 # pybind11's headers take longer to compile than any of these files, so they share one unit.
 set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
 set_target_properties(_native PROPERTIES UNITY_BUILD_MODE GROUP)

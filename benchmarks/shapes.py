@@ -18,6 +18,7 @@ from .run import Run, rate
 
 _KEY_COUNTS = 1, 64, 4096, 1 << 18
 _SOME_KEYS = 4096
+_FORGED_SHARES = 0, 1e-5, 1e-4, 1e-2  # of a batch verification, with a key a row
 _MIDDLE_ROWS = 1 << 16
 _ONE_CORE_ROWS = 1 << 14
 _MIB = 1 << 20
@@ -35,14 +36,20 @@ def _zipf(rows: int) -> NDArray[np.intp]:
 
 
 def _verifying(
-    work: Any, signers: NDArray[np.intp], sign: str, verify: str, width: int | None = None
+    work: Any,
+    signers: NDArray[np.intp],
+    sign: str,
+    verify: str,
+    width: int | None = None,
+    forged: slice | NDArray[np.bool_] = slice(1, None, 16),
 ) -> Repeatable:
-    """Of 32 bytes a row, with one signature in 16 corrupted. A public key is cut to `width`."""
+    """Of 32 bytes a row, with the `forged` signatures corrupted. A public key is cut to `width`."""
     signed = random_rows(len(signers), 32)
     keys, points = (np.take(rows, signers, 0) for rows in (work.keys, work.points[:, :width]))
     signatures = getattr(work.curve, sign)(keys, signed, device=work.device)
-    signatures[1::16, 40] ^= 1
-    intact = np.arange(len(signers)) % 16 != 1
+    signatures[forged, 40] ^= 1
+    intact = np.ones(len(signers), bool)
+    intact[forged] = False
     case: Repeatable = work.repeatable(verify, points, signed, signatures, known=intact)
     return case
 
@@ -64,6 +71,12 @@ def _repeating(run: Run, work: Any) -> Iterator[tuple[str, Repeatable, bool]]:
     if work.curve is secp256k1:
         case = _verifying(work, signers, "schnorr_sign", "schnorr_verify", 32)
         yield f"schnorr_verify {some} keys", case, True
+        for share in _FORGED_SHARES:
+            forged = np.random.default_rng().random(rows) < share
+            case = _verifying(work, np.arange(rows), "schnorr_sign", "schnorr_verify", 32, forged)
+            yield f"schnorr_verify {share:g} forged", case, True
+            if not share and run.has_gpu:
+                yield "schnorr_verify 0 forged, NumPy", case, False
     if work.curve is sm2:
         yield f"verify {some} keys", _verifying(work, signers, "sign", "verify"), True
         yield (

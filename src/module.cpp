@@ -151,12 +151,13 @@ bool run(const std::string& backend, int ordinal, const std::string& suite,
 }
 
 Options make_options(u8 hash, bool vartime, bool affine, bool deterministic, bool low_s, bool der,
-                     bool prehash, bool initiator, u8 hid, u8 form, u8 tables, u32 attempt) {
+                     bool prehash, bool initiator, u8 hid, u8 form, u8 tables, u32 attempt,
+                     u32 set_rows) {
   if (hash > u8(HashName::kKeccak256)) throw py::value_error("no such hash");
   if (form > u8(FieldForm::kDoubles)) throw py::value_error("no such form");
   if (tables > u8(TableUse::kNever)) throw py::value_error("no such use of tables");
-  return {HashName(hash), vartime, affine,          deterministic,    low_s,  der, prehash,
-          initiator,      hid,     FieldForm(form), TableUse(tables), attempt};
+  return {HashName(hash), vartime, affine,          deterministic,    low_s,   der,     prehash,
+          initiator,      hid,     FieldForm(form), TableUse(tables), attempt, set_rows};
 }
 
 py::array_t<u8> joined(const PartialSums& partials) {
@@ -189,7 +190,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Options>(module, "Options")
       .def(py::init(&make_options), py::kw_only(), "hash"_a, "vartime"_a, "affine"_a,
            "deterministic"_a, "low_s"_a, "der"_a, "prehash"_a, "initiator"_a, "hid"_a, "form"_a,
-           "tables"_a, "attempt"_a);
+           "tables"_a, "attempt"_a, "set_rows"_a);
 
   py::class_<PartialSums>(module, "PartialSums").def(py::init<u32, u32>()).def("joined", joined);
 

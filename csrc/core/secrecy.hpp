@@ -30,6 +30,8 @@ enum class Disclosure : u8 {
   kFingerprint,
   // Whether a transaction pays a silent payment to the scan key, which the caller is told.
   kMatch,
+  // A row's weight in a batch verification. It has only to be unknown until the row has been read.
+  kWeight,
 };
 
 template <class T>

@@ -74,7 +74,6 @@ LongRows long_rows_of(const Job& job, RowRange range) {
 void HostRows::take(const LongRows& rows) {
   constexpr double kMostSecondsAtOnce = 0.02;
   if (rows.rows.empty()) return;
-  any_taken_ = true;
   rows_on_host += rows.rows.size();
   if (rows.core_seconds <= kMostSecondsAtOnce) {
     for (const u64 row : rows.rows) run(row);
@@ -98,7 +97,7 @@ void HostRows::run_rest() {
 void HostRows::run(u64 row) {
   team_.checkpoint();
   job_.run_on_host(job_, team_, row);
-  team_.count(1);
+  if (job_.is_counted) team_.count(1);
 }
 
 }  // namespace ecbatch::cuda

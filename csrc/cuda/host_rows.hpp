@@ -25,8 +25,6 @@ class HostRows {
   // On all of the job's threads, once those of the pipeline have ended.
   void run_rest();
 
-  bool any_taken() const { return any_taken_; }
-
  private:
   void run(u64 row);
 
@@ -34,7 +32,6 @@ class HostRows {
   Team& team_;
   std::mutex mutex_;
   std::vector<u64> rest_;
-  std::atomic<bool> any_taken_ = false;
 };
 
 }  // namespace ecbatch::cuda

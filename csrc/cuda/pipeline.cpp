@@ -7,6 +7,7 @@
 #include "cuda/cuda.hpp"
 #include "cuda/host_rows.hpp"
 #include "cuda/key_site.hpp"
+#include "runtime/batch_verification.hpp"
 #include "runtime/partial_sums.hpp"
 #include "runtime/registry.hpp"
 
@@ -28,6 +29,9 @@ constexpr double kSlowRowSeconds = 30e-6;
 // quarter of the rows in a chunk, and half of the staging buffers, of the one before. At the last
 // there is one buffer, and a chunk is a block or two.
 constexpr u32 kMostShrinkLevel = 6;
+// The sets of a sample are about one wave. With fewer rows, a second pass takes longer than it
+// saves.
+constexpr SetLimits kSetLimits{.set_rows = 8192, .fewest_rows = 1 << 19};
 
 // Takes chunks from the plan until none is left, with up to `most_chunks` in flight.
 void run_chunks(Call& call, ChunkPlan& plan, HostRows& host, u32 most_chunks) {
@@ -68,8 +72,7 @@ class Attempt {
         job_(job),
         shrink_level_(shrink_level),
         tables_(gpu.tables, shrink_level == 0 ? job.rows : 0),
-        team_(job.poll),
-        host_(job, team_) {}
+        team_(job.poll) {}
 
   // Whether any row is bad.
   bool run(Statuses& statuses) {
@@ -78,47 +81,50 @@ class Attempt {
     const auto make_site = [&] {
       return std::make_unique<GpuKeySite>(gpu_, team_, [&](const Job& task) {
         Statuses its_statuses(task);
-        run_span(task, {0, task.rows}, named.sharing.perform, its_statuses);
+        run_spans(task, RowSpan{0, task.rows}, named.sharing.perform, its_statuses);
       });
     };
-    each_span(
-        job_, shrink_level_ == 0 ? named.sharing : KeySharing<Runner>{}, kKeyLimits, make_site,
-        [&](const Job& job, RowSpan span) { run_span(job, span, named.operation, statuses); });
-    host_.run_rest();
-    if (!host_.any_taken()) return statuses.any_bad();
-    return std::ranges::any_of(std::span(job_.batch.out.status, job_.rows), std::identity{});
+    const auto run_pass = [&](const Job& job, const RowSpans& spans, Operation<Runner> operation) {
+      run_spans(job, spans, operation, statuses);
+      return statuses.any_bad();
+    };
+    const NamedOperation<Runner> used =
+        shrink_level_ == 0 ? named : NamedOperation<Runner>{named.name, named.operation};
+    each_span(job_, used.sharing, kKeyLimits, make_site, [&](const Job& job, RowSpan span) {
+      run_or_verify_in_sets(job, span, used, kSetLimits, run_pass);
+    });
+    // The rows that were left to the host, or that were in a set that failed, may all be good.
+    return statuses.any_bad() &&
+           std::ranges::any_of(std::span(job_.batch.out.status, job_.rows), std::identity{});
   }
 
  private:
-  void run_span(const Job& job, RowSpan span, Operation<Runner> operation, Statuses& statuses) {
-    const auto measure = [&](u32 capacity) {
+  void run_spans(const Job& job, const RowSpans& spans, Operation<Runner> operation,
+                 Statuses& statuses) {
+    const auto scratch_bytes = [&](u32 capacity) {
       Runner dry(Chunk::measuring(capacity), tables_, nullptr, gpu_.size);
       dry.perform(operation, job.batch);
       return dry.scratch_bytes();
-    };
-    const std::size_t bytes_a_block = measure(kBlock);
-    const auto scratch_bytes = [&](u32 capacity) {
-      return job.partials != nullptr ? measure(capacity) : bytes_a_block * (capacity / kBlock);
     };
 
     const u64 wave = u64{gpu_.size.multiprocessors} * kRowsInFlight;
     // Besides scratch, a workspace holds what goes up and what comes down.
     constexpr u64 kRoom = kEngineBytes - 2 * kStagingBytes;
     u64 most_rows = kMostWaves * wave;
-    if (job.partials == nullptr) {
-      most_rows = std::min(most_rows, kRoom / std::max<u64>(bytes_a_block, 1) * kBlock);
-    } else {
-      while (measure(capacity_for(u32(most_rows))) > kRoom) most_rows -= most_rows / 4;
+    for (u32 tried = capacity_for(u32(std::min(most_rows, spans.rows()))); tried > kBlock;) {
+      const std::size_t bytes = scratch_bytes(tried);
+      if (bytes <= kRoom) break;
+      most_rows = tried = std::max(u32(tried * kRoom / bytes / kBlock * kBlock), kBlock);
     }
     // A chunk of fewer rows would leave more partial sums than it has terms.
     const u64 fewest_rows = std::max<u64>(kBlock, u64{4} * job.batch.sums);
     most_rows = std::max(most_rows >> 2 * shrink_level_, fewest_rows);
     if (job.chunk_rows != 0) most_rows = std::min<u64>(most_rows, job.chunk_rows);
-    ChunkPlan plan(job, span, most_rows, wave);
+    ChunkPlan plan(job, spans, most_rows, wave);
 
     const u32 buffers = std::max(kStagingBuffers >> shrink_level_, 1U);
     // Such a call takes a few milliseconds, in which starting or waking a thread counts.
-    const bool is_brief = job.row_seconds >= kSlowRowSeconds && span.rows <= 2 * wave;
+    const bool is_brief = job.row_seconds >= kSlowRowSeconds && spans.rows() <= 2 * wave;
     u32 threads = std::min(plan.useful_threads(), buffers);
     if (is_brief && plan.copied_bytes() <= kEngines * kStagingBytes) {
       threads = std::min(threads, kEngines);
@@ -126,10 +132,12 @@ class Attempt {
     const bool spins = threads == 1 || (is_brief && threads <= kEngines);
     Call call{job,           operation, gpu_,     tables_,           team_,
               scratch_bytes, spins,     statuses, shrink_level_ == 0};
+    HostRows host(job, team_);
     team_.run(threads, [&] {
       check(cudaSetDevice(gpu_.context.ordinal));
-      run_chunks(call, plan, host_, std::min(buffers / threads, kMostChunksAThread));
+      run_chunks(call, plan, host, std::min(buffers / threads, kMostChunksAThread));
     });
+    host.run_rest();
   }
 
   Device& gpu_;
@@ -137,7 +145,6 @@ class Attempt {
   u32 shrink_level_;
   CallTables tables_;
   Team team_;
-  HostRows host_;
 };
 
 // Whether memory has been freed elsewhere since calls had to shrink.

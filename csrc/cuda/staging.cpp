@@ -99,8 +99,8 @@ void copy_rows(const Column& to, const Column& from, i64 rows) {
 
 }  // namespace
 
-ChunkPlan::ChunkPlan(const Job& job, RowSpan span, u64 most_rows, u64 wave)
-    : job_(job), span_(span), room_(kStagingBytes - kSlack) {
+ChunkPlan::ChunkPlan(const Job& job, RowSpans spans, u64 most_rows, u64 wave)
+    : job_(job), left_(std::move(spans)), room_(kStagingBytes - kSlack) {
   for (const Column& column : job.batch.in) {
     if (!travels(column)) continue;
     if (is_single(column)) {
@@ -120,25 +120,26 @@ ChunkPlan::ChunkPlan(const Job& job, RowSpan span, u64 most_rows, u64 wave)
   if (row_bytes == 1) {
     // With nothing to copy, chunks have only to fill each other's gaps. So the engines get equal
     // numbers of them, and end together.
-    const u64 chunks = parts_of(span.rows, limit * kEngines) * kEngines;
-    rows_a_chunk_ = std::min(limit, parts_of(parts_of(span.rows, chunks), wave) * wave);
+    const u64 chunks = parts_of(left_.rows(), limit * kEngines) * kEngines;
+    rows_a_chunk_ = std::min(limit, parts_of(parts_of(left_.rows(), chunks), wave) * wave);
   } else {
-    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(span.rows, kStagingBuffers)));
+    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(left_.rows(), kStagingBuffers)));
     if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
   }
 }
 
 u64 ChunkPlan::copied_bytes() const {
-  u64 bytes = span_.rows * result_width(job_.batch);
+  u64 bytes = left_.rows() * result_width(job_.batch);
   for (const Column& column : job_.batch.in) {
-    if (travels(column)) bytes += Part(column.from_row(span_.first), span_.rows).bytes();
+    if (!travels(column)) continue;
+    for (const RowSpan span : left_) bytes += Part(column.from_row(span.first), span.rows).bytes();
   }
   return bytes;
 }
 
 u32 ChunkPlan::useful_threads() const {
   const u64 bytes = copied_bytes();
-  const u64 chunks = std::max(parts_of(span_.rows, rows_a_chunk_), bytes / kStagingBytes);
+  const u64 chunks = std::max(parts_of(left_.rows(), rows_a_chunk_), bytes / kStagingBytes);
   return u32(
       std::min<u64>({chunks, bytes / kBytesWorthAThread + 1, job_.threads, kStagingBuffers}));
 }
@@ -167,11 +168,9 @@ u64 ChunkPlan::rows_that_fit(u64 first, u64 most) const {
 
 RowRange ChunkPlan::next() {
   const std::scoped_lock lock(mutex_);
-  const u64 first = planned_;
-  u64 count = std::min(rows_a_chunk_, span_.first + span_.rows - first);
+  auto [first, count] = left_.front(rows_a_chunk_);
   if (count > 1) count = std::max<u64>(rows_that_fit(first, count), 1);
-  planned_ += count;
-  return {first, u32(count)};
+  return {first, u32(left_.take(count).rows)};
 }
 
 StagedChunk::StagedChunk(const Job& job, RowRange range, const LongRows& long_rows)

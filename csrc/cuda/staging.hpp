@@ -27,11 +27,12 @@ struct LongRows {
 class ChunkPlan {
  public:
   // `wave` is the number of rows that fill the GPU once.
-  ChunkPlan(const Job& job, RowSpan span, u64 most_rows, u64 wave);
+  ChunkPlan(const Job& job, RowSpans spans, u64 most_rows, u64 wave);
 
   // An empty range when there are no more.
   RowRange next();
 
+  // These two are for before the first range is taken.
   u64 copied_bytes() const;
 
   // By an estimate of the number of chunks and of the bytes to copy.
@@ -42,12 +43,11 @@ class ChunkPlan {
   u64 rows_that_fit(u64 first, u64 most) const;
 
   const Job& job_;
-  RowSpan span_;
+  RowSpans left_;
   u64 fixed_row_bytes_ = 1;
   u64 room_;
   u64 rows_a_chunk_;
   std::mutex mutex_;
-  u64 planned_ = span_.first;
 };
 
 // Clearing the caller's statuses takes as long as the lightest kernels, so it waits for a bad row.

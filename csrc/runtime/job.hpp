@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/op/runner/batch.hpp"
+#include "runtime/row_spans.hpp"
 
 namespace ecbatch {
 
@@ -15,10 +16,6 @@ using Poll = std::function<void(u64)>;
 
 class PartialSums;
 class Team;
-
-struct RowSpan {
-  u64 first, rows;
-};
 
 struct Job {
   std::string suite;

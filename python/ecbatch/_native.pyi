@@ -37,6 +37,7 @@ class Options:
         form: int,
         tables: int,
         attempt: int,
+        set_rows: int,
     ) -> None: ...
 
 class Reading:

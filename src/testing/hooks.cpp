@@ -45,7 +45,9 @@ std::size_t cpu_table_bytes() {
 }
 
 std::map<std::string, u64> counters() {
-  return {{"combs", combs_built}, {"rows_on_host", rows_on_host}};
+  return {{"combs", combs_built},
+          {"rows_on_host", rows_on_host},
+          {"rows_in_sets", rows_settled_in_sets}};
 }
 
 }  // namespace

@@ -62,6 +62,7 @@ class Options:
     initiator: bool = False
     tables: TableUse = TableUse.ONCE_WORTHWHILE
     attempt: int = 0
+    set_rows: int = 0
     form: FieldForm = FieldForm.FASTEST
     method: str = "auto"  # which the engine turns into `affine`
     # Native code sees these two in the width of the result.

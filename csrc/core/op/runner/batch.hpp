@@ -16,7 +16,7 @@
 //   run.scratch<T>(items)            room for `items` values a row
 //   run.each(stage)                  stage(row)
 //   run.most_rows()                  a bound on run.rows(), for which there is scratch
-//   run.room<T>(count)               room for so many values, and
+//   run.room<T>(count, items)        room for so many rows of values, and
 //   run.each_of(count, stage)        stage(i) for so many, in a sum, whose work is not by rows
 //   run.each_group(stage)            stage(group), for groups of rows that one thread takes in turn
 //   run.group_scratch<T>()           room for a value a group
@@ -84,6 +84,9 @@ struct Options {
   FieldForm form = FieldForm::kFastest;
   TableUse tables = TableUse::kOnceWorthwhile;
   u32 attempt = 0;  // how often these rows have asked for a retry
+  // The most rows that a batch verification checks together. The back end sets it. The self-test
+  // and the checks do so themselves, and then all rows are checked in sets, however few they are.
+  u32 set_rows = 0;
 };
 
 struct TableRequest {
@@ -150,6 +153,8 @@ struct NamedOperation {
   std::string_view name;
   Operation<R> operation;
   KeySharing<R> sharing{};
+  // For a verification: checks sets of rows, and gives Cause::kRetry to those of a set that fails.
+  Operation<R> check_sets = nullptr;
 };
 
 template <class R>

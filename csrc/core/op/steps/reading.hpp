@@ -212,9 +212,11 @@ EC_INLINE typename C::Point reread_point(const C& curve, const Cell& cell) {
 template <class C>
 EC_INLINE typename C::Point lift_vartime(const C& curve, const typename C::Int& x, bool odd,
                                          const typename C::Element* power = nullptr) {
+  static_assert(C::kTuned);
+  const auto root = curve.roots.candidate(curve.fp.for_loops(), curve.y_squared(x), power);
   typename C::Point point;
   const Mask found =
-      curve.from_coordinates({x, curve.solve_y(x, Mask::from_bit(odd), power)}, point);
+      curve.from_coordinates({x, curve.solve_y(x, Mask::from_bit(odd), &root)}, point);
   return found.vartime() ? point : typename C::Point{};
 }
 

@@ -2,6 +2,7 @@
 // comment lists the operands.
 #pragma once
 
+#include "core/op/weierstrass/batch_verification.hpp"
 #include "core/op/weierstrass/key_operations.hpp"
 #include "core/scheme/ecdsa.hpp"
 
@@ -18,7 +19,7 @@ struct Schnorr {
   static OperationTable<R> operations() {
     return {
         {"schnorr_sign", sign},
-        {"schnorr_verify", verify, {verifying_traits, key_task}},
+        {"schnorr_verify", verify, {verifying_traits, key_task}, verify_sets},
     };
   }
 
@@ -95,6 +96,26 @@ struct Schnorr {
       const Mask valid = ~commitment.is_infinity() & ~is_odd(xy.y) & is_equal(xy.x, heads.get(row));
       column.require(valid.vartime(), row, Cause::kMismatch);
     });
+  }
+
+  // The same operands. A row that this refuses has the cause that verify() gives it.
+  static void verify_sets(R& run, const Batch& batch) {
+    const C& curve = the_curve<C>();
+    const Column key_column = batch.in[0], column = batch.in[2];
+    const auto heads = run.template scratch<Int>(2), responses = run.template scratch<Int>();
+    read_signatures_into(run, column, key_column, heads, responses);
+    const auto keys = read_keys(run, key_column);
+    const auto challenges = challenges_of(run, heads, batch.in[1]);
+
+    const auto commitments = run.template scratch<Point>();
+    const auto x = [&](auto row) { return std::optional(heads.get(row)); };
+    each_solving_y(
+        run, curve, x, EC_STAGE(u32 row, const typename C::Element* power = nullptr) {
+          const Point point = lift_vartime(curve, heads.get(row), false, power);
+          column.require(!point.is_infinity().vartime(), row, Cause::kMismatch);
+          commitments.put(row, point);
+        });
+    check_sets(run, curve, batch, SchnorrEquations<C>{commitments, keys, challenges, responses});
   }
 
   static KeyTraits verifying_traits(const Batch& /*batch*/) {

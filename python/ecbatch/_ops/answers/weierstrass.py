@@ -208,3 +208,4 @@ def schnorr_sign(_: Domain) -> Iterator[KnownAnswer]:
 def schnorr_verify(domain: Domain) -> Iterator[KnownAnswer]:
     operands = [_known(domain).point[:64]] * 2, [MESSAGE, OTHER_MESSAGE], [_SCHNORR] * 2
     yield KnownAnswer(operands, Options(), "", ONLY_THE_FIRST)
+    yield KnownAnswer(operands, Options(set_rows=2), "", ONLY_THE_FIRST)
