@@ -6,14 +6,16 @@ if(wanted MATCHES "^(off|0|false|no)$" OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux"
   return()
 endif()
 
-if(NOT CMAKE_CUDA_COMPILER)
-  execute_process(COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/toolkit.py"
-                  OUTPUT_VARIABLE nvcc COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/toolkit.py"
+                        ${CMAKE_CUDA_COMPILER}
+                OUTPUT_VARIABLE nvcc COMMAND_ERROR_IS_FATAL ANY)
+# CMake reads $CUDACXX itself, and so keeps the flags that follow the path.
+if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
   set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "The CUDA compiler")
 endif()
 
 # The toolkit from PyPI has its libraries in lib, and its nvcc looks for them in lib64.
-cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH nvcc_folder)
+cmake_path(GET nvcc PARENT_PATH nvcc_folder)
 if(EXISTS "${nvcc_folder}/../lib/libcudart_static.a")
   string(APPEND CMAKE_CUDA_FLAGS " -L\"${nvcc_folder}/../lib\"")
 endif()
@@ -44,7 +46,7 @@ set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
 if(DEFINED cards)
   # Machine code is assembled from the PTX for sm_75, so the slow compiler stage runs once. A card
   # that is newer than this nvcc has the driver compile that PTX.
-  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known)
+  execute_process(COMMAND "${nvcc}" --list-gpu-code OUTPUT_VARIABLE known)
   set(targets "")
   foreach(card IN LISTS cards)
     if(known MATCHES "sm_${card}\n")

@@ -1,11 +1,16 @@
-"""Chooses an nvcc whose code this machine's driver can run. Run, it prints that nvcc's path."""
+"""Chooses an nvcc whose code this machine's driver can run.
+
+Run, it prints that nvcc's path. An argument names the one to check, and comes before $CUDACXX.
+"""
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -69,13 +74,21 @@ def _at_hand() -> Iterator[str]:
     return filter(None, (shutil.which("nvcc", path=folder) for folder in folders))
 
 
-def choose(may_fetch: bool) -> str | None:
-    """None if the one from PyPI is to be fetched. $CUDACXX may be for another machine's driver."""
-    named = os.environ.get("CUDACXX")
+def _program_of(command: str) -> str:
+    """As CMake reads $CUDACXX: the whole if it is a program, and otherwise what precedes flags."""
+    if not shutil.which(command):
+        with suppress(ValueError, IndexError):  # It has an open quote, or only spaces.
+            return shlex.split(command)[0]
+    return command
+
+
+def choose(may_fetch: bool, given: str = "") -> str | None:
+    """None if the one from PyPI is to be fetched. A named one may be for another machine."""
+    named = given or _program_of(os.environ.get("CUDACXX", ""))
     driver, faults = None if named else driver_version(), {}
     for nvcc in [named] if named else _at_hand():
         if (fault := _fault(_version_of(nvcc), driver)) is None:
-            return nvcc
+            return shutil.which(nvcc)
         faults[nvcc] = fault
     if may_fetch and not named:
         if (fault := _fault(FETCHED_NVCC, driver)) is None:
@@ -93,6 +106,6 @@ def choose(may_fetch: bool) -> str | None:
 
 if __name__ == "__main__":
     try:
-        print(choose(may_fetch=False), end="")
+        print(choose(may_fetch=False, given="".join(sys.argv[1:2])), end="")
     except NoToolkit as error:
         sys.exit(str(error))

@@ -1,6 +1,9 @@
 """How a build chooses its nvcc, and what a card is told of that build. No GPU is needed."""
 
 import runpy
+import shutil
+import subprocess
+import sys
 import warnings
 
 import pytest
@@ -12,6 +15,7 @@ from support import ROOT
 
 toolkit = runpy.run_path(ROOT / "cmake" / "toolkit.py")
 choose, NoToolkit = toolkit["choose"], toolkit["NoToolkit"]
+CMAKE = shutil.which("cmake")
 
 
 @pytest.fixture
@@ -82,6 +86,70 @@ def test_a_named_nvcc_is_never_replaced(machine, monkeypatch):
     monkeypatch.setenv("CUDACXX", paths["12.0"])
     with pytest.raises(NoToolkit, match=r"is version 12\.0"):
         choose(may_fetch=True)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["{}/nvcc", '"{}/nvcc" -ccbin g++-12', "nvcc", "nvcc -allow-unsupported-compiler"],
+)
+def test_cudacxx_is_read_as_cmake_reads_it(machine, monkeypatch, tmp_path, spelling):
+    machine(None, "12.9")
+    folder = (tmp_path / "12.9").rename(tmp_path / "CUDA 12.9")
+    monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.setenv("CUDACXX", spelling.format(folder))
+    assert choose(may_fetch=True) == str(folder / "nvcc")
+
+
+@pytest.mark.parametrize("named", ["no-nvcc -O1", '"nvcc', " "])
+def test_a_cudacxx_that_names_no_program_is_refused(machine, monkeypatch, named):
+    machine(None, "12.9")
+    monkeypatch.setenv("CUDACXX", named)
+    with pytest.raises(NoToolkit, match="does not run"):
+        choose(may_fetch=True)
+
+
+@pytest.fixture
+def configure(tmp_path, monkeypatch):
+    """Runs cuda.cmake, which prints the compiler and its flags where it would enable CUDA."""
+    if CMAKE is None:
+        pytest.skip("there is no cmake")
+    monkeypatch.delenv("ECBATCH_CUDA", raising=False)
+    script = tmp_path / "configure.cmake"
+    script.write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        set(CMAKE_SYSTEM_NAME Linux)
+        set(Python_EXECUTABLE "{sys.executable}")
+        function(enable_language)
+          message("${{CMAKE_CUDA_COMPILER}}|${{CMAKE_CUDA_FLAGS}}")
+        endfunction()
+        include("{ROOT}/cmake/cuda.cmake")
+    """)
+
+    def run(compiler=""):
+        command = [CMAKE, *[f"-DCMAKE_CUDA_COMPILER={compiler}"] * bool(compiler), "-P", script]
+        done = subprocess.run(command, capture_output=True, text=True)
+        return done.returncode, done.stderr.strip()
+
+    return run
+
+
+@pytest.mark.parametrize("flags", ["", ";-ccbin;g++"])
+def test_a_compiler_that_is_given_to_cmake_is_checked(machine, configure, monkeypatch, flags):
+    paths = machine("535.183.01", "13.0", "12.0")
+    monkeypatch.setenv("CUDACXX", paths["13.0"])
+    status, said = configure(paths["12.0"] + flags)
+    assert status == 1 and "is version 12.0, and ecbatch needs 12.4" in said
+    monkeypatch.setenv("CUDACXX", paths["12.0"])
+    assert configure(paths["13.0"] + flags) == (0, f"{paths['13.0']}{flags}|")
+
+
+def test_cmake_is_left_to_read_the_flags_in_cudacxx(machine, configure, monkeypatch):
+    paths = machine(None, "12.9", "12.0")
+    monkeypatch.setenv("CUDACXX", f"{paths['12.9']} -ccbin g++")
+    assert configure() == (0, "|")
+    monkeypatch.setenv("CUDACXX", f"{paths['12.0']} -ccbin g++")
+    status, said = configure()
+    assert status == 1 and "is version 12.0" in said
 
 
 @pytest.mark.parametrize(
