@@ -14,9 +14,10 @@ if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
   set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "The CUDA compiler")
 endif()
 
-# The toolkit from PyPI has its libraries in lib, and its nvcc looks for them in lib64.
+# The toolkit from PyPI has its libraries in lib, and its nvcc looks for them in lib64. Others
+# find theirs under targets, and conda's lib has a libstdc++ that must not replace the compiler's.
 cmake_path(GET nvcc PARENT_PATH nvcc_folder)
-if(EXISTS "${nvcc_folder}/../lib/libcudart_static.a")
+if(EXISTS "${nvcc_folder}/../lib/libcudart_static.a" AND NOT EXISTS "${nvcc_folder}/../targets")
   string(APPEND CMAKE_CUDA_FLAGS " -L\"${nvcc_folder}/../lib\"")
 endif()
 

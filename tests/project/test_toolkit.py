@@ -152,6 +152,15 @@ def test_cmake_is_left_to_read_the_flags_in_cudacxx(machine, configure, monkeypa
     assert status == 1 and "is version 12.0" in said
 
 
+def test_only_the_toolkit_from_pypi_has_its_lib_folder_linked(machine, configure, tmp_path):
+    nvcc = machine(None, "13.0")["13.0"]
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "libcudart_static.a").touch()
+    assert configure(nvcc) == (0, f'{nvcc}| -L"{tmp_path}/13.0/../lib"')
+    (tmp_path / "targets").mkdir()  # as in an environment of conda's
+    assert configure(nvcc) == (0, f"{nvcc}|")
+
+
 @pytest.mark.parametrize(
     "targets, card, compiles",
     [
