@@ -8,6 +8,7 @@ import warnings
 
 import pytest
 
+from checks import wheel
 from ecbatch import _native
 from ecbatch._base import devices
 from ecbatch._engine import self_test
@@ -184,6 +185,21 @@ def test_a_card_without_machine_code_is_warned_once(monkeypatch, targets, card, 
             self_test._warn_if_it_compiles(0)
     self_test._warn_if_it_compiles.cache_clear()
     assert [f"CUDAARCHS={card}" in str(each.message) for each in caught] == [True] * compiles
+
+
+@pytest.mark.parametrize(
+    "version, status", [("12.8.93", 0), ("12.9.86", 0), ("12.6.85", 1), ("13.0.88", 1)]
+)
+def test_a_release_wheel_is_built_by_cuda_12_8_or_12_9(monkeypatch, version, status):
+    listings = {
+        "--list-ptx": "unit.sm_75.ptx\n",
+        "--list-elf": "".join(f"unit.sm_{card}.cubin\n" for card in wheel.CARDS),
+    }
+    monkeypatch.setattr(wheel, "dump", listings.get)
+    monkeypatch.setattr(_native, "CUDA_BUILD", f"CUDA {version} for sm_75,compute_75")
+    with pytest.raises(SystemExit) as caught:
+        wheel.main()
+    assert caught.value.code == status
 
 
 def test_wsl_has_a_gpu(monkeypatch):
