@@ -2,12 +2,16 @@
 
 import codecs
 import importlib.util
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
 from .._base.status import Cause, describe
 from . import armour, jwk, openssh
+from .refusals import WrongPassword
 from .stored_key import StoredKey
+
+_T = TypeVar("_T")
 
 # Far more than any key, or any bundle of certificates.
 MOST_BYTES = 1 << 22
@@ -61,10 +65,21 @@ def text_of(contents: bytes) -> str:
     return contents.decode("utf-16" if is_wide else "utf-8-sig", "replace")
 
 
-def passwords_in(contents: bytes) -> list[bytes]:
-    """A file's first line. With a BOM, that without it and then with: OpenSSL takes it for text."""
-    spellings = [text_of(contents).encode()] * contents.startswith(_BOMS) + [contents]
-    return [(each.splitlines() or [b""])[0] for each in spellings]
+def with_password_in(contents: bytes | None, load: Callable[[bytes | None], _T]) -> _T:
+    """Loads with the first line of a password file, or with None if there is no such file.
+
+    A line that has a BOM is tried without it and then with it, since OpenSSL takes it for text.
+    """
+    if contents is None:
+        return load(None)
+    if contents.startswith(_BOMS):
+        with suppress(WrongPassword):
+            return load(_first_line(text_of(contents).encode()))
+    return load(_first_line(contents))
+
+
+def _first_line(contents: bytes) -> bytes:
+    return (contents.splitlines() or [b""])[0]
 
 
 def password_bytes(password: object) -> bytes | None:

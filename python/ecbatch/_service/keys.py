@@ -2,8 +2,8 @@
 
 import os
 import stat
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,6 @@ from .._base import names
 from .._base.errors import PasswordNeeded
 from .._keys import formats
 from .._keys.files import identify
-from .._keys.refusals import WrongPassword
 from .calls import PRIVATE_PARAMETERS, Call, calls_of
 
 
@@ -40,12 +39,11 @@ class HeldKey:
 
 def load(name: str, path: Path, password_file: Path | None) -> HeldKey:
     data, status = read_file(path, "its file")
-    passwords: list[Any] = [None]
+    secret = None
     if password_file is not None:
-        contents, of_password = read_file(password_file, "its password file")
+        secret, of_password = read_file(password_file, "its password file")
         require_private(password_file, of_password)
-        passwords = formats.passwords_in(contents)
-    key = _decoded(name, data, passwords, status.st_mtime)
+    key = _decoded(name, data, secret, status.st_mtime)
     if key.private:
         require_private(path, status)
     if not key.calls:
@@ -68,12 +66,9 @@ def read_file(path: Path, what: str) -> tuple[bytes, os.stat_result]:
         raise ValueError(f"{what} cannot be read: {error.strerror}") from None
 
 
-def _decoded(name: str, data: bytes, passwords: list[Any], modified: float) -> HeldKey:
+def _decoded(name: str, data: bytes, secret: bytes | None, modified: float) -> HeldKey:
     try:
-        for password in passwords[:-1]:
-            with suppress(WrongPassword):
-                return HeldKey(name, *_parts(data, password), modified)
-        return HeldKey(name, *_parts(data, passwords[-1]), modified)
+        return HeldKey(name, *formats.with_password_in(secret, partial(_parts, data)), modified)
     except PasswordNeeded:
         raise ValueError("it is encrypted, and has no password file") from None
     except formats.UnknownFormat:

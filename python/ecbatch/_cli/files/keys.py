@@ -4,13 +4,13 @@ import getpass
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..._base.errors import PasswordNeeded
 from ..._keys import armour, files
-from ..._keys.formats import UnknownFormat, passwords_in, text_of
-from ..._keys.refusals import WrongPassword
+from ..._keys.formats import UnknownFormat, text_of, with_password_in
 
 # Far more than any key or certificate, in case the flag names the data instead.
 _MOST_BYTES = 1 << 20
@@ -35,15 +35,10 @@ def public_key(curve: Any, path: Path, *, x_only: bool = False) -> bytes:
 
 def private_key(curve: Any, path: Path, password_file: Path | None) -> bytes:
     data = _contents(path, "--key")
-    passwords: list[Any] = [None]
-    if password_file is not None:
-        passwords = passwords_in(_contents(password_file, "--password-file"))
+    secret = None if password_file is None else _contents(password_file, "--password-file")
     try:
         try:
-            for password in passwords[:-1]:
-                with suppress(WrongPassword):
-                    return bytes(curve.load_private_key(data, password))
-            return bytes(curve.load_private_key(data, passwords[-1]))
+            return bytes(with_password_in(secret, partial(curve.load_private_key, data)))
         except PasswordNeeded:
             return bytes(curve.load_private_key(data, _typed_password(path)))
         except UnknownFormat:
