@@ -190,6 +190,9 @@ class GpuColumn:
     def on_host(self) -> Column:
         return Column(self.kind, self.view.download(), gpu=self.gpu)
 
+    def first_causes(self, later: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return later
+
     def take(self, rows: NDArray[np.intp]) -> Column:
         """On the host."""
         if len(self) == 1:

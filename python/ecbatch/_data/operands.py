@@ -59,9 +59,7 @@ def _read_small_integers(value: object, kind: Kind, threads: int | None) -> Colu
 def _within_limit(column: AnyColumn, limit: int) -> AnyColumn:
     if column.total_bytes <= limit or column.longest() <= limit:
         return column
-    causes = (column.lengths() > limit) * np.uint8(Cause.TOO_LONG)
-    if column.causes is not None:
-        causes = np.where(column.causes != 0, column.causes, causes)
+    causes = column.first_causes((column.lengths() > limit) * np.uint8(Cause.TOO_LONG))
     if isinstance(column, GpuColumn) or column.offsets is None:
         return Column(column.kind, np.empty((len(column), 0), np.uint8), None, causes, column.gpu)
     return replace(column, causes=causes)

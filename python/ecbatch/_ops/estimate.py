@@ -17,7 +17,7 @@ LANES = 8 if {"ifma", "ifma_model"} & set(_native.cpu_features()) else 1
 
 GPU_CALL_SECONDS = 80e-6
 GPU_START_SECONDS = 0.5
-_GPU_CORES = 2000  # as many as would match it on a large batch
+GPU_CORES = 2000  # as many as would match it on a large batch
 _GPU_THREAD_BYTES_A_SECOND = 20e6
 _GPU_BYTES_IN_FLIGHT = 24e6
 _COPY_BYTES_A_SECOND = 2e9  # for each thread, into and out of pinned memory
@@ -109,7 +109,7 @@ class Estimate:
         moved = results * job.width + sum(column.total_bytes for column in job.columns)
         copying = moved / _COPY_BYTES_A_SECOND / min(self.threads, 8, 1 + moved // 2**20)
         hashing = max((self._hashing_seconds(each, moved) for each in self._messages), default=0)
-        return self.least_gpu_seconds() + hashing + max(self._scalar_seconds / _GPU_CORES, copying)
+        return self.least_gpu_seconds() + hashing + max(self._scalar_seconds / GPU_CORES, copying)
 
     def _hashing_seconds(self, messages: AnyColumn, moved: int) -> float:
         """A message is hashed by one thread, and few long ones fit on the way to the GPU at once.

@@ -14,6 +14,7 @@ from .._base.errors import FormatWarning, holding_warnings, warn
 from .._batcher.answers import answers
 from .._batcher.batcher import Batcher
 from .._batcher.requests import routed
+from .._ops.estimate import GPU_CORES
 from .calls import Call
 from .request import Abandoned, Request
 
@@ -24,7 +25,6 @@ _THREADS_A_TOKEN = 2
 _QUEUES_A_TOKEN = 16
 # By the operation's cost, which leaves out the CPU's lanes and the tables of one key.
 _SLICE_SECONDS = 0.25
-_GPU_CORES = 2000  # as many as would match it
 
 
 class Slice(NamedTuple):
@@ -101,7 +101,7 @@ class Work:
 
 def _rows_a_slice(call: Call) -> int:
     cost = call.known.operation.cost
-    cores = _GPU_CORES if devices.GPU in devices.started else devices.usable_cores()
+    cores = GPU_CORES if devices.GPU in devices.started else devices.usable_cores()
     return max(64, int(_SLICE_SECONDS * cores / (cost.a_row * cost.growth(call.domain))))
 
 
