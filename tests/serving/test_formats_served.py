@@ -1,5 +1,7 @@
 """The calls of the formats, through `Batcher` and `dask.map`."""
 
+import copy
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -9,6 +11,7 @@ import ecbatch
 from benchmarks import format_rows
 from ecbatch import bitcoin, ethereum, jws, secp256k1, x509
 from ecbatch._batcher.answers import listed
+from support.batching import PATIENCE, results
 from support.certificates import DER, crl
 
 pytest.importorskip("eth_account")
@@ -54,6 +57,29 @@ def test_a_batcher_gives_each_request_its_row():
                 )
         with pytest.raises(TypeError, match="takes a batch call"):
             batcher.submit(bitcoin.scan_silent_payments, 1, b"", b"", b"")
+
+
+def test_a_batcher_copies_an_option_that_is_a_dict(gate):
+    tokens, key_set, genuine = format_rows.tokens(ROWS)
+    token = tokens[int(genuine.argmax())].as_py()
+    sets = [copy.deepcopy(key_set) for _ in range(3)]
+    with ecbatch.Batcher(max_wait=PATIENCE) as batcher:
+        assert batcher.submit(jws.verify_signatures, token, key_set).result(PATIENCE) is True
+        gate.calls.clear()
+        with gate.shut():
+            batcher.submit(jws.verify_signatures, token, key_set)
+            gate.wait_for(1)
+            futures = [batcher.submit(jws.verify_signatures, token, each) for each in sets]
+            for each in sets:
+                each["keys"].clear()
+    assert results(futures) == [True] * 3
+    assert [call.rows for call in gate.calls if "verify" in call.operation] == [1, 3]
+
+
+def test_a_batcher_takes_no_dict_where_the_call_takes_none():
+    with ecbatch.Batcher() as batcher:
+        future = batcher.submit(secp256k1.sign, 1, b"m", device={"cpu": 1})
+    assert results([future]) == [TypeError]
 
 
 def test_dask_gives_what_one_call_gives():

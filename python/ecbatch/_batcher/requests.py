@@ -2,9 +2,9 @@
 
 import json
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from .._rows import ByteRows
 
 Value = bytes | str | int | None
 _IMMUTABLE = frozenset((bytes, str, int))
+_IMMUTABLE_SETTINGS = _IMMUTABLE | {bool, type(None)}
 
 
 class Shape(NamedTuple):
@@ -55,17 +56,43 @@ class _Form:
     settings: _Picker
 
 
+@dataclass(frozen=True, repr=False)
+class _FrozenMapping(Mapping[str, Any]):
+    """A copy of an option such as a JWK Set. A dict could change, and cannot name a queue."""
+
+    as_json: str
+
+    @cached_property
+    def _parsed(self) -> dict[str, Any]:
+        return dict(json.loads(self.as_json))
+
+    def __getitem__(self, key: str) -> Any:
+        return self._parsed[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parsed)
+
+    def __len__(self) -> int:
+        return len(self._parsed)
+
+
 def routed(
     call: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]
 ) -> tuple[Route, Row]:
     """The request's route, and a value for each of its columns that nothing can change."""
     form = _form(call, len(arguments), *options)
     given = (*arguments, *options.values()) if options else arguments
-    if form.needs_care or not _IMMUTABLE.issuperset(map(type, form.operands(given))):
-        copies = _copies(form.known, dict(zip(form.names, given, strict=True)))
-        form, given = _form(call, 0, *copies), tuple(copies.values())
     settings = form.settings(given)
     types = tuple(map(type, settings)) if settings else ()
+    if (
+        form.needs_care
+        or not _IMMUTABLE.issuperset(map(type, form.operands(given)))
+        or (types and not _IMMUTABLE_SETTINGS.issuperset(types))
+    ):
+        copies = _copies(form.known, dict(zip(form.names, given, strict=True)))
+        form, given = _form(call, 0, *copies), tuple(copies.values())
+        settings = form.settings(given)
+        types = tuple(map(type, settings))
     return (form.shape, settings, types), form.columns(given)
 
 
@@ -90,7 +117,6 @@ def _form(call: Callable[..., Any], positional: int, *keywords: str) -> _Form:
         Shape(getattr(call, "__func__", call), getattr(call, "__self__", None), columns, settings),
         tuple(sorted(places, key=places.__getitem__)),
         not places.keys().isdisjoint(("unsafe_nonces", "n", "progress"))
-        or "keys" in settings
         or any(is_small_integer(known.operands[name]) for name in operands),
         *map(picker, (operands, columns, settings)),
     )
@@ -106,9 +132,8 @@ def _copies(known: RowCall, given: dict[str, Any]) -> dict[str, Any]:
     copies = {}
     for name, value in given.items():
         if name not in known.operands:
-            # A JWK Set may be a dict, which could change, and cannot name a queue.
-            is_set = name == "keys" and isinstance(value, Mapping)
-            copies[name] = json.dumps(dict(value)) if is_set else value
+            is_mapping = isinstance(value, Mapping)
+            copies[name] = _FrozenMapping(json.dumps(dict(value))) if is_mapping else value
         elif not known.is_absent(name, value):
             copies[name] = (_integer if is_small_integer(known.operands[name]) else _single)(
                 name, value
