@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import assert_type
@@ -35,7 +37,27 @@ def on_a_gpu(keys: DeviceArray) -> None:
     assert_type(sm2.sign(keys, "a", encoding="der"), ByteRows)
 
 
+def by_name(name: str) -> None:
+    assert_type(ecbatch.curve("P-256").sign(1, "a", encoding="der"), ByteRows)
+    assert_type(ecbatch.curve("sm9").load_master_public(b""), bytes)
+    assert_type(ecbatch.curve("X25519").public_keys(b""), Bytes)
+    assert_type(ecbatch.curve(name), Any)
+
+
+def with_dask(array: da.Array, series: dd.Series, unknown: Any) -> None:
+    mapped = ecbatch.dask.map
+    assert_type(mapped(sm2.verify, b"", ["a"], array, device="cpu"), da.Array)
+    assert_type(mapped(sm2.sign, 1, array, errors="mask"), tuple[da.Array, da.Array])
+    assert_type(mapped(sm2.verify, array, "a", series), dd.Series)
+    assert_type(mapped(sm2.sign, array, "a", user_id=series), dd.Series)
+    assert_type(mapped(sm2.sign, 1, series, errors="mask"), tuple[dd.Series, dd.Series])
+    assert_type(mapped(ecbatch.hash, "sm3", series), dd.Series)
+    assert_type(mapped(sm9.exchange_finish, b"", array, initiator=True), tuple[Any, ...])
+    assert_type(mapped(sm2.sign, 1, unknown), Any)
+
+
 def mistakes() -> None:
+    ecbatch.curve("x25519").sign(b"", b"")  # type: ignore[attr-defined]
     p256.fpmul(1, errors="ignore")  # type: ignore[call-overload]
     p256.fpmul(1, method="fastest")  # type: ignore[call-overload]
     p256.verify(b"", b"", b"", hash="md5")  # type: ignore[arg-type]

@@ -5,7 +5,6 @@ import typing as _typing
 from . import reference
 from ._base.caches import clear_caches
 from ._base.errors import DeviceError, FormatWarning, InvalidRowError
-from ._base.names import curve
 from ._curves.custom import Curve
 from ._curves.field import PrimeField
 from ._curves.named import (
@@ -46,7 +45,9 @@ if _typing.TYPE_CHECKING:
     from . import bitcoin, ethereum, jws, x509
     from . import dask as dask
     from ._batcher.batcher import Batcher
+    from ._curves.by_name import curve
 else:
+    from ._base.names import curve
 
     def __getattr__(name: str) -> object:
         """What few programs use, and is slow to import."""

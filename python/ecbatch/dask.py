@@ -21,11 +21,57 @@ from ._dask import task as _dask_task
 from ._engine import execution as _execution
 from ._ops import calls as _calls
 
+if _typing.TYPE_CHECKING:
+    from dask.dataframe import Series as _Series
+
+    from ._base.arguments import Mask as _Mask
+    from ._base.arguments import Raise as _Raise
+    from ._rows import ByteRows as _ByteRows
+
+    _Call: _typing.TypeAlias = _typing.Callable[..., object]
+    # An operand or option that is no Dask series, and so leaves the result an array.
+    _Plain: _typing.TypeAlias = (
+        _da.Array
+        | _np.ndarray[_typing.Any, _typing.Any]
+        | _ByteRows
+        | _typing.Sequence[object]
+        | _typing.Mapping[str, object]
+        | int
+        | None
+    )
+
 __all__ = ["map"]
 
 _NAME = "ecbatch.dask.map"
 
 
+# `exchange_finish`, the one call here that has several results.
+@_typing.overload
+def map(  # type: ignore[overload-overlap]
+    call: "_Call", /, *columns: object, initiator: bool, **options: object
+) -> tuple[_typing.Any, ...]: ...
+@_typing.overload
+def map(  # type: ignore[overload-overlap]
+    call: "_Call", /, *columns: "_Plain", errors: "_Raise" = ..., **options: "_Plain"
+) -> _da.Array: ...
+@_typing.overload
+def map(  # type: ignore[overload-overlap]
+    call: "_Call", /, *columns: "_Plain", errors: "_Mask", **options: "_Plain"
+) -> tuple[_da.Array, _da.Array]: ...
+@_typing.overload
+def map(
+    call: "_Call",
+    /,
+    *columns: "_Plain | _Series",
+    errors: "_Raise" = ...,
+    **options: "_Plain | _Series",
+) -> "_Series": ...
+@_typing.overload
+def map(
+    call: "_Call", /, *columns: "_Plain | _Series", errors: "_Mask", **options: "_Plain | _Series"
+) -> "tuple[_Series, _Series]": ...
+@_typing.overload
+def map(call: "_Call", /, *columns: object, **options: object) -> _typing.Any: ...
 def map(call: _typing.Callable[..., object], /, *columns: object, **options: object) -> _typing.Any:
     """`call(*columns, **options)` on each partition, lazily.
 

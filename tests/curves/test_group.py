@@ -1,12 +1,15 @@
 """Curves by name, scalar multiplication, the group law and the encodings of points."""
 
+import ast
 import functools
 import itertools
+from importlib.resources import files
 
 import numpy as np
 import pytest
 
 import ecbatch
+from ecbatch._base import names
 from support.edges import bad_points, edge_scalars, endomorphism_scalars, small_y_point
 from support.examples import examples
 from support.oracles import oracle
@@ -69,6 +72,19 @@ def test_attributes(curve):
 def test_curve_by_name(alias, name):
     assert ecbatch.curve(alias) is getattr(ecbatch, name)
     assert ecbatch.curve(alias).name == name
+
+
+def test_a_type_checker_is_told_the_class_of_every_curve():
+    stub = ast.parse((files("ecbatch._curves") / "by_name.pyi").read_text(encoding="utf-8"))
+    told = {
+        name.value: overload.returns.id
+        for overload in stub.body
+        if isinstance(overload, ast.FunctionDef)
+        for name in ast.walk(overload.args)
+        if isinstance(name, ast.Constant)
+    }
+    assert told == {name: type(ecbatch.curve(name)).__name__ for name in told}
+    assert {known.name for known in names._curves} <= set(told)
 
 
 def test_unknown_curve():
