@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ecbatch import sm9
+from ecbatch import secp256k1, sm9
 from ecbatch._cli.bench import random_rows
 from ecbatch._ops.options import HASHES
 
 from ..cases.curves import CFRG_CURVES, EVERY_CURVE, share
 from ..cases.forms import computing_on, forms_of
+from ..cases.operands import Rows
 from ..report import Report
 from . import cfrg as soak_cfrg
 from . import sm9 as soak_sm9
@@ -48,6 +49,35 @@ def round_trips(curve: Any, rows: int, device: str) -> Counter[str]:
     return counts
 
 
+def schnorr_trips(rows: int, device: str) -> Counter[str]:
+    """So few rows are corrupted that of a batch verification's sets some pass and some fail."""
+    counts = Counter[str]()
+    for start in range(0, rows, BATCH):
+        size = min(BATCH, rows - start)
+        keys, messages = secp256k1.generate_keys(size, device=device), random_rows(size, 32)
+        signatures = secp256k1.schnorr_sign(keys, messages, device=device)
+        operands = secp256k1.public_keys(keys, device=device)[:, :32], messages, signatures
+        intact = corrupt(*operands, one_in=100_000)
+        counts.update(tally_verdicts(secp256k1.schnorr_verify, operands, intact, device))
+    return counts
+
+
+def _compare_sums(
+    curve: Any, scalars: Rows, points: Rows, device: str, counts: Counter[str]
+) -> None:
+    is_valid = curve.is_valid_point(points, device="cpu")
+    scalars, points = scalars[is_valid], points[is_valid]
+    groups = np.random.default_rng().geometric(0.1, len(points))
+    for call in (
+        partial(curve.msm, scalars, points),
+        partial(curve.msm, scalars, points, vartime=True),
+        partial(curve.sum, points),
+        partial(curve.sum, points, groups),
+    ):
+        differ = (call(device=device) != call(device="cpu")).any(axis=1)
+        counts.update(sums=len(differ), wrong=int(differ.sum()))
+
+
 def compare_once(curve: Any, rows: int, device: str, counts: Counter[str]) -> None:
     both = partial(on_both, device, counts)
     widths = curve._kinds.n_width, curve._kinds.p_width, HASHES[curve._hash]
@@ -72,6 +102,7 @@ def compare_once(curve: Any, rows: int, device: str, counts: Counter[str]) -> No
         both(getattr(curve.field, name), of_field.integers(), of_field.integers())
     for name in ("neg", "sqr", "inv", "sqrt"):
         both(getattr(curve.field, name), of_field.integers())
+    _compare_sums(curve, edges.integers(), others, device, counts)
     if curve._domain.has_map:
         both(curve.hash_to_curve, digests, edges.integers())
     if curve.name == "secp256k1":
@@ -126,6 +157,9 @@ def main(argv: list[str] | None = None) -> None:
         with computing_on(form):
             counts = trips(curve, math.ceil(part * arguments.rows), device)
             report.add(counts["wrong"] == 0, f"{name}, round trips: {_text(counts)}")
+            if curve is secp256k1:
+                counts = schnorr_trips(arguments.rows, device)
+                report.add(counts["wrong"] == 0, f"{name}, Schnorr round trips: {_text(counts)}")
             rows = math.ceil(part * min(arguments.rows, EDGE_BATCH))
             counts, end = Counter(), time.monotonic() + part * arguments.seconds
             while not counts or time.monotonic() < end:

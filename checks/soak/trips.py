@@ -26,10 +26,10 @@ def signing_keys(curve: Any, rows: int, repeating: bool, device: str) -> Rows:
     )
 
 
-def corrupt(*operands: Rows) -> NDArray[np.bool_]:
-    """Flips a bit of one operand in a sixteenth of the rows, and tells which rows are intact."""
+def corrupt(*operands: Rows, one_in: int = 16) -> NDArray[np.bool_]:
+    """Flips a bit of one operand in that share of the rows, and tells which rows are intact."""
     draw, rows = np.random.default_rng(), len(operands[0])
-    corrupted = draw.choice(rows, -(-rows // 16), replace=False)
+    corrupted = draw.choice(rows, -(-rows // one_in), replace=False)
     for operand, part in zip(operands, np.array_split(corrupted, len(operands)), strict=True):
         bits = draw.integers(8 * operand.shape[1], size=len(part))
         operand[part, bits // 8] ^= (1 << bits % 8).astype(np.uint8)

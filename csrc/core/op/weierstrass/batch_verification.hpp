@@ -78,8 +78,8 @@ void weigh_equations(R& run, const C& curve, const Batch& batch, SchnorrEquation
           return;
         }
         const auto& fn = curve.fn;
-        Int weight = declassify(Disclosure::kWeight, random.get(row));
-        EC_UNROLL for (int i = 4; i < Int::kLimbs; ++i) weight.set_limb(i, 0);
+        const Int drawn = declassify(Disclosure::kWeight, random.get(row));
+        const Int weight = slice<Int>(drawn, Int::kWords / 2);
         const auto factor = fn.encode(weight);
         const Int of_key = fn.mul(unscaled(fn, given.challenges.get(row)), factor).value;
         terms.put_signed(curve, first, weight, given.commitments.get(row));

@@ -100,7 +100,7 @@ EC_INLINE typename C::Sum sum_of_run_vartime(const C& curve,
       total = group.to_xyzz(term(i));
       continue;
     }
-    total = curve.group_for_loops().add_distinct(total, term(i));
+    total = curve.template group_for_loops<Loop::kCrowded>().add_distinct(total, term(i));
     if (total.is_infinity().vartime() && is_zero(total.x).vartime()) {
       total = group.to_xyzz(group.twice(group.to_jacobian(term(i))));
     }
