@@ -62,6 +62,7 @@ class ByteRows(Sequence[bytes]):
         return _native.export_arrow_array(self._own_storage())
 
     def tolist(self) -> list[bytes]:
+        """A copy of the rows, as a list of `bytes`."""
         return _native.to_bytes((self._data, self._offsets))
 
     def _own_storage(self) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

@@ -127,9 +127,7 @@ def test_a_long_column_takes_sets_unless_many_would_fail(fast_device):
     for each in {place, np.asarray}:
         assert settled_with([], each) == unsampled
         # The last rows are in no sample.
-        assert (
-            0 < unsampled - settled_with([5, count - 1], each) <= 2 * set_rows
-        )
+        assert 0 < unsampled - settled_with([5, count - 1], each) <= 2 * set_rows
         assert settled_with(list(range(9, count, set_rows)), each) == 0
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from types import FunctionType
 
 import pytest
 
@@ -53,5 +54,22 @@ def test_the_reference_has_every_call_of_every_curve():
         for name, call in inspect.getmembers(owner, inspect.ismethod)
         if name[0] != "_"
     ]
-    assert {call.__qualname__.partition(".")[0] for call in calls} == listed - {"Curve"}
+    inheriting = {"Curve", "FirstGroup"}  # They define no call of their own.
+    assert {call.__qualname__.partition(".")[0] for call in calls} == listed - inheriting
     assert all(call.__doc__ for call in calls)
+
+
+def test_no_method_or_property_is_hidden_for_lack_of_a_docstring():
+    client = pytest.importorskip("ecbatch._service.client")
+    exported = (getattr(ecbatch, name) for name in ecbatch.__all__)
+    classes = {each if inspect.isclass(each) else type(each) for each in exported}
+    classes |= {type(ecbatch.sm9.g1), type(ecbatch.sm9.gt), client.Client, client.RemoteKey}
+    hidden = {
+        f"{owner.__name__}.{name}"
+        for each in classes
+        for owner in each.__mro__
+        if owner.__module__.startswith("ecbatch")
+        for name, member in vars(owner).items()
+        if name[0] != "_" and isinstance(member, property | FunctionType) and not member.__doc__
+    }
+    assert hidden == set()

@@ -20,9 +20,9 @@ RowResult = bytes | bool | tuple[bytes, ...]
 class Batcher:
     """Gathers single requests, from any threads and event loops, into batch calls.
 
-    Each call and set of options has a queue. An idle request runs at once. While a batch runs,
-    the next one gathers; it starts when that one ends, or beside it after `max_wait` seconds.
-    At most `max_pending` requests are accepted and not yet answered.
+    Each call and set of options has a queue. A request that finds nothing running starts at once.
+    While a batch runs, the next one gathers; it starts when that one ends, or beside it after
+    `max_wait` seconds. At most `max_pending` requests are accepted and not yet answered.
 
     Leaving a `with` or `async with` block closes it.
     """

@@ -31,6 +31,7 @@ class CfrgCurve(KeyedCurve):
 
     @property
     def name(self) -> str:
+        """The curve's name, such as "ed25519". `ecbatch.curve` finds the curve by it."""
         return self._domain.suite
 
     @overload
@@ -47,6 +48,9 @@ class CfrgCurve(KeyedCurve):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """The public key of each private key: any bytes of the right length but all 0xFF."""
+        """The public key of each private key, in the encoding of RFC 7748 or RFC 8032.
+
+        A private key is any bytes of the right length, except all 0xFF, which marks a masked row.
+        """
         execution = Execution(device, threads, progress, errors)
         return execution.values(self._operations.DERIVE_PUBLIC_KEYS, self._domain, keys=keys)

@@ -39,6 +39,7 @@ class PrimeField:
 
     @property
     def p(self) -> int:
+        """The modulus, as an int."""
         return self._domain.p
 
     def __repr__(self) -> str:
@@ -70,7 +71,7 @@ class PrimeField:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """a + b"""
+        """The sum a + b of each row's two elements, mod p."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.ADD, self._domain, a=a, b=b)
 
@@ -91,7 +92,7 @@ class PrimeField:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """a - b"""
+        """The difference a - b of each row's two elements, mod p, so it is never negative."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.SUB, self._domain, a=a, b=b)
 
@@ -112,7 +113,7 @@ class PrimeField:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """a b"""
+        """The product of each row's two elements, mod p."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.MUL, self._domain, a=a, b=b)
 
@@ -153,7 +154,7 @@ class PrimeField:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """-a"""
+        """Each element's negative mod p, which is p - a, or 0 if a is 0."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.NEG, self._domain, a=a)
 
@@ -171,7 +172,7 @@ class PrimeField:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """a^2"""
+        """The square of each element, mod p."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.SQR, self._domain, a=a)
 
@@ -189,7 +190,7 @@ class PrimeField:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """1 / a, by one inversion that the rows share. Zero is a bad row."""
+        """Each element's inverse mod p, by one inversion that the rows share. Zero is a bad row."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.INV, self._domain, a=a)
 
@@ -207,7 +208,7 @@ class PrimeField:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """The even one of the two roots. An element that has none is a bad row."""
+        """The even one of each element's square roots. An element that has none is a bad row."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.SQRT, self._domain, a=a)
 
@@ -242,8 +243,8 @@ class PrimeField:
     ) -> R:
         """The sum of the elements as one row; or of each group, with an integer a row in `groups`.
 
-        There are `size` groups, by default as many as the largest number names. Groups are public.
-        A bad row always raises.
+        Groups are numbered from 0, and the result has a row for each. There are `size` of them, by
+        default one more than the largest number. Groups are public. A bad row always raises.
         """
         execution = Execution(device, threads, progress)
         return summed(execution, ops.SUM, self._domain, groups=groups, size=size, a=a)

@@ -34,7 +34,8 @@ class Named(ABC):
 
     @property
     @abstractmethod
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What `ecbatch.curve` takes."""
 
     def __repr__(self) -> str:
         return f"ecbatch.{self.name}"
@@ -103,19 +104,21 @@ class KeyedCurve(Named):
             return execution.result_of(replace(job, operands=(keys,)))
 
     def load_private_key(self: Any, data: object, password: str | bytes | None = None) -> bytes:
-        """The key in PEM or DER (PKCS#8, SEC 1 or PKCS#12), in a JWK, or in OpenSSH's format.
+        """The private key in `data`, which is the contents of a key file, or a JWK as a dict.
 
-        It must be valid on this curve.
+        The format is PEM or DER (PKCS#8, SEC 1 or PKCS#12), a JWK, or OpenSSH's. The key must be
+        valid on this curve.
         """
         from .._keys.files import load_private
 
         return load_private(self, data, password)
 
     def load_public_key(self: Any, data: object) -> bytes:
-        """The key in PEM or DER (a SubjectPublicKeyInfo or a certificate), a JWK or an SSH line.
+        """The public key in `data`, which is the contents of a key file, or a JWK as a dict.
 
-        It must be valid on this curve, and comes in the form of `public_keys`. A certificate is
-        not verified.
+        The format is PEM or DER (a SubjectPublicKeyInfo or a certificate), a JWK or an SSH line.
+        The key must be valid on this curve, and comes in the form of `public_keys`. A certificate
+        is not verified.
         """
         from .._keys.files import load_public
 

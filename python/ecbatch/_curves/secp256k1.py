@@ -131,7 +131,7 @@ class Secp256k1Curve(EcdsaCurve):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """The last 20 bytes of the Keccak-256 of each x||y."""
+        """Each public key's Ethereum address: the last 20 bytes of the Keccak-256 of its x||y."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.ETHEREUM_ADDRESSES, self._domain, public_keys=public_keys)
 
@@ -188,7 +188,11 @@ class Secp256k1Curve(EcdsaCurve):
         threads: int | None = None,
         progress: bool = False,
     ) -> B:
-        """Whether each is a valid signature of BIP-340; a bad row is not. A key is 32 bytes."""
+        """Whether each is a valid signature of BIP-340; a bad row is not. A key is 32 bytes.
+
+        A long column is checked by BIP-340's batch verification. Each row still gets the verdict
+        that it would get alone.
+        """
         execution = Execution(device, threads, progress)
         return execution.verdicts(
             ops.SCHNORR_VERIFY,

@@ -191,7 +191,7 @@ class Sm2Curve(WeierstrassCurve):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values | Varying:
-        """As `sign`, on e = SM3(Z||M)."""
+        """As `sign`, on digests e = SM3(Z||M), where Z hashes the user ID and the public key."""
         execution = Execution(device, threads, progress, errors)
         options = _signing(deterministic, encoding, unsafe_nonces)
         return execution.values(
@@ -241,7 +241,7 @@ class Sm2Curve(WeierstrassCurve):
         threads: int | None = None,
         progress: bool = False,
     ) -> B:
-        """As `verify`, on e = SM3(Z||M)."""
+        """As `verify`, on the digests e = SM3(Z||M) that `sign_digest` takes."""
         execution = Execution(device, threads, progress)
         options = Options("sm3", der=is_der(encoding))
         return execution.verdicts(
@@ -441,7 +441,14 @@ class Sm2Curve(WeierstrassCurve):
         threads: int | None = None,
         progress: bool = False,
     ) -> Parts:
-        """(secrets, confirmations_to_send, confirmations_to_expect). One side is the `initiator`.
+        """Ends each key exchange, as (secrets, confirmations_to_send, confirmations_to_expect).
+
+        `keys` are this side's private keys. `ephemeral_secrets` come from its `exchange_start`, and
+        `peer_points` from the peer's. Exactly one of the two sides passes `initiator=True`.
+
+        `own_id` and `peer_id` are the user IDs of this side and of the peer, which passes them the
+        other way round. Each is one value or one a row, and b"1234567812345678" by default. A
+        secret has `length` bytes, from 1 to 65,536, and a confirmation has 32.
 
         Each row needs an ephemeral secret of its own. Nothing shows that the peer has the same
         secret until its confirmation has been compared, in constant time, with the expected one.

@@ -34,6 +34,9 @@ class Sm9(Sm9Keys, Sm9Signatures, Sm9Encryption, Sm9Exchange, Sm9KeyFiles, Named
 
     `hid` is the byte that follows an identity in its hash. It must be the one that the key was made
     with. `unsafe_nonces` is for known-answer tests: a known nonce gives away the key or the secret.
+
+    `g1`, `g2` and `gt` are the three groups of the pairing. `n` is their prime order and `p` the
+    prime of the base field, both as ints. `name` is "sm9".
     """
 
     __slots__ = ()

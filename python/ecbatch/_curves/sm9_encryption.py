@@ -72,7 +72,7 @@ class Sm9Encryption:
     ) -> Parts:
         """(secrets, ciphertexts): `length` fresh bytes for each identity, and the 64 to send it.
 
-        `n` asks for so many rows towards one identity.
+        With a single identity, `n` is the number of rows to make for it.
         """
         execution = Execution(device, threads, progress, errors)
         options, rows = (

@@ -59,7 +59,7 @@ class Sm9Exchange:
     ) -> Parts:
         """(ephemeral_secrets, ephemeral_points), for either side. The points go to the peers.
 
-        `n` asks for so many rows towards one identity.
+        With a single identity, `n` is the number of rows to make for it.
         """
         execution = Execution(device, threads, progress, errors)
         options, rows = options_with(hid), None if n is None else count_of("rows", n)
@@ -123,11 +123,15 @@ class Sm9Exchange:
         threads: int | None = None,
         progress: bool = False,
     ) -> Parts:
-        """(secrets, confirmations_to_send, confirmations_to_expect). One side is the `initiator`.
+        """Ends each key exchange, as (secrets, confirmations_to_send, confirmations_to_expect).
+
+        `keys` are from `exchange_keys`, for the identities `own_ids`. `ephemeral_secrets` come from
+        this side's `exchange_start`, and `peer_points` from the peer's. Exactly one of the two
+        sides passes `initiator=True`. A secret has `length` bytes, from 1 to 65,536.
 
         Each row needs an ephemeral secret of its own. Nothing shows that the peer has the same
-        secret until its confirmation has been compared, in constant time, with the expected one.
-        A single key that serves many rows gets a table, which stays until `clear_caches()`.
+        secret until its confirmation has been compared, in constant time, with the expected one. A
+        single key that serves many rows gets a table, which stays until `clear_caches()`.
         """
         execution = Execution(device, threads, progress, errors)
         options = options_with(hid, initiator=initiator, length=secret_length(length))

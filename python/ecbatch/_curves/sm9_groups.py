@@ -122,7 +122,7 @@ class PointGroup(_Group):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """Each scalar, taken mod n, times its point."""
+        """Each scalar, taken mod n, times its point. `vartime=True` declares the scalars public."""
         execution = Execution(device, threads, progress, errors)
         options = Options(vartime=vartime)
         return execution.values(self._upmul, SM9, options, scalars=scalars, points=points)
@@ -144,7 +144,7 @@ class PointGroup(_Group):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """p + q, for any two points of the group."""
+        """The sum of each row's two points, which may be equal, opposite or infinity."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(self._add, SM9, p=p, q=q)
 
@@ -163,7 +163,7 @@ class PointGroup(_Group):
 
 
 class FirstGroup(PointGroup, Summing):
-    """G1, which has sums too."""
+    """G1, which also has subtraction, sums over the rows, and the field of its scalars."""
 
     __slots__ = ()
     _domain = SM9
@@ -192,7 +192,7 @@ class TargetGroup(_Group):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """a b"""
+        """The product of each row's two elements, which is the group operation of GT."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.GT_MUL, SM9, a=a, b=b)
 

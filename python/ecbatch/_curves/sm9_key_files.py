@@ -16,13 +16,18 @@ class Sm9KeyFiles:
     __slots__ = ()
 
     def load_key(self, data: object, kind: KeyKind, password: str | bytes | None = None) -> bytes:
-        """The key in a file of GmSSL 3's, which must be of that `kind` and valid."""
+        """The key in the contents of a GmSSL 3 key file, which must be of that `kind` and valid.
+
+        `kind` is "sign_master" or "encrypt_master" for a master secret, "sign_master_public" or
+        "encrypt_master_public" for a master public key, and "sign" or "encrypt" for a user's key. A
+        key for the key exchange has the kind "encrypt".
+        """
         from .._keys.sm9 import load
 
         return load(self, data, kind, password)
 
     def load_master_public(self, data: object, password: str | bytes | None = None) -> bytes:
-        """The master public key that a file of any kind holds, as a user's key does too."""
+        """The master public key in the contents of a key file. A file of every kind holds one."""
         from .._keys.sm9 import load_master_public
 
         return load_master_public(self, data, password)
@@ -35,9 +40,12 @@ class Sm9KeyFiles:
         *,
         master_public: object = None,
     ) -> bytes:
-        """One key in PEM, in GmSSL 3's layout. A user's key needs its `master_public`.
+        """One key in PEM, in GmSSL 3's layout, encrypted if there is a password.
 
-        GmSSL reads a private key only if it has a password.
+        `kind` is "sign_master" or "encrypt_master" for a master secret, "sign_master_public" or
+        "encrypt_master_public" for a master public key, and "sign" or "encrypt" for a user's key. A
+        user's key needs its `master_public`, and a master public key takes no password. GmSSL reads
+        a private key only if it has a password.
         """
         from .._keys.sm9 import dump
 

@@ -27,7 +27,7 @@ class Summing:
 
     @property
     def scalars(self) -> PrimeField:
-        """The integers mod n, in which scalars and private keys are."""
+        """The PrimeField of the integers mod n, for arithmetic on scalars and private keys."""
         return field_of(curve_of(self._domain).n)
 
     @overload
@@ -47,7 +47,7 @@ class Summing:
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """p - q, for any two points. A row of zeros is the point at infinity."""
+        """The difference p - q of each row's points. A row of zeros is the point at infinity."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(self._sums.sub, self._domain, p=p, q=q)
 
@@ -64,8 +64,9 @@ class Summing:
     ) -> R:
         """The sum of the points, as one row; or, with an integer a row in `groups`, of each group.
 
-        There are `size` groups, by default as many as the largest number names. Groups are public.
-        A sum of no points is infinity. A bad row always raises.
+        Groups are numbered from 0, and the result has a row for each. There are `size` of them, by
+        default one more than the largest number. Groups are public. A sum of no points is infinity.
+        A bad row always raises.
         """
         execution = Execution(device, threads, progress)
         return summed(

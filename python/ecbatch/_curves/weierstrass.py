@@ -57,35 +57,42 @@ class WeierstrassCurve(KeyedCurve, Summing):
 
     @property
     def name(self) -> str:
+        """The curve's name, such as "p256". `ecbatch.curve` finds a named curve by it."""
         return self._parameters.name
 
     @property
     def p(self) -> int:
+        """The prime that the coordinates are taken modulo, as an int."""
         return self._parameters.p
 
     @property
     def a(self) -> int:
+        """The coefficient of x in the curve's equation, as an int in [0, p)."""
         return self._parameters.a
 
     @property
     def b(self) -> int:
+        """The constant term of the curve's equation, as an int in [0, p)."""
         return self._parameters.b
 
     @property
     def gx(self) -> int:
+        """The generator's x, as an int."""
         return self._parameters.gx
 
     @property
     def gy(self) -> int:
+        """The generator's y, as an int."""
         return self._parameters.gy
 
     @property
     def n(self) -> int:
+        """The generator's prime order, which is also the number of points, as an int."""
         return self._parameters.n
 
     @property
     def field(self) -> PrimeField:
-        """The integers mod p, in which the coordinates are."""
+        """The PrimeField of the integers mod p, for arithmetic on coordinates."""
         return field_of(self.p)
 
     @overload
@@ -114,11 +121,12 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """Each scalar, taken mod n, times the generator or one `base`, as x||y.
+        """Fixed-point multiplication: each scalar, taken mod n, times the generator or one `base`.
 
-        `vartime=True` declares the scalars public. A base is taken to be public: it gets a table,
-        which stays in a cache. On sm2, p256 and secp256k1, `method` may be "affine" or "jacobian";
-        "auto" is the faster.
+        The result is x||y. `vartime=True` declares the scalars public, so that the time may depend
+        on them. A base is taken to be public: it gets a table, which stays in a cache. On sm2, p256
+        and secp256k1, `method` may be "affine" or "jacobian", which give the same bytes; "auto" is
+        the faster.
         """
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method, vartime)
@@ -150,7 +158,10 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """Each scalar, taken mod n, times its point, as x||y."""
+        """Unknown-point multiplication: each scalar, taken mod n, times its point, as x||y.
+
+        `vartime` and `method` are as for `fpmul`.
+        """
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method, vartime)
         return execution.values(ops.UPMUL, self._domain, options, scalars=scalars, points=points)
@@ -181,7 +192,10 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """p + q, for any two points. A row of zeros is the point at infinity."""
+        """The sum of each row's two points, as x||y. A row of zeros is the point at infinity.
+
+        The points may be equal or opposite. `method` is as for `fpmul`, here and in `double`.
+        """
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method)
         return execution.values(ops.ADD, self._domain, options, p=p, q=q)
@@ -205,7 +219,7 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """2 p"""
+        """Each point added to itself, as x||y. Infinity, a row of zeros, gives infinity."""
         execution = Execution(device, threads, progress, errors)
         options = self._multiplying(method)
         return execution.values(ops.ADD, self._domain, options, p=p)
@@ -224,7 +238,7 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """-p"""
+        """Each point's negative, which has the same x and the other y. Infinity gives infinity."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(ops.NEGATE, self._domain, p=p)
 
@@ -260,7 +274,10 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """The encoding of SEC 1: 04||x||y, or 02||x and 03||x. Infinity is a bad row."""
+        """Each point as SEC 1 encodes it: 04||x||y, or if `compressed` 02||x or 03||x.
+
+        Infinity is a bad row. No call is needed to decode: an operand may be in either encoding.
+        """
         execution = Execution(device, threads, progress, errors)
         options = Options(compressed=compressed)
         if compressed and self._kinds.p_width == 1:
@@ -362,7 +379,7 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Varying:
-        """r||s as DER. A row is bad unless r and s are in [1, n)."""
+        """Each signature r||s in DER, as ByteRows. A row is bad unless r and s are in [1, n)."""
         execution = Execution(device, threads, progress, errors)
         return execution.values(TO_DER, self._domain, signatures=signatures)
 
@@ -385,7 +402,7 @@ class WeierstrassCurve(KeyedCurve, Summing):
         threads: int | None = None,
         progress: bool = False,
     ) -> Values:
-        """DER as r||s. A row is bad unless r and s are in [1, n).
+        """Each signature in DER as r||s. A row is bad unless r and s are in [1, n).
 
         With `strict=False`, an integer may have too many leading zeros, or lack that of its sign.
         """

@@ -28,7 +28,11 @@ _ROW = Kind("row", Reading.HEX)
 
 
 def to_limbs(rows: In[L, Any], width: int) -> L:
-    """Byte form to column-major limb form. A row is split into integers of `width` bytes."""
+    """Rows of bytes as a column-major uint32 array, which is the limb form.
+
+    A row is split into big-endian integers of `width` bytes, and each integer into 32-bit limbs,
+    the least significant first.
+    """
     width = _checked_width(width)
     column = read(rows, _ROW).on_host()
     if column.offsets is None:
@@ -47,7 +51,7 @@ def to_limbs(rows: In[L, Any], width: int) -> L:
 
 
 def from_limbs(limbs: In[R, Any], width: int) -> R:
-    """Limb form to byte form, for integers of `width` bytes."""
+    """Undoes `to_limbs`: a uint8 array, in which each integer has `width` big-endian bytes."""
     width = _checked_width(width)
     view, padded = find_on_gpu(limbs), -(-width // 4) * 4
     array = host_array(limbs, "limbs") if view is None else view.download()
@@ -67,7 +71,10 @@ def from_ints(values: In[R, B], width: int, *, errors: Raise = ...) -> R: ...
 @overload
 def from_ints(values: In[R, B], width: int, *, errors: Mask) -> tuple[R, B]: ...
 def from_ints(values: object, width: int, *, errors: Errors = "raise") -> Values:
-    """Byte form, from ints or from hex of any length after 0x."""
+    """A uint8 array with a row of `width` big-endian bytes for each integer.
+
+    An integer is an int, or hex of any length after 0x.
+    """
     check_errors_option(errors)
     width = _checked_width(width)
     column = read(values, Kind("integer", Reading.INTEGER, (width,))).on_host()
@@ -79,7 +86,7 @@ def to_array(rows: In[R, B], width: int, *, errors: Raise = ...) -> R: ...
 @overload
 def to_array(rows: In[R, B], width: int, *, errors: Mask) -> tuple[R, B]: ...
 def to_array(rows: object, width: int, *, errors: Errors = "raise") -> Values:
-    """Byte form, from any column whose rows have `width` bytes. A str is hex."""
+    """A uint8 array of shape (rows, width), from any column of such rows. A str is hex."""
     check_errors_option(errors)
     width = _checked_width(width)
     column = read(rows, Kind("row", Reading.HEX, (width,))).on_host()

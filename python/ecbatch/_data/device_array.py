@@ -26,15 +26,17 @@ class DeviceArray:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis, as in NumPy. The first axis of a result is its rows."""
         return self._view.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The NumPy dtype of the elements: uint8 for bytes, uint32 for limbs, bool for verdicts."""
         return self._view.dtype
 
     @property
     def device(self) -> str:
-        """As `device=` names it."""
+        """The GPU that holds the array, as `device=` names it, such as "cuda:0"."""
         return f"cuda:{self._view.ordinal}"
 
     def numpy(self) -> NDArray[Any]:

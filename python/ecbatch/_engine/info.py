@@ -22,7 +22,8 @@ def info() -> Info:
     """Describes this installation. It starts CUDA on every GPU to see whether that works.
 
     "devices" has the usable names for `device=`, "gpus" the model behind each "cuda:N", and
-    "cuda_error" the reason why some GPU is not usable, or None.
+    "cuda_error" the reason why some GPU is not usable, or None. "version" is the package's,
+    "compiler" and "cuda_build" say what built it, and "threads" is the default for `threads=`.
     """
     from importlib.metadata import version  # slow to import
 

@@ -34,11 +34,18 @@ _SECONDS_AN_ADDRESS, _SECONDS_A_COMPARISON = 0.5e-6, 35e-9  # on one core
 
 
 class Payment(NamedTuple):
-    """An output that pays the keys."""
+    """An output that pays the keys.
+
+    Attributes:
+        row: The index of its transaction in `tweaks` and `outputs`.
+        output: Its x-only key, in 32 bytes.
+        tweak: The 32 bytes to add to the private spend key, mod n, to get the output's private key.
+            They include the label's tweak.
+    """
 
     row: int
-    output: bytes  # its x-only key
-    tweak: bytes  # to add to the private spend key, mod n. It has the label's tweak in it.
+    output: bytes
+    tweak: bytes
 
 
 @overload

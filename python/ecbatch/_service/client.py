@@ -22,7 +22,19 @@ class _Description(msgspec.Struct):
 
 
 class RemoteKey:
-    """A key that the service holds. It has the calls that its kind serves, less the key operand."""
+    """A key that the service holds, from `Client.key`.
+
+    It has the calls of its curve that its kind serves, without the key operand:
+    `key.sign(messages)` stands for `curve.sign(keys, messages)`. On SM9 the master public key is
+    left out too. The calls take no `device`, `threads` or `unsafe_nonces`.
+
+    Attributes:
+        name (str): The key's name in the service.
+        curve: Its curve, such as `ecbatch.p256`, whose own calls run locally.
+        kind (str): "private" or "public", or on SM9 one of the kinds of `sm9.load_key`.
+        public_key (bytes): Its public key, in the form of the curve's `public_keys`. On SM9 it is
+            the master public key.
+    """
 
     def __init__(self, transport: Transport, name: str) -> None:
         tokens.check_name(name, "key")
@@ -30,7 +42,7 @@ class RemoteKey:
         found = msgspec.json.decode(transport.send(self._path), type=_Description)
         self.name, self.kind = name, found.kind
         self.curve = names.curve(found.curve)
-        self.public_key = found.public_key  # on SM9, the master public key
+        self.public_key = found.public_key
         for call in calls_of(found.curve, found.kind).values():
             setattr(self, call.name, self._method(call))
 
@@ -74,10 +86,14 @@ class Client:
         return f"<ecbatch client of {self._transport.url}>"
 
     def key(self, name: str) -> RemoteKey:
-        """Raises PermissionError if there is no such key, or the token has no call on it."""
+        """The key that the service holds under that name. It asks the service to describe the key.
+
+        Raises PermissionError if there is no such key, or the token has no call on it.
+        """
         return RemoteKey(self._transport, name)
 
     def close(self) -> None:
+        """Closes the connections that are kept open. A later call opens a new one."""
         self._transport.close()
 
     def __enter__(self) -> "Client":

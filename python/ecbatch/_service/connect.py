@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def connect(
     url: str, token: str, ca_file: str | PathLike[str] | None = None, *, timeout: float = 600.0
 ) -> Client:
-    """A client of `ecbatch serve`. Its `key(name)` has the calls of that key, less the key operand.
+    """A client of `ecbatch serve`. Its `key(name)` gives a RemoteKey, whose calls run there.
 
     `ca_file` has the certificates to trust in place of the system's. `timeout` is the most seconds
     to wait for an answer, before a request is sent once more and then given up.
