@@ -176,6 +176,32 @@ def test_a_password_comes_from_a_file_or_a_prompt(monkeypatch):
     assert run("verify", "b.csv", "--public-key", "public.pem").out == "1 valid, 0 invalid\n"
 
 
+@pytest.mark.parametrize(
+    "name, flag",
+    [("key.pem", "--key"), ("password", "--password-file"), ("public.pem", "--public-key")],
+)
+def test_a_file_is_read_whole_up_to_4_mib_and_refused_beyond(name, flag):
+    # What counts is at the end of each file.
+    password = b"p" * ((4 << 20) - 1) + b"!" if name == "password" else b"!"
+    save("password", password)
+    save("key.pem", p256.dump_private_key(KEY, password))
+    save(name, Path(name).read_bytes().rjust(4 << 20, b"\n"))
+    save("a.csv", "message\na\n")
+    sign = ["sign", "a.csv", *SIGN, "b.csv", "--password-file", "password"]
+    verify = ["verify", "b.csv", "--public-key", "public.pem"]
+    assert run(*sign).code == 0
+    assert run(*verify) == (0, "1 valid, 0 invalid\n", "")
+
+    save(name, Path(name).read_bytes() + b"\n")
+    message = refusal(*(verify if flag == "--public-key" else sign))
+    assert message == f"ecbatch: the file of {flag} is larger than the limit of 4 MiB\n"
+
+
+def test_a_key_file_without_an_end_is_refused():
+    save("a.csv", "message\na\n")
+    assert "limit of 4 MiB" in refusal("sign", "a.csv", "--key", "/dev/zero", "--out", "b.csv")
+
+
 @pytest.mark.parametrize("flag", ["--key", "--password-file"])
 def test_a_secret_in_place_of_a_name_is_not_repeated(flag):
     save("a.csv", "message\na\n")

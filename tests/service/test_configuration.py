@@ -111,6 +111,40 @@ def test_a_secret_file_that_is_open_to_others_is_refused(tmp_path, refusal, name
     assert f"{name} is open to other users (mode {mode:o})" in refusal("--config", path)
 
 
+@pytest.mark.parametrize(
+    "name, called",
+    [
+        ("service.toml", "service.toml: the configuration"),
+        ("sm2.pem", "the key sm2: its file"),
+        ("password", "the key sm2: its password file"),
+        ("tls.key", "tls_key"),
+        ("tls.crt", "tls_certificate"),
+    ],
+)
+def test_a_file_is_read_whole_up_to_4_mib_and_refused_beyond(tmp_path, name, called):
+    path = config(tmp_path, SIGNER, write_tls(tmp_path))
+    edited(path, 'file = "sm2.pem"', 'file = "sm2.pem"\npassword_file = "password"')
+    # What counts is at the end of each file.
+    password = b"p" * ((4 << 20) - 1) + b"!" if name == "password" else b"!"
+    servers.write_private(tmp_path / "password", password)
+    (tmp_path / "sm2.pem").write_bytes(sm2.dump_private_key(PRIVATE["sm2"], password))
+    file = tmp_path / name
+    if name != "password":
+        file.write_bytes((b"\n" + file.read_bytes()).rjust(4 << 20, b"#"))
+    assert file.stat().st_size == 4 << 20
+    read = from_file(path)
+    assert read.tls and read.access.keys["sm2"].private == PRIVATE["sm2"]
+
+    file.write_bytes(file.read_bytes() + b"\n")
+    with pytest.raises(ValueError, match=f"{called} is larger than the limit of 4 MiB$"):
+        from_file(path)
+
+
+def test_a_missing_configuration_is_named(tmp_path, refusal):
+    error = refusal("--config", tmp_path / "none.toml")
+    assert "none.toml: the configuration cannot be read: No such file" in error
+
+
 def test_a_public_key_may_be_open_to_others(tmp_path):
     path = config(tmp_path, {"t": {"sm2_public": ["verify"]}})
     (tmp_path / "sm2_public.pem").chmod(0o644)

@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
+from .._keys.disk import read_file
 from . import keys, tokens
 from .access import Access, Token
 from .tls import Tls
@@ -70,7 +71,8 @@ class Config:
 
 def from_file(path: Path) -> Config:
     with _naming(str(path)):
-        file = msgspec.toml.decode(path.read_text("utf-8-sig"), type=_File)
+        text = read_file(path, "the configuration")[0].decode("utf-8-sig")
+        file = msgspec.toml.decode(text, type=_File)
         if (file.tls_certificate is None) != (file.tls_key is None):
             raise ValueError("tls_certificate and tls_key go together")
         tls = None

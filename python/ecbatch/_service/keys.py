@@ -10,6 +10,7 @@ from typing import Any
 from .._base import names
 from .._base.errors import PasswordNeeded
 from .._keys import formats
+from .._keys.disk import read_file
 from .._keys.files import identify
 from .calls import PRIVATE_PARAMETERS, Call, calls_of
 
@@ -55,15 +56,6 @@ def require_private(path: Path, status: os.stat_result) -> None:
     if status.st_mode & (stat.S_IRWXG | stat.S_IRWXO):
         mode = stat.S_IMODE(status.st_mode)
         raise ValueError(f"{path} is open to other users (mode {mode:03o}): run chmod 600 on it")
-
-
-def read_file(path: Path, what: str) -> tuple[bytes, os.stat_result]:
-    try:
-        with path.open("rb") as file:
-            return file.read(formats.MOST_BYTES + 1), os.fstat(file.fileno())
-    except OSError as error:
-        # The name is not repeated, as a secret may have been given in its place.
-        raise ValueError(f"{what} cannot be read: {error.strerror}") from None
 
 
 def _decoded(name: str, data: bytes, secret: bytes | None, modified: float) -> HeldKey:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from .._keys.disk import read_file
 from . import keys
 
 
@@ -17,9 +18,9 @@ class Tls:
 
     @staticmethod
     def read(certificate: Path, key: Path) -> "Tls":
-        secret, status = keys.read_file(key, "tls_key")
+        secret, status = read_file(key, "tls_key")
         keys.require_private(key, status)
-        tls = Tls(keys.read_file(certificate, "tls_certificate")[0] + b"\n" + secret)
+        tls = Tls(read_file(certificate, "tls_certificate")[0] + b"\n" + secret)
         tls.context()
         return tls
 

@@ -10,10 +10,8 @@ from typing import Any
 
 from ..._base.errors import PasswordNeeded
 from ..._keys import armour, files
+from ..._keys.disk import read_file
 from ..._keys.formats import UnknownFormat, text_of, with_password_in
-
-# Far more than any key or certificate, in case the flag names the data instead.
-_MOST_BYTES = 1 << 20
 
 
 def public_key(curve: Any, path: Path, *, x_only: bool = False) -> bytes:
@@ -68,9 +66,4 @@ def _loads(load: Callable[[bytes], object], data: bytes) -> bool:
 
 
 def _contents(path: Path, flag: str) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(_MOST_BYTES)
-    except OSError as error:
-        # The name is not repeated, as a secret may have been given in its place.
-        raise ValueError(f"the file of {flag} cannot be read: {error.strerror}") from None
+    return read_file(path, f"the file of {flag}")[0]
