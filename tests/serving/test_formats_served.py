@@ -76,10 +76,20 @@ def test_a_batcher_copies_an_option_that_is_a_dict(gate):
     assert [call.rows for call in gate.calls if "verify" in call.operation] == [1, 3]
 
 
-def test_a_batcher_takes_no_dict_where_the_call_takes_none():
+@pytest.mark.parametrize("option", ["device", "threads", "hash", "low_s", "encoding"])
+def test_a_batcher_refuses_a_dict_in_the_words_of_the_call(option):
+    given = {option: {"cpu": 1}}
+    with pytest.raises((TypeError, ValueError), match=r"\bdict\b") as direct:
+        secp256k1.sign(1, b"m", **given)
     with ecbatch.Batcher() as batcher:
-        future = batcher.submit(secp256k1.sign, 1, b"m", device={"cpu": 1})
-    assert results([future]) == [TypeError]
+        error = batcher.submit(secp256k1.sign, 1, b"m", **given).exception(PATIENCE)
+    assert (type(error), str(error)) == (direct.type, str(direct.value))
+
+
+def test_a_batcher_names_the_option_whose_dict_it_cannot_copy():
+    with ecbatch.Batcher() as batcher, pytest.raises(TypeError) as error:
+        batcher.submit(jws.verify_signatures, "a.b.c", {"keys": [b"bytes"]})
+    assert str(error.value) == "keys: the dict must hold only JSON values"
 
 
 def test_dask_gives_what_one_call_gives():

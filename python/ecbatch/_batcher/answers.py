@@ -14,7 +14,7 @@ from .._engine.execution import rows_apart
 from .._ops.calls import row_call
 from .._ops.operation import Sharing
 from .._rows import ByteRows
-from .requests import Route, Row, Value
+from .requests import Route, Row, Value, thawed
 
 Answer = bytes | bool | tuple[bytes, ...] | BaseException
 
@@ -39,7 +39,7 @@ class _Batch:
         self._known = row_call(self._call, "Batcher")
         # As a batch of one, in which None is a null.
         self._settings: dict[str, Any] = {
-            name: (value,) if name in self._known.operands else value
+            name: (value,) if name in self._known.operands else thawed(value)
             for name, value in zip(shape.settings, settings, strict=True)
         }
         # An operand that gains from it becomes a single value, but only beside one that does not:

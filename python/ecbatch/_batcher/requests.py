@@ -2,9 +2,9 @@
 
 import json
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,23 +57,24 @@ class _Form:
 
 
 @dataclass(frozen=True, repr=False)
-class _FrozenMapping(Mapping[str, Any]):
+class _FrozenMapping:
     """A copy of an option such as a JWK Set. A dict could change, and cannot name a queue."""
 
     as_json: str
 
-    @cached_property
-    def _parsed(self) -> dict[str, Any]:
-        return dict(json.loads(self.as_json))
 
-    def __getitem__(self, key: str) -> Any:
-        return self._parsed[key]
+def _frozen(name: str, value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    try:
+        return _FrozenMapping(json.dumps(dict(value)))
+    except (TypeError, ValueError):
+        raise TypeError(f"{name}: the {type(value).__name__} must hold only JSON values") from None
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._parsed)
 
-    def __len__(self) -> int:
-        return len(self._parsed)
+def thawed(setting: Any) -> Any:
+    """A setting of a route as the call gets it, so that an error speaks of the caller's dict."""
+    return json.loads(setting.as_json) if isinstance(setting, _FrozenMapping) else setting
 
 
 def routed(
@@ -132,8 +133,7 @@ def _copies(known: RowCall, given: dict[str, Any]) -> dict[str, Any]:
     copies = {}
     for name, value in given.items():
         if name not in known.operands:
-            is_mapping = isinstance(value, Mapping)
-            copies[name] = _FrozenMapping(json.dumps(dict(value))) if is_mapping else value
+            copies[name] = _frozen(name, value)
         elif not known.is_absent(name, value):
             copies[name] = (_integer if is_small_integer(known.operands[name]) else _single)(
                 name, value
