@@ -9,6 +9,7 @@
 #include "core/format/signed_object.hpp"
 #include "core/format/transaction.hpp"
 #include "decoding.hpp"
+#include "matching.hpp"
 #include "row_work.hpp"
 #include "token.hpp"
 
@@ -149,6 +150,24 @@ py::tuple split_tokens(const Storage& rows, u32 threads) {
                         ragged_rows(count, threads, size, decode), numbers, headers.in_order());
 }
 
+// See matching.hpp. It gives 32 bytes for each group of `size` candidates.
+py::array_t<u8> first_matches(const Storage& known, const Storage& candidates, u32 size) {
+  constexpr u64 kBytes = matching::Value::kBytes;
+  const Column these = view_adjacent(known), those = view_adjacent(candidates);
+  const u64 count = row_count(known), tries = row_count(candidates);
+  if (known.second || candidates.second || these.width < kBytes || those.width < kBytes ||
+      size == 0 || tries % size != 0 || count + tries >= 1U << 31) {
+    throw py::value_error("the values do not have the shape for matching");
+  }
+  py::array_t<u8> found({tries / size, kBytes});
+  const Column out{.data = found.mutable_data(), .row_step = kBytes, .width = kBytes};
+  // As one row's work, it runs without the GIL, and its stack is wiped.
+  each_row(1, 1, [&](u64 /*row*/) {
+    matching::first_matches(these, u32(count), those, u32(tries / size), size, out);
+  });
+  return found;
+}
+
 }  // namespace
 
 void define_formats(py::module_& module) {
@@ -156,6 +175,7 @@ void define_formats(py::module_& module) {
   module.def("personal_messages", personal_messages);
   module.def("split_signed_objects", split_signed_objects);
   module.def("split_tokens", split_tokens);
+  module.def("first_matches", first_matches);
 }
 
 }  // namespace ecbatch::python

@@ -15,6 +15,7 @@ from ecbatch import sm9
 from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from ecbatch._ops.options import HASHES
 
+from .crowding import crowding_every_row
 from .curves import EVERY_CURVE, SHORT_CURVE
 from .forms import FORMS, computing_on, forms_of
 from .operands import Operands, Rows
@@ -40,12 +41,13 @@ class Call:
     tables: str = ""  # "with" or "without" those of SM9's operands, or the combs of keys
     # If threads race over public keys in some of its kernels, the other one that is to be counted.
     kernel: str = ""
+    is_crowded: bool = False  # whether a scan is to sort the outputs of each row
 
     def __str__(self) -> str:
         options = (f"{key}={value}" for key, value in self.options.items())
         arguments = ", ".join([*map(str, self.leading), *self.operands.split(), *options])
         path = f" on {self.form}" * bool(self.form) + f" {self.tables} tables" * bool(self.tables)
-        return f"{self.name}({arguments}){path}"
+        return f"{self.name}({arguments}){path}" + " crowded" * self.is_crowded
 
     def secrets(self, operands: Operands) -> list[Any]:
         names = (word.rpartition("=")[2] for word in self.operands.split())
@@ -64,6 +66,8 @@ class Call:
         function: Callable[[], Any] = partial(getattr(owner, self.name), *arguments, **options)
         if self.tables:
             function = using_tables(self.tables)(function)
+        if self.is_crowded:
+            function = crowding_every_row()(function)
         return computing_on(self.form)(function) if self.form else function
 
 
@@ -230,7 +234,8 @@ FIELD_CALLS = [
     Call("sqrt", "squares"),
 ]
 # Each row has one payment, so the scan goes on to its second k.
-BITCOIN_CALLS = [Call("scan_silent_payments", "one_secret base peers paid_outputs labels")]
+_SCAN = Call("scan_silent_payments", "one_secret base peers paid_outputs labels")
+BITCOIN_CALLS = [_SCAN, replace(_SCAN, on_gpu=False, is_crowded=True)]
 PACKAGE_CALLS = [
     *(Call("hash", "messages", leading=(name,)) for name in (*HASHES, "hash160")),
     _on_host("to_limbs", "secrets width"),

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import ecbatch
-from ecbatch import InvalidRowError, secp256k1
+from ecbatch import InvalidRowError, _native, secp256k1
+from ecbatch._engine import running
+from ecbatch._formats import crowded_rows
 from ecbatch.bitcoin import Payment, scan_silent_payments
 
 coincurve = pytest.importorskip("coincurve")
@@ -80,6 +82,73 @@ def test_many_labels_and_many_outputs(fast_device):
     assert scanned(rows, device=fast_device) == all_paid(rows)
     with pytest.raises(ValueError, match="at most 10,000 labels"):
         scan_silent_payments(*KEYS, [], [], range(10**12))
+
+
+@pytest.fixture
+def comparisons(monkeypatch):
+    """Of each run of the scan: its device, and the most comparisons that one row takes."""
+    seen, run_once = [], running.run_once
+
+    def counting(device, estimate, *rest):
+        if estimate.job.operation.name == "scan_silent_payments":
+            outputs, addresses = estimate.job.columns[2:4]
+            seen.append((device.backend, outputs.longest() // 32 * (addresses.longest() // 96)))
+        return run_once(device, estimate, *rest)
+
+    monkeypatch.setattr(running, "run_once", counting)
+    return seen
+
+
+def test_a_crowded_row_costs_no_product_of_outputs_and_labels(fast_device, comparisons):
+    payees = [None, *range(299, 200, -1)]
+    rows = [transaction(0, [5]), transaction(1, payees, 20_000), transaction(2, [], 9000)]
+    scanned(rows[:1], device=fast_device)  # which takes the self-tests
+    comparisons.clear()
+    assert scanned(rows, *range(300), device=fast_device) == all_paid(rows)
+    assert max(count for _, count in comparisons) == 2 * 301
+    assert sum(device != "cpu" for device, _ in comparisons) <= 3
+
+
+def test_a_row_becomes_crowded_as_it_is_paid(fast_device, comparisons):
+    rows = [transaction(0, range(100), 0), transaction(1, [1, 2, 3])]
+    assert scanned(rows, *range(299), device=fast_device) == all_paid(rows)
+    assert [count for _, count in comparisons].count(100 * 300) == 3
+
+
+@pytest.mark.parametrize("most", [0, 2])
+def test_crowded_rows_give_what_others_do(monkeypatch, fast_device, most):
+    monkeypatch.setattr(crowded_rows, "_MOST_COMPARISONS", 0)
+    monkeypatch.setattr(crowded_rows, "_MOST_FOR_AN_ADDRESS", most)
+    test_labelled_outputs_and_further_ones_are_found(fast_device)
+    test_a_label_that_is_not_asked_for_ends_the_scan_of_its_transaction()
+    test_of_two_outputs_for_one_k_the_first_counts(fast_device)
+    test_arrays_and_no_rows()
+    test_bad_rows_change_no_other(fast_device)
+
+
+def test_a_crowded_row_with_keys_in_other_forms():
+    tweak, outputs, paid = transaction(0, [1, None], 700)
+    key = ecbatch.to_array(KEYS[0], 32)
+    for form in ecbatch.to_limbs(key, 32), [KEYS[0].hex()], SCAN.to_int():
+        payments = scan_silent_payments(form, KEYS[1], [tweak] * 2, outputs, range(99))
+        assert [each[:2] for each in payments] == [(row, each) for row in (0, 1) for each in paid]
+
+
+@pytest.mark.parametrize("size", [1, 2, 7])
+def test_first_matches_for_every_small_count(size):
+    draw = np.random.default_rng(size)
+    # They differ in one byte, which may be any.
+    values = np.vstack([np.eye(32, dtype=np.uint8), 255 * np.eye(32, dtype=np.uint8)])
+    for count in range(70):
+        known, tries = (values[draw.integers(64, size=rows)] for rows in (count, 5 * size))
+        found = _native.first_matches((known, None), (tries, None), size)
+        assert found.tolist() == [
+            next((each for each in known.tolist() if each in group), [0] * 32)
+            for group in tries.reshape(5, size, 32).tolist()
+        ]
+    for known, group in (values[:, :31], 1), (values, 0), (values, 5):
+        with pytest.raises(ValueError, match="shape"):
+            _native.first_matches((known, None), (values, None), group)
 
 
 def test_arrays_and_no_rows():

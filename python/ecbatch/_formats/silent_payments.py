@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from .._base.arguments import Errors, Mask, Raise, bounded
 from .._base.errors import InvalidRowError
 from .._base.status import CAUSE_MASK, Cause
 from .._curves.named import secp256k1
+from .._data.columns import Column
 from .._data.device_array import DeviceArray
 from .._data.operands import read
 from .._data.types import Bools, Run
@@ -23,6 +25,7 @@ from .._engine.execution import Execution
 from .._ops import formats as ops
 from .._ops.job import Job
 from .._ops.operation import Result
+from .crowded_rows import are_crowded, first_outputs, set_aside
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -89,20 +92,23 @@ def scan_silent_payments(
     numbers of the labels to look for; a wallet's change has the label 0.
     """
     execution = Execution(device, threads, progress, errors)
-    quiet = partial(Execution, device, threads, False)
-    addresses = _addresses(quiet(), scan_key, spend_public_key, labels)
+    addresses = _addresses(Execution(device, threads, False), scan_key, spend_public_key, labels)
     operands = {"tweaks": tweaks, "outputs": outputs, "addresses": addresses.reshape(-1), "k": 0}
     try:
         with execution.job(ops.SCAN, secp256k1._domain, scan_key=scan_key, **operands) as job:
-            mean_outputs = job.columns[2].total_bytes / 32 / max(len(job.columns[2]), 1)
+            few, crowded = set_aside(job.columns[2], len(addresses))
+            mean_outputs = few.total_bytes / 32 / max(len(few), 1)
             seconds = len(addresses) * (_SECONDS_AN_ADDRESS + mean_outputs * _SECONDS_A_COMPARISON)
             cost = ops.SCAN.cost._replace(a_row=ops.SCAN.cost.a_row + seconds)
             job = replace(job, operation=replace(ops.SCAN, cost=cost))
-            status = execution.statuses(job)
+            status = execution.statuses(
+                replace(job, operands=(*job.columns[:2], few, *job.columns[3:]))
+            )
             status = np.zeros(job.rows, np.uint8) if status is None else status
             faults = np.where(status & CAUSE_MASK == Cause.MISMATCH, 0, status)
             execution.settle(faults, partial(fault_at, job, faults))
-            found = _payments(quiet("mask"), job, np.flatnonzero(status == 0))
+            rows = np.flatnonzero((status == 0) | (crowded & (faults == 0)))
+            found = _payments(execution, job, addresses, rows)
             payments = sorted(found, key=lambda payment: payment.row)
     finally:
         addresses.fill(0)
@@ -125,25 +131,70 @@ def _addresses(
         )
     except InvalidRowError as error:  # Its rows are not the caller's.
         raise ValueError(error.reason) from None
-    return _on_host(found)
+    addresses: NDArray[np.uint8] = found.numpy() if isinstance(found, DeviceArray) else found
+    return addresses
 
 
-def _payments(execution: Execution, job: Job, rows: NDArray[np.intp]) -> Iterator[Payment]:
-    """Of the rows that have one for k = 0. A row goes on to the next k until it has none."""
-    scan_key, tweaks, outputs, addresses, counter = job.columns
+def _payments(
+    execution: Execution, job: Job, addresses: NDArray[np.uint8], rows: NDArray[np.intp]
+) -> Iterator[Payment]:
+    """Of the rows that may have one for k = 0. A row goes on to the next k until it has none."""
+    if not len(rows):
+        return
+    tweaks, outputs = (column.take(rows) for column in job.columns[1:3])
     for k in range(_MOST_PAYMENTS):
-        if not len(rows):
+        crowded = np.broadcast_to(are_crowded(outputs.lengths(), len(addresses), k), len(rows))
+        for place in np.flatnonzero(crowded)[:, None]:
+            one = tweaks.take(place), outputs.take(place)
+            yield from _of_crowded_row(execution.on_host(), job, addresses, rows[place], *one, k)
+        if crowded.all():
             return
-        operands = scan_key, tweaks.take(rows), outputs.take(rows), addresses, read(k, counter.kind)
-        some = replace(job, operands=operands, rows=len(rows), result=Result(64))
-        results, ok = map(_on_host, execution.result_of(some))
-        for place in np.flatnonzero(ok).tolist():
-            yield Payment(
-                int(rows[place]), results[place, :32].tobytes(), results[place, 32:].tobytes()
-            )
+        kept = np.flatnonzero(~crowded)
+        paid = _paid(execution, job, rows[kept], tweaks.take(kept), outputs.take(kept), k)
+        if not paid:
+            return
+        yield from paid.values()
+        kept = kept[list(paid)]
+        rows, tweaks, outputs = rows[kept], tweaks.take(kept), outputs.take(kept)
+
+
+def _of_crowded_row(
+    host: Execution,
+    job: Job,
+    addresses: NDArray[np.uint8],
+    row: NDArray[np.intp],
+    tweak: Column,
+    outputs: Column,
+    first_k: int,
+) -> Iterator[Payment]:
+    ks = range(first_k, _MOST_PAYMENTS)
+    with closing(first_outputs(host, job.columns[0], tweak, outputs, addresses, ks)) as firsts:
+        for k, output in zip(ks, firsts, strict=True):
+            if not (paid := _paid(host, job, row, tweak, Column(outputs.kind, output[None]), k)):
+                return
+            yield paid[0]
+
+
+def _paid(
+    execution: Execution,
+    job: Job,
+    rows: NDArray[np.intp],
+    tweaks: Column,
+    outputs: Column,
+    k: int,
+) -> dict[int, Payment]:
+    """The payments for one k, by their places among the rows."""
+    scan_key, *_, addresses, counter = job.columns
+    operands = scan_key, tweaks, outputs, addresses, read(k, counter.kind)
+    some = replace(job, operands=operands, rows=len(rows), result=Result(64))
+    outcome = execution.outcome_of(some, None)
+    results = outcome.result
+    assert isinstance(results, np.ndarray)
+    places = range(len(rows)) if outcome.status is None else np.flatnonzero(outcome.status == 0)
+    try:
+        return {
+            i: Payment(int(rows[i]), results[i, :32].tobytes(), results[i, 32:].tobytes())
+            for i in map(int, places)
+        }
+    finally:
         results.fill(0)
-        rows = rows[ok]
-
-
-def _on_host(array: Any) -> NDArray[Any]:
-    return array.numpy() if isinstance(array, DeviceArray) else array
