@@ -66,19 +66,29 @@ class CombDigits {
 
   // Its index is among the entries of all tables.
   EC_INLINE Digit take() {
+    u32 index = 0, negative = 0;
+    take(index, negative);
+    return {index, Mask(negative)};
+  }
+
+  // The same where a limb is a u32, or a vector of them with a row in each place. `negative` is all
+  // ones or all zeros.
+  template <class Word>
+  EC_INLINE void take(Word& index, Word& negative) {
     const u32 teeth = shape_.teeth;
-    u32 position = u32(column_) + shape_.spacing * teeth * table_, bits = 0;
+    u32 position = u32(column_) + shape_.spacing * teeth * table_;
+    Word bits{};
     EC_ROLLED for (u32 i = 0; i < teeth; ++i, position += shape_.spacing) {
       bits |= (limbs_(position / 32) >> position % 32 & 1) << i;
     }
-    const Mask negative = ~Mask::from_bit(bits >> (teeth - 1));
-    const u32 index = (bits ^ negative.as<u32>()) & ((1U << (teeth - 1)) - 1);
-    const Digit digit{table_ << (teeth - 1) | index, negative};
+    negative = (bits >> (teeth - 1)) - 1;
+    // A u32 may be of a secret scalar, and a Mask hides that it has just two values.
+    if constexpr (sizeof(Word) == sizeof(u32)) negative = Mask(negative).as<u32>();
+    index = table_ << (teeth - 1) | ((bits ^ negative) & ((1U << (teeth - 1)) - 1));
     if (++table_ == shape_.tables) {
       table_ = 0;
       --column_;
     }
-    return digit;
   }
 
  private:

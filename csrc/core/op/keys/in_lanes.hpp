@@ -39,18 +39,12 @@ void list_terms(List& terms, const RowCombs<C>& combs, PackRows places, Scalar s
     const auto k = scalar(combs.row_at(places.row(lane)));
     EC_UNROLL for (u32 i = 0; i < kLimbs; ++i) limbs[i][lane] = comb_limb(k, shape, i);
   }
-  const u32 top = shape.teeth - 1;
-  for (u32 column = shape.spacing, term = 0; column-- > 0;) {
-    for (u32 table = 0, position = column; table < shape.tables; ++table, ++term) {
-      Words bits{};
-      for (u32 i = 0; i <= top; ++i, position += shape.spacing) {
-        bits |= (limbs[position / 32] >> position % 32 & 1) << i;
-      }
-      const Words negative = (bits >> top) - 1;
-      const Words index = table << top | ((bits ^ negative) & ((1U << top) - 1));
-      for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
-        terms.set(term, lane, entries[lane] + index[lane], Mask::from_bit(negative[lane] & 1));
-      }
+  CombDigits digits(shape, [&](u32 i) -> const Words& { return limbs[i]; });
+  for (u32 term = 0; digits.any_left(); ++term) {
+    Words index, negative;
+    digits.take(index, negative);
+    for (u32 lane = 0; lane < lanes::kLanes; ++lane) {
+      terms.set(term, lane, entries[lane] + index[lane], Mask(negative[lane]));
     }
   }
 }
