@@ -7,6 +7,7 @@
 #include "core/hash/ripemd160.hpp"
 #include "core/hash/sha2.hpp"
 #include "core/hash/sm3.hpp"
+#include "core/hash/tagged.hpp"
 #include "core/op/hash/hashing.hpp"
 #include "core/op/hash/in_lanes.hpp"
 #include "core/op/steps/absorbing.hpp"
@@ -72,10 +73,7 @@ Scratch<u32> expand_messages(R& run, H hash, const Column& messages, Column tags
 template <class R, class Int>
 Scratch<Hasher<Sha2<u32>>> start_tagged(R& run, std::string_view tag, Scratch<Int> integers,
                                         u32 items) {
-  Hasher of_tag(Sha2<u32>::hash<8>()), tagged = of_tag;
-  for (const char letter : tag) of_tag.put(u8(letter), 1);
-  const auto digest = of_tag.template finish<8>();
-  tagged.put_words(joined(digest, digest));
+  const Hasher tagged(after_tag(tag), 1);
   const auto hashers = run.template scratch<Hasher<Sha2<u32>>>();
   run.each(EC_STAGE(u32 row) {
     auto hasher = tagged;

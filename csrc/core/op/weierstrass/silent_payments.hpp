@@ -5,6 +5,7 @@
 // that tweak, which is zero for no label.
 #pragma once
 
+#include "core/hash/tagged.hpp"
 #include "core/op/weierstrass/wallets.hpp"
 
 namespace ecbatch {
@@ -14,7 +15,6 @@ struct SilentPayments {
   using Int = typename C::Int;
   using Point = typename C::Point;
   using Sum = typename C::Sum;
-  using Sha256 = Sha2<u32>;
   static constexpr u32 kPointBytes = 2 * Int::kBytes, kAddressBytes = 3 * Int::kBytes;
   // Of a row. They fit one piece of a cell on the GPU, and a block has room for fewer.
   static constexpr u32 kMostOutputs = 32767;
@@ -29,7 +29,7 @@ struct SilentPayments {
     const Column spend_column = batch.in[1], labels = batch.in[2], out = batch.out;
     const auto keys = read_secrets(run, curve.order(), batch.in[0]);
     const auto spend_keys = read_points(run, curve, spend_column, Infinity::kRefused);
-    const auto tagged = start_tag("BIP0352/Label");
+    const auto tagged = after_tag("BIP0352/Label");
     const auto tweaks = run.template scratch<Int>();
     run.each(EC_STAGE(u32 row) {
       const auto label = read_integer<Uint<u32, 2>>(labels, row);
@@ -61,7 +61,7 @@ struct SilentPayments {
     times_points(run, curve, {}, keys, shared, PointSink<C>(shared));
 
     const Column counters = batch.in[4];
-    const auto tagged = start_tag("BIP0352/SharedSecret");
+    const auto tagged = after_tag("BIP0352/SharedSecret");
     const auto tweaks = run.template scratch<Int>();
     run.each(EC_STAGE(u32 row) {
       const u32 k = read_integer<Uint<u32, 2>>(counters, row)[0];
@@ -77,14 +77,6 @@ struct SilentPayments {
   }
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
-
-  // SHA-256 once it has taken the first block of BIP-340's tagged hash.
-  static Hash<Sha256, 8> start_tag(std::string_view tag) {
-    Hasher hasher(Sha256::hash<8>());
-    for (const char letter : tag) hasher.put(u8(letter), 1);
-    const auto digest = hasher.template finish<8>();
-    return {compress<Sha256>(Sha256::hash<8>().initial, joined(digest, digest).word)};
-  }
 
   // Every address is tried on every output, since a look-up would reveal the label. The sum stays
   // projective, so that a comparison takes one product and nothing is inverted.
