@@ -68,9 +68,13 @@ class LaneField {
   EC_INLINE explicit LaneField(const Constants<Prime>& constants) : m_(modulus_of<V>(constants)) {}
   EC_INLINE explicit LaneField(Modulus modulus) : m_(modulus) {}
 
-  // The same field for an inner loop. Inlined, a value that is a factor twice is carried once.
+  // The same field for an inner loop. Inlined, a value that is a factor twice is carried once, and
+  // the rounds of one reduction overlap with other products. A prime in memory is inlined only in
+  // the hottest loop, and only at five limbs, for the time that it takes to compile.
+  template <bool kIsHottest = false>
   EC_INLINE auto for_loops() const {
-    return LaneField < V, Prime, Modulus::kIsFixed && !V::kIsModel > (m_);
+    constexpr bool kInlines = Modulus::kIsFixed || (kIsHottest && N == 5);
+    return LaneField < V, Prime, kInlines && !V::kIsModel > (m_);
   }
 
   EC_INLINE Element zero() const { return {Number::zero(), m_}; }

@@ -191,7 +191,10 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
         : fp(setting.constants), coefficient(setting.curve.coefficient.in_form(fp)) {}
 
     EC_INLINE auto group() const { return Group(fp, coefficient); }
-    EC_INLINE auto group_for_loops() const { return Group(fp.for_loops(), coefficient); }
+    template <bool kIsHottest = false>
+    EC_INLINE auto group_for_loops() const {
+      return Group(fp.template for_loops<kIsHottest>(), coefficient);
+    }
   };
 
   EC_CALLED static const Table& table_of(const InLanes& curve, const Line* lines,
@@ -218,7 +221,7 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
 
   template <class Sum>
   EC_CALLED static void add(const InLanes& curve, Sum& sum, const A& term) {
-    sum = curve.group_for_loops().add_distinct(sum, term);
+    sum = curve.template group_for_loops<std::is_same_v<Sum, X>>().add_distinct(sum, term);
   }
 
   // Any sum.
