@@ -1,5 +1,5 @@
-# Makes the sources that compile each curve's loops for the lanes: for AVX-512 IFMA on x86-64, and
-# for its portable model in a build that has the models.
+# Makes the sources that compile the loops of each curve and hash for the lanes: for AVX-512 IFMA on
+# x86-64, and for its portable model in a build that has the models.
 
 function(add_lane_units prefix name header loops curve_header curve)
   set(kinds "")
@@ -30,11 +30,6 @@ function(add_lanes name family curve_header curve)
   endif()
   string(TOLOWER ${family} file)
   add_lane_units("" ${name} core/lanes/${file}.hpp ${family}LoopsOn ${curve_header} "${curve}")
-  if(name STREQUAL ed25519)
-    add_lane_units("" sha512 core/lanes/hashes.hpp HashLoopsOn core/hash/sha2.hpp "Sha2<u64>")
-  elseif(name STREQUAL sm2)
-    add_lane_units("" sm3 core/lanes/hashes.hpp HashLoopsOn core/hash/sm3.hpp Sm3)
-  endif()
   # SM9 has the field of any256.
   if(ECBATCH_TEST_BUILD AND NOT name STREQUAL sm9)
     add_lane_units(probes_ ${name} testing/lanes_probe.hpp FieldProbeOn ${curve_header} "${curve}")
@@ -44,6 +39,11 @@ endfunction()
 # Call it last. The linker keeps the first copy of a function that units share, so none that was
 # compiled for AVX-512 can then take the place of a portable one.
 function(link_lanes)
+  add_lane_units("" sha256 core/lanes/hashes.hpp HashLoopsOn core/hash/sha2.hpp "Sha2<u32>")
+  add_lane_units("" sha512 core/lanes/hashes.hpp HashLoopsOn core/hash/sha2.hpp "Sha2<u64>")
+  add_lane_units("" sm3 core/lanes/hashes.hpp HashLoopsOn core/hash/sm3.hpp Sm3)
+  add_lane_units("" keccak core/lanes/hashes.hpp HashLoopsOn core/hash/keccak.hpp Keccak256)
+
   get_units(models ifma_model 5)
   get_units(model_probes probes_ifma_model 9)
   set_source_files_properties(${models} ${model_probes} PROPERTIES

@@ -40,6 +40,7 @@ IN_LANES = (
     r"^(secp256k1|ed25519|x25519)\.(?!field)"
     r"|^(sm2|p256|p192|brainpoolP256r1|p384|p521|x448)\.(ecdh|public_keys\(sec|field\.sqrt)"
     r"|^(ed448|sm9\.g1)\.(up|fp)mul\(sec|^sm2\.(..crypt|sign\()|^p256\.hash_to_curve"
+    r"|^ecbatch\.hash|^brainpoolP256r1\.sign_digest|^bitcoin"
 )
 
 

@@ -40,6 +40,9 @@ class Model {
   }
   Model operator+(u64 word) const { return *this + all(word); }
   void operator+=(const Model& b) { *this = *this + b; }
+  void operator^=(const Model& b) { *this = *this ^ b; }
+  void operator^=(u64 word) { *this ^= all(word); }
+  Model operator~() const { return *this ^ all(~u64{0}); }
 
   EC_CALLED Model operator<<(u32 count) const {
     return each([&](u32 i) { return word_[i] << count; });
@@ -59,6 +62,9 @@ class Model {
     return each([&](u32 i) {
       return u32(word_[i] + b.word_[i]) | ((word_[i] >> 32) + (b.word_[i] >> 32)) << 32;
     });
+  }
+  EC_CALLED Model shift_halves(u32 count) const {
+    return each([&](u32 i) { return u32(word_[i]) >> count | word_[i] >> 32 >> count << 32; });
   }
   EC_CALLED Model rotate_halves(u32 count) const {
     const auto rotated = [&](u64 half) { return u64(std::rotl(u32(half), int(count))); };

@@ -56,6 +56,12 @@ def test_no_limb_stays_in_a_register(name, registers, monkeypatch):
         assert left_by(call, registers, monkeypatch) == []
 
 
+@pytest.mark.parametrize("name", ["sha256", "sha512", "sm3", "keccak256"])
+def test_no_word_of_a_hash_stays_in_a_register(name, registers, monkeypatch):
+    messages = [bytes(range(200))] * 16
+    assert left_by(lambda: ecbatch.hash(name, messages, device="cpu"), registers, monkeypatch) == []
+
+
 def test_a_limb_that_stays_is_found(registers, monkeypatch):
     call = next(repeated_calls(ecbatch.p256))
     limb = ctypes.c_long(0x9E3779B97F4A7)

@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+import ecbatch
 from ecbatch import p256, reference, sm2, sm9
 from support.cfrg import WIDTHS, each_cfrg
 from support.oracles import oracle
@@ -88,6 +89,27 @@ def test_a_seed_that_repeats_gives_no_nonce_to_two_signatures(with_seed, curve):
     assert found == [
         oracle(curve.name).sign(d, pack(e), k) for (d, e), k in zip(pairs, nonces, strict=True)
     ]
+
+
+@pytest.mark.parametrize("name", ["brainpoolP256r1", "p521"])
+def test_a_hedged_nonce_on_a_curve_that_is_not_tuned(with_seed, name):
+    """The rows fill the lanes once, and leave a few."""
+    curve, rows = ecbatch.curve(name), 19
+    n, size = curve.n, -(-curve.n.bit_length() // 32) * 4
+    numbers = curve.p, curve.a * pow(3, -1, curve.p) % curve.p, curve.b, curve.gx, curve.gy, n
+    domain = hashlib.sha256(b"".join(each.to_bytes(68, "big") for each in numbers)).digest()
+    digest = pack(9)
+
+    def nonce(row):
+        context = (row + 1).to_bytes(size, "big") + (9).to_bytes(size, "big")
+        key = hashlib.sha256(pack(5) + domain + struct.pack(">Q", row) + context).digest()
+        stream = b"".join(hashlib.sha256(key + struct.pack(">I", i)).digest() for i in range(3))
+        return int.from_bytes(stream[: size + 24], "big") % n
+
+    keys, nonces = list(range(1, rows + 1)), [*map(nonce, range(rows))]
+    expected = curve.sign_digest(keys, digest, unsafe_nonces=nonces, hash="sha256", device="cpu")
+    call = f"curve({name!r}).sign_digest({keys}, {digest}, hash='sha256', threads=1)"
+    assert with_seed(5, call) == list(map(bytes, expected))
 
 
 def test_a_seed_that_repeats_gives_no_key_stream_to_two_messages(with_seed):

@@ -69,6 +69,10 @@ class Hmac {
     return hash_words(outer_, hasher.template finish<kWords>(), 1);
   }
 
+  // Each has taken one block.
+  const Hash<Family, kWords>& inner() const { return inner_; }
+  const Hash<Family, kWords>& outer() const { return outer_; }
+
  private:
   EC_INLINE static Hash<Family, kWords> keyed(const Hash<Family, kWords>& hash,
                                               const Words<kWords>& key, u32 pad) {

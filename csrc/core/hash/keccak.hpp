@@ -6,9 +6,22 @@
 
 namespace ecbatch {
 
+// The 256 bits of a digest, with zeros after them.
+template <u32 kWords>
+EC_INLINE Words<kWords> digest_of(const KeccakState& state) {
+  static_assert(kWords >= 8);
+  Words<kWords> digest{};
+  EC_UNROLL for (int i = 0; i < 8; ++i) {
+    digest.word[i] = swap_bytes(u32(state.lane[i / 2] >> 32 * (i % 2)));
+  }
+  return digest;
+}
+
 // It is used as a Hasher is.
 class alignas(16) Keccak256 {
  public:
+  static constexpr int kRate = 136;  // in bytes
+
   template <class Bytes>
   EC_INLINE void put_bytes(const Bytes& bytes) {
     const i64 size = i64(bytes.size);
@@ -37,16 +50,10 @@ class alignas(16) Keccak256 {
     EC_UNROLL for (u32 i = 0; i < kRate / 8; ++i) state_.lane[i] ^= i == held_ / 8 ? first_bit : 0;
     state_.lane[kRate / 8 - 1] ^= u64{1} << 63;
     state_.permute();
-    Digest digest{};
-    EC_UNROLL for (int i = 0; i < 8; ++i) {
-      digest.word[i] = swap_bytes(u32(state_.lane[i / 2] >> 32 * (i % 2)));
-    }
-    return digest;
+    return digest_of<kDigestWords>(state_);
   }
 
  private:
-  static constexpr int kRate = 136;  // in bytes
-
   EC_INLINE static u64 lane_of(u32 first, u32 second) {
     return u64(swap_bytes(second)) << 32 | swap_bytes(first);
   }

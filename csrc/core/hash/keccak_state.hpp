@@ -5,9 +5,11 @@
 
 namespace ecbatch {
 
-// Lane (x, y) is at 5 y + x, and its bytes are little-endian.
-struct KeccakState {
-  u64 lane[25] = {};
+// Lane (x, y) is at 5 y + x, and its bytes are little-endian. X is u64, or any type that computes
+// as one does, such as a vector of them.
+template <class X>
+struct KeccakStateOf {
+  X lane[25] = {};
 
   EC_INLINE void permute() {
     u32 feedback = 1;
@@ -21,7 +23,7 @@ struct KeccakState {
 
  private:
   EC_INLINE void theta() {
-    u64 parity[5] = {};
+    X parity[5] = {};
     EC_UNROLL for (int i = 0; i < 25; ++i) parity[i % 5] ^= lane[i];
     EC_UNROLL for (int i = 0; i < 25; ++i) {
       lane[i] ^= parity[(i + 4) % 5] ^ rotate_left(parity[(i + 1) % 5], 1);
@@ -31,12 +33,12 @@ struct KeccakState {
   // Both walk the same cycle of 24 lanes.
   EC_INLINE void rho_and_pi() {
     int x = 1, y = 0;
-    u64 moving = lane[1];
+    X moving = lane[1];
     EC_UNROLL for (int t = 0; t < 24; ++t) {
       const int next_y = (2 * x + 3 * y) % 5;
       x = y;
       y = next_y;
-      const u64 displaced = lane[5 * y + x];
+      const X displaced = lane[5 * y + x];
       lane[5 * y + x] = rotate_left(moving, (t + 1) * (t + 2) / 2);
       moving = displaced;
     }
@@ -44,7 +46,7 @@ struct KeccakState {
 
   EC_INLINE void chi() {
     EC_UNROLL for (int y = 0; y < 25; y += 5) {
-      u64 row[5];
+      X row[5];
       EC_UNROLL for (int x = 0; x < 5; ++x) row[x] = lane[y + x];
       EC_UNROLL for (int x = 0; x < 5; ++x) lane[y + x] ^= ~row[(x + 1) % 5] & row[(x + 2) % 5];
     }
@@ -60,5 +62,7 @@ struct KeccakState {
     return constant;
   }
 };
+
+using KeccakState = KeccakStateOf<u64>;
 
 }  // namespace ecbatch

@@ -9,7 +9,7 @@
 #include "core/curve/ladder.hpp"
 #include "core/curve/variable_base.hpp"
 #include "core/features.hpp"
-#include "core/hash/hash.hpp"
+#include "core/hash/keccak.hpp"
 #include "core/lanes/constants.hpp"
 
 namespace ecbatch::lanes {
@@ -150,12 +150,28 @@ class EdwardsLoops : public CommonLoops<C> {
   ~EdwardsLoops() = default;
 };
 
-// For SHA-512 or SM3.
 template <class Family>
-class HashLoops {
+struct HashShape {
+  using State = HashState<typename Family::Word>;
+  static constexpr u32 kBlockBytes = sizeof(HashBlock<typename Family::Word>);
+  static constexpr u32 kPacks = sizeof(u64) / sizeof(typename Family::Word);
+};
+
+template <>
+struct HashShape<Keccak256> {
+  using State = KeccakState;
+  static constexpr u32 kBlockBytes = Keccak256::kRate, kPacks = 1;
+};
+
+// For Sha2, Sm3 or Keccak256. A lane has room for two rows whose words have 32 bits.
+template <class Family>
+class HashLoops : public HashShape<Family> {
  public:
-  virtual void compress(const Pack<HashState<typename Family::Word>>& states,
-                        const Pack<const HashBlock<typename Family::Word>>& blocks) const = 0;
+  static constexpr u32 kRows = HashShape<Family>::kPacks * kLanes;
+
+  // Each state of kPacks packs takes a block, as the bytes of a message.
+  virtual void absorb(const Pack<typename HashShape<Family>::State>* states,
+                      const Pack<const u8>* blocks) const = 0;
 
  protected:
   ~HashLoops() = default;

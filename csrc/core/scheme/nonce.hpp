@@ -35,6 +35,19 @@ inline Words<8> domain_digest(const Domain& domain) {
   return hasher.finish<8>();
 }
 
+// What draw_words() hashes for its key.
+template <class Sink, class Context>
+EC_INLINE void put_hedge(Sink& sink, const Words<8>& seed, const Words<8>& domain, u64 position,
+                         u32 context_words, Context context) {
+  sink.put_words(joined(seed, domain, Words<2>{{u32(position >> 32), u32(position)}}));
+  EC_ROLLED for (u32 i = 0; i < context_words; ++i) sink.put(context(i), 4);
+}
+
+// And for the eight words from `first` on.
+EC_INLINE Words<9> counted(const Words<8>& key, u32 first) {
+  return joined(key, Words<1>{{first / 8}});
+}
+
 // The same hedge for a scalar of any length: SHA-256 of the seed, the domain, the position and the
 // words context(i) is a key, and SHA-256 of that and a counter gives each eight of the words
 // put(i, word).
@@ -43,12 +56,11 @@ EC_INLINE void draw_words(const Words<8>& seed, const Words<8>& domain, u64 posi
                           u32 context_words, Context context, u32 count, Put put) {
   const auto hash = Sha2<u32>::hash<8>();
   Hasher hasher(hash);
-  hasher.put_words(joined(seed, domain, Words<2>{{u32(position >> 32), u32(position)}}));
-  EC_ROLLED for (u32 i = 0; i < context_words; ++i) hasher.put(context(i), 4);
+  put_hedge(hasher, seed, domain, position, context_words, context);
   const Words<8> key = hasher.template finish<8>();
   Words<8> block{};
   EC_ROLLED for (u32 i = 0; i < count; ++i) {
-    if (i % 8 == 0) block = hash_words(hash, joined(key, Words<1>{{i / 8}}));
+    if (i % 8 == 0) block = hash_words(hash, counted(key, i));
     put(i, block.word[0]);
     shift_in(block, 0);
   }

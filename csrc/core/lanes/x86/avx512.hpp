@@ -28,6 +28,9 @@ class Avx512 {
   EC_INLINE Avx512 operator^(Avx512 b) const { return Avx512(words_ ^ b.words_); }
   EC_INLINE Avx512 operator+(u64 word) const { return Avx512(words_ + word); }
   EC_INLINE void operator+=(Avx512 b) { words_ += b.words_; }
+  EC_INLINE void operator^=(Avx512 b) { words_ ^= b.words_; }
+  EC_INLINE void operator^=(u64 word) { words_ ^= word; }
+  EC_INLINE Avx512 operator~() const { return Avx512(~words_); }
 
   // Each count is below 64, and public.
   EC_INLINE Avx512 operator<<(u32 count) const { return Avx512(words_ << count); }
@@ -43,6 +46,7 @@ class Avx512 {
   EC_INLINE Avx512 plus_halves(Avx512 b) const {
     return Avx512(Words(Halves(words_) + Halves(b.words_)));
   }
+  EC_INLINE Avx512 shift_halves(u32 count) const { return Avx512(Words(Halves(words_) >> count)); }
   EC_INLINE Avx512 rotate_halves(u32 count) const {
     return Avx512(Words(Halves(words_) << count | Halves(words_) >> (32 - count)));
   }

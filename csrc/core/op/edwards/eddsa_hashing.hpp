@@ -98,7 +98,7 @@ struct Hashing {
   using Hash = typename S::Hash;
   using Int = typename C::Int;
   using Digest = typename Start::Digest;
-  using Short = ShortHashes<Sha2<u64>>;
+  using Short = ShortHashes<Sha2<u64>, 1007>;  // With their padding, eight blocks.
 
   // Each takes messages that may be absent.
 
@@ -168,8 +168,8 @@ struct Hashing {
     if constexpr (HasLanes<R> && std::is_same_v<Hash, Hasher<Sha2<u64>>>) {
       const auto* loops = lanes::chosen<Short::Loops>();
       if (loops != nullptr && is_first) {
-        return hash_in_lanes(run, *loops, task, messages, std::min<u64>(count - 1, kShortBytes),
-                             stage);
+        return hash_packs(run, *loops, task, messages, std::min<u64>(count - 1, kShortBytes),
+                          stage);
       }
     }
     run.each(stage);
@@ -180,8 +180,8 @@ struct Hashing {
 
   // A pack takes the stage if it has one row, or a message of more than `most` bytes.
   template <class Stage>
-  static void hash_in_lanes(R& run, const Short::Loops& loops, const Task& task,
-                            const Column& messages, u64 most, const Stage& stage) {
+  static void hash_packs(R& run, const Short::Loops& loops, const Task& task,
+                         const Column& messages, u64 most, const Stage& stage) {
     each_pack(0, run.rows(), [&](PackRows rows) {
       Cell cells[lanes::kLanes];
       bool is_short = rows.count > 1;

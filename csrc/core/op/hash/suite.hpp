@@ -50,6 +50,13 @@ Scratch<H> start_hashing(R& run, H start) {
 
 template <class R>
 Scratch<Digest> hash_messages(R& run, HashName name, const Column& messages) {
+  if constexpr (HasLanes<R>) {
+    const auto by_family = [&](const auto& hash) { return digests_in_lanes(run, hash, messages); };
+    const auto digests = name == HashName::kKeccak256
+                             ? digests_in_lanes<Keccak256>(run, KeccakState{}, messages)
+                             : with_hash(name, by_family);
+    if (digests) return *digests;
+  }
   const auto by = [&](auto hasher) {
     return finish_hashing(run, start_hashing(run, hasher), messages);
   };
@@ -236,6 +243,12 @@ Scratch<u32> Hashing<R>::random_words(R& run, const Batch& batch, Scratch<u32> c
   const Column seed = batch.in[Batch::kSeed];
   const Words<8> domain = domain_digest(domain_of(batch));
   const auto words = run.template scratch<u32>(count);
+  if constexpr (HasLanes<R>) {
+    if (const auto* loops = hash_loops_for<Sha2<u32>>(run)) {
+      draw_words_in_lanes<Int>(run, *loops, seed, domain, context, context_words, words, count);
+      return words;
+    }
+  }
   const u64 first = run.first_row();
   run.each(EC_STAGE(u32 row) {
     draw_words(

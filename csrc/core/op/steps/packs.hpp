@@ -50,12 +50,11 @@ struct PackRows {
   }
 };
 
-// Calls visit(rows) for the packs of the rows from `first` to `end`.
-template <class Visit>
+// Calls visit(rows) for the packs of the rows from `first` to `end`. Only a hash takes more
+// than eight at once.
+template <u32 kRows = lanes::kLanes, class Visit>
 void each_pack(u32 first, u32 end, Visit visit) {
-  for (; first < end; first += lanes::kLanes) {
-    visit(PackRows{first, std::min(lanes::kLanes, end - first)});
-  }
+  for (; first < end; first += kRows) visit(PackRows{first, std::min(kRows, end - first)});
 }
 
 // Working space for the loops, which is wiped with the rest of the scratch.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/hash/keccak.hpp"
+#include "core/op/steps/lane_hashing.hpp"
 #include "core/op/weierstrass/key_operations.hpp"
 #include "core/scheme/ecdsa.hpp"
 
@@ -124,11 +125,30 @@ struct Recovery {
 
   static void write_addresses(R& run, Scratch<Point> points, Column out) {
     const C& curve = the_curve<C>();
+    if constexpr (HasLanes<R>) {
+      if (const auto* loops = hash_loops_for<Keccak256>(run)) {
+        const auto start = [&](u32 row, LaneMessage<Keccak256>& lane) {
+          lane.start_words(key_words(curve, points.get(row)));
+        };
+        const auto finish = [&](u32 row, const KeccakState& state) {
+          write_address(out[row], digest_of<kDigestWords>(state));
+        };
+        return hash_in_lanes(*loops, KeccakState{}, run.rows(), start, finish);
+      }
+    }
     run.each(EC_STAGE(u32 row) {
-      const auto xy = curve.coordinates(points.get(row));
-      const Digest digest = Keccak256::of(joined(words_of(xy.x), words_of(xy.y)));
-      EC_UNROLL for (u64 i = 0; i < 5; ++i) out[row].set_word(4 * i, digest.word[3 + i]);
+      const Digest digest = Keccak256::of(key_words(curve, points.get(row)));
+      write_address(out[row], digest);
     });
+  }
+
+  EC_INLINE static Words<2 * Int::kLimbs> key_words(const C& curve, const Point& key) {
+    const auto xy = curve.coordinates(key);
+    return joined(words_of(xy.x), words_of(xy.y));
+  }
+
+  EC_INLINE static void write_address(const Cell& cell, const Digest& digest) {
+    EC_UNROLL for (u64 i = 0; i < 5; ++i) cell.set_word(4 * i, digest.word[3 + i]);
   }
 
   static Scratch<Point> commitments_of(R& run, Scratch<Signature<Int>> signatures, Column column,

@@ -4,6 +4,7 @@
 
 #include "core/hash/fixed.hpp"
 #include "core/hash/sha2.hpp"
+#include "core/op/steps/lane_hashing.hpp"
 #include "core/op/weierstrass/schnorr.hpp"
 
 namespace ecbatch {
@@ -41,10 +42,19 @@ struct Wallets {
     const Column indices = batch.in[1];
     const auto points = run.template scratch<Point>();
     const auto tweaks = run.template scratch<Int>();
+    if constexpr (HasLanes<R>) {
+      if (const auto* loops = hash_loops_for<Sha2<u64>>(run)) {
+        const auto message = [&](u32 row) { return point_and_number(xy, index_of(indices, row)); };
+        hmacs_in_lanes<3>(*loops, hmac, run.rows(), message, [&](u32 row, const Digest& mac) {
+          tweaks.put(row, leading_integer<Int>(mac));
+          points.put(row, parent);
+        });
+        return add_tweaks(run, points, tweaks, indices, batch.out);
+      }
+    }
     run.each(EC_STAGE(u32 row) {
-      const auto index = read_integer<Uint<u32, 2>>(indices, row);
-      indices.require(index[1] == 0 && index[0] < kFirstHardened, row, Cause::kRange);
-      tweaks.put(row, leading_integer<Int>(hmac.template of<3>(point_and_number(xy, index[0]))));
+      const u32 index = index_of(indices, row);
+      tweaks.put(row, leading_integer<Int>(hmac.template of<3>(point_and_number(xy, index))));
       points.put(row, parent);
     });
     add_tweaks(run, points, tweaks, indices, batch.out);
@@ -62,6 +72,12 @@ struct Wallets {
     });
     add_tweaks(run, points, Hashing<R>::tagged_digests(run, "TapTweak", xs, 1, roots), keys,
                batch.out);
+  }
+
+  EC_INLINE static u32 index_of(const Column& indices, u32 row) {
+    const auto index = read_integer<Uint<u32, 2>>(indices, row);
+    indices.require(index[1] == 0 && index[0] < kFirstHardened, row, Cause::kRange);
+    return index[0];
   }
 
   // A step, which is public because nvcc allows no stage in a private function. Both BIPs fail on a
