@@ -98,7 +98,7 @@ struct Hashing {
   using Hash = typename S::Hash;
   using Int = typename C::Int;
   using Digest = typename Start::Digest;
-  using Short = ShortHashes<Sha2<u64>, 1007>;  // With their padding, eight blocks.
+  using Short = ShortHashes<Sha2<u64>>;
 
   // Each takes messages that may be absent.
 

@@ -33,12 +33,13 @@ class LaneMessage {
 
   // Whole blocks are read where they are, when their turn comes. The rest is copied at once.
   void start(const u8* bytes, u64 size, u32 blocks_before = 0) {
-    const u32 rest = size % kBlock;
-    if (rest != 0) std::memcpy(last_, bytes + size - rest, rest);
-    const u32 padded = pad(rest, size + u64{kBlock} * blocks_before);
-    padded_ = padded / kBlock;
-    left_ = size / kBlock + padded_;
-    next_ = size < kBlock ? last_ : bytes;
+    if (const u32 rest = size % kBlock) std::memcpy(room_, bytes + size - rest, rest);
+    start_with(room_, bytes, size, blocks_before);
+  }
+
+  // For bytes that have room for their padding after them.
+  void start_in_place(u8* bytes, u32 size) {
+    start_with(bytes + size / kBlock * kBlock, bytes, size, 0);
   }
 
   // All of `words` but their last kUnused bytes.
@@ -54,11 +55,19 @@ class LaneMessage {
   const u8* take_block() {
     const u8* const block = next_;
     next_ = --left_ == padded_ ? last_ : next_ + kBlock;
-    __builtin_prefetch(next_ + kBlock - 1);
+    if (left_ > padded_) __builtin_prefetch(next_ + kBlock - 1);
     return block;
   }
 
  private:
+  // `last` has the bytes after the whole blocks.
+  void start_with(u8* last, const u8* bytes, u64 size, u32 blocks_before) {
+    last_ = last;
+    padded_ = pad(size % kBlock, size + u64{kBlock} * blocks_before) / kBlock;
+    left_ = size / kBlock + padded_;
+    next_ = size < kBlock ? last : bytes;
+  }
+
   // Gives the size of what `last_` then holds.
   u32 pad(u32 rest, [[maybe_unused]] u64 total) {
     if constexpr (std::is_same_v<Family, Keccak256>) {
@@ -76,9 +85,10 @@ class LaneMessage {
     }
   }
 
-  u8 last_[3 * kBlock];  // with room for the address that is prefetched after them
+  alignas(16) u8 room_[2 * kBlock];
+  u8* last_ = nullptr;
   const u8* next_ = nullptr;
-  u64 left_ = 0, padded_ = 0;
+  u64 left_ = 0, padded_ = 0;  // in blocks
 };
 
 // For each i below `count`, which is not zero, start(i, message) starts a LaneMessage, and later

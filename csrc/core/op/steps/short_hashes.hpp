@@ -7,12 +7,14 @@
 
 namespace ecbatch {
 
-template <class Family, u32 kLongest = 1024>
+template <class Family, u32 kRoom = 1024>
 class ShortHashes {
  public:
   using Loops = lanes::HashLoops<Family>;
   using State = typename Loops::State;
-  static constexpr u32 kRows = Loops::kRows, kMostBytes = kLongest;
+  static constexpr u32 kRows = Loops::kRows, kLeastPadding = 1 + Loops::kBlockBytes / 8;
+  static constexpr u32 kMostBytes = kRoom - kLeastPadding;
+  static_assert(kRoom % Loops::kBlockBytes == 0);
 
   // One lane's string. It takes what a Hasher does, and bytes.
   class String {
@@ -42,7 +44,7 @@ class ShortHashes {
    private:
     friend ShortHashes;
 
-    u8 bytes_[kMostBytes];
+    alignas(16) u8 bytes_[kRoom];
     u32 size_ = 0;
   };
 
@@ -52,7 +54,7 @@ class ShortHashes {
   std::array<State, kRows> finish(const Loops& loops, const State& initial, u32 count) {
     std::array<State, kRows> states;
     const auto start = [&](u32 i, LaneMessage<Family>& lane) {
-      lane.start(strings_[i].bytes_, std::exchange(strings_[i].size_, 0));
+      lane.start_in_place(strings_[i].bytes_, std::exchange(strings_[i].size_, 0));
     };
     hash_in_lanes(loops, initial, count, start,
                   [&](u32 i, const State& state) { states[i] = state; });
