@@ -32,9 +32,9 @@ class LaneMessage {
   static constexpr u32 kBlock = lanes::HashLoops<Family>::kBlockBytes;
 
   // Whole blocks are read where they are, when their turn comes. The rest is copied at once.
-  void start(const u8* bytes, u64 size, u32 blocks_before = 0) {
+  void start(const u8* bytes, u64 size) {
     if (const u32 rest = size % kBlock) std::memcpy(room_, bytes + size - rest, rest);
-    start_with(room_, bytes, size, blocks_before);
+    start_with(room_, bytes, size, 0);
   }
 
   // For bytes that have room for their padding after them.
@@ -42,12 +42,15 @@ class LaneMessage {
     start_with(bytes + size / kBlock * kBlock, bytes, size, 0);
   }
 
-  // All of `words` but their last kUnused bytes.
+  // All of `words` but their last kUnused bytes. The state has taken `blocks_before` already.
   template <u32 kUnused = 0, u32 kCount>
-  void start_words(Words<kCount> words, u32 blocks_before = 0) {
+  void start_words(const Words<kCount>& words, u32 blocks_before = 0) {
     static_assert(4 * kCount - kUnused < kBlock);
-    EC_UNROLL for (u32& word : words.word) word = swap_bytes(word);
-    start(reinterpret_cast<const u8*>(words.word), 4 * kCount - kUnused, blocks_before);
+    EC_UNROLL for (u32 i = 0; i < kCount; ++i) {
+      const u32 swapped = swap_bytes(words.word[i]);
+      std::memcpy(room_ + 4 * i, &swapped, 4);
+    }
+    start_with(room_, room_, 4 * kCount - kUnused, blocks_before);
   }
 
   bool any_left() const { return left_ != 0; }
@@ -61,7 +64,8 @@ class LaneMessage {
 
  private:
   // `last` has the bytes after the whole blocks.
-  void start_with(u8* last, const u8* bytes, u64 size, u32 blocks_before) {
+  __attribute__((always_inline)) void start_with(u8* last, const u8* bytes, u64 size,
+                                                 u32 blocks_before) {
     last_ = last;
     padded_ = pad(size % kBlock, size + u64{kBlock} * blocks_before) / kBlock;
     left_ = size / kBlock + padded_;
@@ -69,7 +73,7 @@ class LaneMessage {
   }
 
   // Gives the size of what `last_` then holds.
-  u32 pad(u32 rest, [[maybe_unused]] u64 total) {
+  __attribute__((always_inline)) u32 pad(u32 rest, [[maybe_unused]] u64 total) {
     if constexpr (std::is_same_v<Family, Keccak256>) {
       std::memset(last_ + rest, 0, kBlock - rest);
       last_[rest] = 1;
