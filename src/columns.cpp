@@ -10,9 +10,15 @@ bool is_flat(const py::array& array) {
   return array.ndim() == 1 && py::array_t<T, py::array::c_style>::check_(array);
 }
 
+bool are_spans(const py::array& offsets) {
+  return offsets.ndim() == 2 && offsets.shape(1) == 2 &&
+         py::array_t<i64, py::array::c_style>::check_(offsets);
+}
+
 }  // namespace
 
 u64 row_count(const Storage& storage) {
+  if (storage.second && are_spans(*storage.second)) return storage.second->shape(0);
   return storage.second ? storage.second->size() - 1 : storage.first.shape(0);
 }
 
@@ -23,7 +29,9 @@ Column view(const Storage& storage) {
   // One type serves operands and results, and operations write only to the latter.
   column.data = static_cast<u8*>(const_cast<void*>(array.data()));
   if (offsets) {
-    if (!is_flat<u8>(array) || !is_flat<i64>(*offsets) || offsets->size() == 0) {
+    column.offset_step = are_spans(*offsets) ? 2 : 1;
+    if (!is_flat<u8>(array) || !(is_flat<i64>(*offsets) || are_spans(*offsets)) ||
+        offsets->size() == 0) {
       throw py::value_error("rows of varying length need flat uint8 data and int64 offsets");
     }
     column.offsets = static_cast<const i64*>(offsets->data());

@@ -12,7 +12,8 @@ namespace ecbatch::python {
 
 namespace py = pybind11;
 
-// A 2-D array of uint8 or uint32 and no offsets; or 1-D uint8, and int64 offsets into it.
+// A 2-D array of uint8 or uint32 and no offsets; or 1-D uint8, and int64 offsets into it. If those
+// are 2-D, the rows are excerpts: each has a start and an end, and there may be bytes between them.
 using Storage = std::pair<py::array, std::optional<py::array>>;
 
 u64 row_count(const Storage& storage);

@@ -2,6 +2,7 @@
 
 #include <pybind11/stl.h>
 
+#include <list>
 #include <map>
 #include <mutex>
 
@@ -39,8 +40,9 @@ py::tuple split_transactions(const Storage& rows, const std::string& chain, u32 
   const u64 count = row_count(rows);
   py::array_t<u8> signatures({count, u64{kSignatureBytes}}), causes{py::ssize_t(count)};
   u8 *const signature = signatures.mutable_data(), *const cause = causes.mutable_data();
-  std::vector<transaction::Signed> found(count);
+  const RowValues<transaction::Signed> found(count);
   each_row(count, threads, [&](u64 row) {
+    found[row] = {};
     const std::span<u8, kSignatureBytes> slot(signature + row * kSignatureBytes, kSignatureBytes);
     cause[row] = cause_of(transaction::read(bytes_of(column[row]), found[row], slot));
     const bool is_compared = cause[row] == 0 && found[row].has_chain && !chain.empty();
@@ -78,30 +80,37 @@ py::tuple split_signed_objects(const Storage& rows, const std::vector<std::strin
   const u64 count = row_count(rows);
   py::array_t<u8> codes{py::ssize_t(count)};
   u8* const code = codes.mutable_data();
-  std::vector<Parts> found(count);
-  std::vector<std::vector<u8>> decoded(count);  // of the rows that are text
+  const RowValues<Parts> found(count);
+  std::mutex mutex;
+  std::list<std::vector<u8>> decoded;  // of the rows that are text
   each_block(count, threads, [&](u64 first, u64 end) {
     armour::Reader reader(armour::Wanted::kSignedObject);
+    std::list<std::vector<u8>> of_block;
     for (u64 row = first; row < end; ++row) {
       const elements::Bytes given = bytes_of(column[row]);
       auto parts = signed_object::read(given);
       bool has_rival = false;
       if (!parts) {
         const auto der = reader.read(text_of(given));
-        decoded[row].assign(der.begin(), der.end());
         has_rival = reader.had_rival();
-        if (!has_rival) parts = signed_object::read(decoded[row]);
+        if (!has_rival && !der.empty()) {
+          parts = signed_object::read(of_block.emplace_back(der.begin(), der.end()));
+        }
       }
       found[row] = parts.value_or(Parts{});
       const auto known = std::ranges::find(algorithms, text_of(found[row].algorithm));
       code[row] = u8(parts ? known - algorithms.begin() : algorithms.size() + (has_rival ? 2 : 1));
     }
+    const std::scoped_lock lock(mutex);
+    decoded.splice(decoded.end(), of_block);
   });
   const auto all = [&](elements::Bytes Parts::* part) {
     return copied_rows(count, threads, [&](u64 row) { return found[row].*part; });
   };
-  return py::make_tuple(all(&Parts::message), all(&Parts::signature),
-                        with_keys ? py::object(all(&Parts::key_info)) : py::none(), codes);
+  const auto message = [&](u64 row) { return found[row].message; };
+  return py::make_tuple(
+      decoded.empty() ? excerpts_of(rows, threads, message) : all(&Parts::message),
+      all(&Parts::signature), with_keys ? py::object(all(&Parts::key_info)) : py::none(), codes);
 }
 
 // Numbers the distinct headers. A search tree has no worst case that strangers could aim at.
@@ -134,7 +143,7 @@ py::tuple split_tokens(const Storage& rows, u32 threads) {
   const u64 count = row_count(rows);
   py::array_t<i64> numbers{py::ssize_t(count)};
   i64* const number = numbers.mutable_data();
-  std::vector<token::Parts> found(count);
+  const RowValues<token::Parts> found(count);
   Headers headers;
   each_block(count, threads, [&](u64 first, u64 end) {
     Headers::Cache cache;
@@ -146,7 +155,7 @@ py::tuple split_tokens(const Storage& rows, u32 threads) {
   });
   const auto size = [&](u64 row) { return base64::size_of(found[row].signature.size()); };
   const auto decode = [&](u64 row, u8* to) { base64::read(found[row].signature, to); };
-  return py::make_tuple(copied_rows(count, threads, [&](u64 row) { return found[row].message; }),
+  return py::make_tuple(excerpts_of(rows, threads, [&](u64 row) { return found[row].message; }),
                         ragged_rows(count, threads, size, decode), numbers, headers.in_order());
 }
 

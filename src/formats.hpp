@@ -1,5 +1,6 @@
 // Columns of transactions, certificates and tokens, which the host takes apart for the devices.
-// Rows of varying length are returned as (bytes, offsets), and those of a bad row are empty.
+// Rows of varying length are returned as a Storage with offsets, and those of a bad row are empty.
+// Messages may be excerpts of the rows that were given.
 #pragma once
 
 #include <pybind11/pybind11.h>

@@ -77,7 +77,8 @@ using Target = std::optional<py::array_t<u8, py::array::c_style>>;
 void set_target(Job& job, Target& target) {
   if (!target) return;
   Column& column = job.batch.in[Batch::kRewritten];
-  if (column.offsets == nullptr || target->size() < column.offsets[job.rows]) {
+  if (column.offsets == nullptr || column.offset_step != 1 ||
+      target->size() < column.offsets[job.rows]) {
     throw py::value_error("a target needs an operand with offsets, and room for all of them");
   }
   column.target = target->mutable_data();

@@ -14,17 +14,40 @@ namespace ecbatch::python {
 // Of a column from view_adjacent().
 inline std::span<const u8> bytes_of(const Cell& cell) { return {cell.data, cell.size}; }
 
-// Calls work(first, end). Much of the time goes to the first touch of new pages, which threads
-// share well.
+// A value for each row, which is not set. A vector would clear its pages on one thread, and NumPy
+// also asks for huge ones.
+template <class T>
+class RowValues {
+ public:
+  static_assert(std::is_trivially_copyable_v<T>);
+
+  explicit RowValues(u64 rows)
+      : memory_(py::ssize_t(rows * sizeof(T))),
+        values_(reinterpret_cast<T*>(memory_.mutable_data())) {}
+
+  T& operator[](u64 row) const { return values_[row]; }
+
+ private:
+  py::array_t<u8> memory_;
+  T* values_;
+};
+
+// Calls work(first, end). Much of the time goes to the first touch of new pages. So a thread takes
+// a run of blocks, and seldom waits for another's fault on the same huge page.
 template <class Work>
 void each_block(u64 rows, u32 threads, Work work) {
   constexpr u64 kBlockRows = 4096;
+  const u64 used = std::clamp<u64>(threads, 1, rows / kBlockRows + 1);
+  const u64 run = std::max<u64>(rows / kBlockRows / (2 * used), 1) * kBlockRows;
   WithoutGil no_gil;
   Team team(no_gil.poll());
   std::atomic<u64> next = 0;
-  team.run(u32(std::min<u64>(threads, rows / kBlockRows + 1)), [&] {
-    for (u64 first = 0; (first = next.fetch_add(kBlockRows)) < rows; team.checkpoint()) {
-      work(first, std::min(rows, first + kBlockRows));
+  team.run(u32(used), [&] {
+    for (u64 start = 0; (start = next.fetch_add(run)) < rows;) {
+      for (u64 first = start; first < std::min(rows, start + run); first += kBlockRows) {
+        work(first, std::min(rows, first + kBlockRows));
+        team.checkpoint();
+      }
     }
   });
 }
@@ -58,6 +81,26 @@ py::tuple copied_rows(u64 rows, u32 threads, Part part) {
   return ragged_rows(
       rows, threads, [&](u64 row) { return part(row).size(); },
       [&](u64 row, u8* to) { std::memcpy(to, part(row).data(), part(row).size()); });
+}
+
+// For parts that are empty or lie within their rows of `source`: (its bytes, the start and end of
+// each part). They are copied only if its rows are not in one run of bytes.
+template <class Part>
+py::tuple excerpts_of(const Storage& source, u32 threads, Part part) {
+  const u64 rows = row_count(source);
+  py::array data = source.first;
+  if (rows == 0 || (data.flags() & py::array::c_style) == 0)
+    return copied_rows(rows, threads, part);
+  const Column column = view_adjacent(source);
+  py::array_t<i64> spans({rows, u64{2}});
+  i64* const span = spans.mutable_data();
+  each_row(rows, threads, [&](u64 row) {
+    const auto its = part(row);
+    const u8* start = its.empty() ? column[row].data : reinterpret_cast<const u8*>(its.data());
+    span[2 * row] = start - column.data;
+    span[2 * row + 1] = span[2 * row] + i64(its.size());
+  });
+  return py::make_tuple(data.reshape({data.size()}), spans);
 }
 
 }  // namespace ecbatch::python

@@ -29,12 +29,17 @@ py::array_t<i64> places_in_array(const py::array_t<u8, py::array::c_style>& byte
 py::tuple take_rows(const Storage& rows, const py::array_t<i64, py::array::c_style>& places,
                     u32 threads) {
   const Column column = view_adjacent(rows);
+  const i64* const place = places.data();
+  const u64 count = places.size(), all = row_count(rows);
   // A copy, which nothing can change once it has been checked.
-  const std::vector<u64> wanted(places.data(), places.data() + places.size());
-  if (!wanted.empty() && std::ranges::max(wanted) >= row_count(rows)) {
-    throw py::index_error("there is no such row");
-  }
-  return copied_rows(wanted.size(), threads, [&](u64 i) { return bytes_of(column[wanted[i]]); });
+  const RowValues<u64> wanted(count);
+  const auto length = [&](u64 i) {
+    wanted[i] = u64(place[i]);
+    if (wanted[i] >= all) throw py::index_error("there is no such row");
+    return column[wanted[i]].size;
+  };
+  const auto copy = [&](u64 i, u8* to) { std::ranges::copy(bytes_of(column[wanted[i]]), to); };
+  return ragged_rows(count, threads, length, copy);
 }
 
 }  // namespace

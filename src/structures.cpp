@@ -93,7 +93,7 @@ py::tuple identify_keys(const Storage& rows, const std::vector<CurveIdentifiers>
   const u64 count = row_count(rows);
   py::array_t<u8> codes{py::ssize_t(count)};
   u8* const code = codes.mutable_data();
-  const auto slots = std::make_unique_for_overwrite<std::array<u8, kWidest>[]>(count);
+  const RowValues<std::array<u8, kWidest>> slots(count);
   std::vector<u8> lengths(count);
   each_block(count, threads, [&](u64 first, u64 end) {
     armour::Reader reader;

@@ -35,6 +35,11 @@ u64 aligned(u64 bytes) { return parts_of(bytes, kAlignment) * kAlignment; }
 
 bool is_single(const Column& column) { return column.offsets == nullptr && column.row_step == 0; }
 
+// Of a column with offsets, from the start of its first row to the end of so many, at least one.
+u64 bytes_spanned(const Column& column, u64 rows) {
+  return u64(column.offsets[(rows - 1) * column.offset_step + 1] - column.offsets[0]);
+}
+
 // The part of a column that travels with `rows` rows. One row is always a column of fixed width.
 struct Part {
   Column column;
@@ -50,11 +55,13 @@ struct Part {
     column.width = std::min(cell.size, kPieceBytes);
   }
 
-  u64 offsets_bytes() const { return column.offsets == nullptr ? 0 : (rows + 1) * sizeof(i64); }
+  u64 offsets_bytes() const {
+    return column.offsets == nullptr ? 0 : ((rows - 1) * column.offset_step + 2) * sizeof(i64);
+  }
 
   u64 bytes() const {
     if (column.offsets == nullptr) return rows * column.width;
-    return offsets_bytes() + u64(column.offsets[rows] - column.offsets[0]);
+    return offsets_bytes() + bytes_spanned(column, rows);
   }
 };
 
@@ -106,7 +113,7 @@ ChunkPlan::ChunkPlan(const Job& job, RowSpans spans, u64 most_rows, u64 wave)
     if (is_single(column)) {
       room_ -= std::min(column.width, kPieceBytes);
     } else if (column.offsets != nullptr) {
-      fixed_row_bytes_ += sizeof(i64);
+      fixed_row_bytes_ += column.offset_step * sizeof(i64);
     } else {
       fixed_row_bytes_ += column.width;
       if (column.width > kPieceBytes) most_rows = 1;
@@ -116,12 +123,16 @@ ChunkPlan::ChunkPlan(const Job& job, RowSpans spans, u64 most_rows, u64 wave)
   // A rewritten operand shares the staging buffer with the results too.
   if (job.batch.in[Batch::kRewritten].target != nullptr) fixed_row_bytes_ = row_bytes;
   u64 limit = std::max<u64>(1, std::min(most_rows, room_ / row_bytes));
-  if (limit > wave) limit -= limit % wave;
-  if (row_bytes == 1) {
-    // With nothing to copy, chunks have only to fill each other's gaps. So the engines get equal
+  // Each chunk of a sum ends in steps whose time does not depend on its rows, and its threads are
+  // not its rows.
+  const bool is_sum = job.partials != nullptr;
+  const u64 unit = is_sum ? kFewestRows : wave;
+  if (limit > unit) limit -= limit % unit;
+  if (row_bytes == 1 || is_sum) {
+    // Such chunks are long, and have only to fill each other's gaps. So the engines get equal
     // numbers of them, and end together.
     const u64 chunks = parts_of(left_.rows(), limit * kEngines) * kEngines;
-    rows_a_chunk_ = std::min(limit, parts_of(parts_of(left_.rows(), chunks), wave) * wave);
+    rows_a_chunk_ = std::min(limit, parts_of(parts_of(left_.rows(), chunks), unit) * unit);
   } else {
     rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(left_.rows(), kStagingBuffers)));
     if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
@@ -149,7 +160,7 @@ u64 ChunkPlan::rows_that_fit(u64 first, u64 most) const {
   const auto overflows = [&](u64 rows) {
     u64 bytes = rows * fixed_row_bytes_;
     for (const Column& column : job_.batch.in) {
-      if (column.offsets != nullptr) bytes += column.offsets[first + rows] - column.offsets[first];
+      if (column.offsets != nullptr) bytes += bytes_spanned(column.from_row(first), rows);
     }
     return bytes > room_;
   };
@@ -157,11 +168,11 @@ u64 ChunkPlan::rows_that_fit(u64 first, u64 most) const {
   for (u64 step = std::bit_floor(most); step != 0; step /= 2) {
     if (rows + step <= most && !overflows(rows + step)) rows += step;
   }
-  const auto is_long = [](i64 start, i64 end) { return u64(end - start) > kPieceBytes; };
   for (const Column& column : job_.batch.in) {
     if (column.offsets == nullptr) continue;
-    const std::span offsets(column.offsets + first, rows + 1);
-    rows = std::min<u64>(rows, std::ranges::adjacent_find(offsets, is_long) - offsets.begin());
+    u64 short_rows = 0;
+    while (short_rows < rows && column[first + short_rows].size <= kPieceBytes) ++short_rows;
+    rows = short_rows;
   }
   return rows;
 }

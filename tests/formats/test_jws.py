@@ -3,6 +3,7 @@
 import base64
 import json
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from cryptography.hazmat.primitives import hashes
@@ -11,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa
 from ecbatch import FormatWarning, InvalidRowError, p256
 from ecbatch.jws import verify_signatures
 from support.certificates import DER, PEM, certificate, key_info
+from support.native import set_chunk_rows
 
 jwt = pytest.importorskip("jwt")
 
@@ -147,6 +149,26 @@ def test_no_damage_leaves_a_token_valid():
     rows += [with_header(header, payload=each) for each in ("e30=", "e+0", "e30.e30", "e", "é")]
     assert verdicts(rows, jwk_of("ES256")) == [False] * len(rows)
     assert verdicts([with_header(header, payload="")]) == [True]
+
+
+def test_long_tokens_and_long_junk_between_short_ones(fast_device, monkeypatch):
+    """A message is read within its row, so what lies between two may be most of a chunk."""
+    short, long = token_of("ES256"), token_of("ES256", 1 << 20)
+    forged = short.replace(".ey", ".eY")
+    column = [short, "!" * (9 << 20), short, long, forged, None, token_of("ES256", 9000), short]
+    expected = [True, False, True, True, False, False, True, True]
+    assert verify_signatures(pa.array(column), ONE_KEY, device=fast_device).tolist() == expected
+    set_chunk_rows(monkeypatch, 3)
+    assert verify_signatures(column, ONE_KEY, device=fast_device).tolist() == expected
+
+
+def test_tokens_of_one_length_in_any_array(fast_device):
+    good = token_of("ES256").encode()
+    rows = np.frombuffer(b"".join([good, good.replace(b".ey", b".eY"), good, good]), np.uint8)
+    rows, expected = rows.reshape(4, -1), np.array([True, False, True, True])
+    for part in np.s_[:], np.s_[1:], np.s_[::-1], np.s_[1::2], np.s_[1:2], np.s_[:0]:
+        found = verify_signatures(rows[part], ONE_KEY, device=fast_device)
+        assert np.array_equal(found, expected[part])
 
 
 @pytest.mark.parametrize("kid", ["ES256", "Ed25519"])

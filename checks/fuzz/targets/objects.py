@@ -68,7 +68,7 @@ def check(data: bytes) -> bool:
             return False
     message, signature = getattr(theirs, signed_part), theirs.signature
     if codes[0] == 0:
-        assert (messages[0].tobytes(), signatures[0].tobytes()) == (message, signature)
+        assert (_native.to_bytes(messages), signatures[0].tobytes()) == ([message], signature)
         return True
     outer_algorithm = der.partition(message)[2][: -len(signature) - 3]
     has_unused_bits = der[-len(signature) - 1] != 0

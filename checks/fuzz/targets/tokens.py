@@ -49,8 +49,8 @@ def check(data: bytes) -> bool:
     match = _TOKEN.fullmatch(token)
     signature = base64.urlsafe_b64decode(match[4] + b"==") if match else b""
     if match and _encoded(signature).encode() == match[4]:
-        assert (messages[0].tobytes(), headers, signatures[0].tobytes()) == (
-            match[1],
+        assert (_native.to_bytes(messages), headers, signatures[0].tobytes()) == (
+            [match[1]],
             [match[2]],
             signature,
         )

@@ -1,6 +1,6 @@
 """Operands as the devices take them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -149,6 +149,36 @@ class Column:
             result = sliding_window_view(self.data, width)[starts]
         result[np.flatnonzero(causes)] = 0xFF
         return result, causes
+
+
+@dataclass(frozen=True, repr=False)
+class Excerpts(Column):
+    """A part of each of two or more rows of another column, for verifying it where it is.
+
+    A row of `offsets` has its start and its end, and they ascend.
+    """
+
+    offsets: NDArray[np.int64] = field()
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    @property
+    def total_bytes(self) -> int:
+        """With those between the parts, which go to a GPU with them."""
+        return int(self.offsets[-1, 1] - self.offsets[0, 0])
+
+    def lengths(self) -> NDArray[np.int64]:
+        return self.offsets[:, 1] - self.offsets[:, 0]
+
+    def length_of(self, row: int) -> int:
+        return int(self.offsets[row, 1] - self.offsets[row, 0])
+
+    def longest(self) -> int:
+        return int(self.lengths().max())
+
+    def flat(self, rows: int) -> Column:
+        return self.take(np.arange(rows))
 
 
 @dataclass(frozen=True, repr=False)

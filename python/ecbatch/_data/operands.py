@@ -13,7 +13,7 @@ from .._base.status import Cause
 from .._native import Reading
 from .._rows import ByteRows
 from . import series
-from .columns import AnyColumn, Column, GpuColumn, Kind, limb_count
+from .columns import AnyColumn, Column, Excerpts, GpuColumn, Kind, limb_count
 from .device_array import find_on_gpu
 from .gpu_view import GpuView
 from .interchange import host_array
@@ -69,6 +69,8 @@ def _from_values(value: Any, kind: Kind, threads: int | None) -> Column | None:
     """None for what can only be an array."""
     if isinstance(value, np.ndarray):
         return None
+    if isinstance(value, Excerpts):
+        return replace(value, kind=kind)
     if isinstance(value, ByteRows):
         return _from_bytes(*_storage_of(value), kind, threads)
     if isinstance(value, list | tuple):
@@ -209,10 +211,12 @@ def _from_integers(
             f"{kind.name}: expected a 1-D array of integers, not {array.ndim}-D {array.dtype}"
         )
     values, width = array.reshape(-1), kind.widths[0]
-    data = np.zeros((len(values), max(width, 8)), np.uint8)
-    data[:, -8:] = values.astype(">u8").view(np.uint8).reshape(-1, 8)
+    data = values.astype(">u8").view(np.uint8).reshape(-1, 8)
     causes = np.zeros(len(values), np.uint8)
-    causes[data[:, :-width].any(axis=1)] = Cause.TOO_LARGE
+    if width > 8:
+        data = np.pad(data, ((0, 0), (width - 8, 0)))
+    elif width < 8:
+        causes[data[:, :-width].any(axis=1)] = Cause.TOO_LARGE
     causes[values < 0] = Cause.NEGATIVE
     if nulls is not None:
         causes[nulls] = Cause.NULL

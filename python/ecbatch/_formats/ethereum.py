@@ -6,18 +6,24 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._base.arguments import Errors, Mask, Raise, bounded
+from .._base.domain import HASHING
 from .._base.status import Cause, raise_if_bad
 from .._curves.named import secp256k1
 from .._data.columns import Column, Kind
+from .._data.kinds import MESSAGE
 from .._data.operands import read
 from .._data.types import B, In, R, Run, Values
 from .._engine.execution import Execution
 from .._engine.hash import hash
 from .._ops import formats as ops
 from .._ops.calls import performs
+from .._ops.hashing import HASH
+from .._ops.job import Job
+from .._ops.operation import Result, Secrecy
 from .._ops.options import Options
 from .parts import column_of
 
@@ -25,6 +31,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _ADDRESS = Kind("address", _native.Reading.HEX, (20,))
+_PUBLIC_HASH = replace(HASH, secrecy=Secrecy.PUBLIC)
 
 
 @overload
@@ -74,7 +81,7 @@ def senders(
         causes = rows.first_causes(causes)
         bad_v = np.where(causes == Cause.RANGE, causes, 0)
         operands = (
-            column_of(rows.kind, messages, causes - bad_v, rows.gpu),
+            _digests(execution, messages, rows, causes - bad_v),
             Column(ops.SIGNATURE_OF_TRANSACTION, signatures, None, bad_v if bad_v.any() else None),
         )
         return execution.result_of(replace(job, operands=operands))
@@ -119,8 +126,23 @@ def message_signers(
     ) as job:
         rows = job.columns[0].on_host().as_bytes()
         prefixed = _native.personal_messages(rows.storage, execution.threads)
-        operands = column_of(rows.kind, prefixed, rows.causes, rows.gpu), job.columns[1]
+        operands = _digests(execution, prefixed, rows, rows.causes), job.columns[1]
         return execution.result_of(replace(job, operands=operands))
+
+
+def _digests(
+    execution: Execution,
+    messages: tuple[NDArray[np.uint8], NDArray[np.int64]],
+    source: Column,
+    causes: NDArray[np.uint8] | None,
+) -> Column:
+    """They stand for the rows of `source`, in errors too."""
+    column = column_of(MESSAGE, messages)
+    job = Job(HASHING, _PUBLIC_HASH, (column,), len(column), Result(32), Options("keccak256"))
+    digests = execution.outcome_of(job, None).result
+    assert isinstance(digests, np.ndarray)
+    causes = causes if causes is not None and causes.any() else None
+    return Column(replace(source.kind, widths=(32,)), digests, None, causes, source.gpu)
 
 
 def to_checksum(addresses: object) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.columns import Column, Kind
+from .._data.columns import Column, Excerpts, Kind
 
 
 def column_of(
@@ -12,9 +12,9 @@ def column_of(
     causes: NDArray[np.uint8] | None = None,
     gpu: int | None = None,
 ) -> Column:
-    """From (bytes, offsets). One row becomes a single value."""
+    """From (bytes, offsets), which may be excerpts. One row becomes a single value."""
     data, offsets = rows
     causes = causes if causes is not None and causes.any() else None
-    if len(offsets) == 2:
-        return Column(kind, data[None], None, causes, gpu)
-    return Column(kind, data, offsets, causes, gpu)
+    if offsets.size == 2:
+        return Column(kind, data[None, offsets.flat[0] : offsets.flat[1]], None, causes, gpu)
+    return (Excerpts if offsets.ndim == 2 else Column)(kind, data, offsets, causes, gpu)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._base.errors import FormatWarning, warn
 from .._base.status import Fault
-from .._data.columns import Column
+from .._data.columns import Column, Excerpts
 from .._data.device_array import placed
 from .._engine.execution import Execution, rows_apart, rows_are_apart
 from .._rows import byte_rows
@@ -30,7 +30,8 @@ def verdicts(
 ) -> Any:
     """`kinds` has a small number for each row. Gives the verdicts, and `ok` if rows are masked."""
     valid, is_bad = np.zeros(len(kinds), bool), np.zeros(len(kinds), np.uint8)
-    plans = {kind: plan_of(kind) for kind in np.flatnonzero(np.bincount(kinds)).tolist()}
+    present = kinds[:1] if (kinds == kinds[:1]).all() else np.flatnonzero(np.bincount(kinds))
+    plans = {kind: plan_of(kind) for kind in present.tolist()}
     faults = {kind: plan for kind, plan in plans.items() if isinstance(plan, Fault)}
     if faults:
         is_bad[np.isin(kinds, list(faults))] = 1
@@ -48,6 +49,13 @@ def warn_if_none_is_read(is_read: NDArray[np.bool_], what: str) -> None:
         warn(f"no row is {what}", FormatWarning)
 
 
+def _as_operand(column: Column) -> object:
+    if isinstance(column, Excerpts):
+        return column
+    data, offsets = column.storage
+    return data if offsets is None else byte_rows(data, offsets)
+
+
 def _verified(check: Check, rows: NDArray[np.intp] | None, threads: int) -> NDArray[np.bool_]:
     """Of those rows, or of all."""
     operands: dict[str, Any] = {}
@@ -57,8 +65,7 @@ def _verified(check: Check, rows: NDArray[np.intp] | None, threads: int) -> NDAr
             column = column.flat(1)
         elif rows is not None:
             column = column.take(rows, threads)
-        data, offsets = column.storage
-        operands[name] = data if offsets is None else byte_rows(data, offsets)
+        operands[name] = _as_operand(column)
         if column.causes is not None:
             readable = readable & (column.causes == 0)
     # A group of forged rows says nothing about the form of the caller's column.

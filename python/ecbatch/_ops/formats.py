@@ -26,6 +26,8 @@ def _one(parameter: str, name: str, of_curve: str) -> Operand:
 
 _SCAN_KEY = _one("scan_key", "scan key", "key")
 
+# The host puts digests in place of the messages, from a job of their own. Beside the scratch of a
+# recovery few messages are on a GPU at once, and each chunk would wait for its longest.
 MESSAGE_SIGNERS = Operation(
     "ethereum_signers",
     operands=(
@@ -34,11 +36,10 @@ MESSAGE_SIGNERS = Operation(
     ),
     result=Result(20),
     secrecy=Secrecy.PUBLIC,
-    cost=Cost(71e-6, 900e-6, lanes_gain=6),
+    cost=Cost(70e-6, 900e-6, lanes_gain=6),
     reference=twin.ethereum_signers,
     known_answers=answers.ethereum_signers,
 )
-# The host puts the message that was signed in place of the transaction.
 SENDERS = replace(
     MESSAGE_SIGNERS,
     operands=(

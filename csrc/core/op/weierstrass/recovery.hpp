@@ -78,7 +78,7 @@ struct Recovery {
                     batch.out);
   }
 
-  // messages, r || s || v
+  // digests, r || s || v
   static void ethereum_signers(R& run, const Batch& batch) {
     const C& curve = the_curve<C>();
     const Column column = batch.in[1];
@@ -92,7 +92,7 @@ struct Recovery {
       column.require(v < 2 || v == 27 || v == 28 || v >= 35, row, Cause::kRange);
       column.require(!is_high.vartime(), row, Cause::kHighS);
     });
-    const auto digests = Hashing<R>::digests(run, HashName::kKeccak256, batch.in[0]);
+    const auto digests = read_integers<Int>(run, Int::kBytes, batch.in[0]);
     const auto keys = run.template scratch<Point>();
     recover_into(run, digests, signatures, column, {}, PointSink<C>(keys));
     write_addresses(run, keys, batch.out);

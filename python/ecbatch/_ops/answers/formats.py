@@ -8,9 +8,7 @@ from ..options import NO_OPTIONS, Options
 from .inputs import ONLY_THE_FIRST
 
 # The example of EIP-155.
-_UNSIGNED = (
-    "ec098504a817c800825208943535353535353535353535353535353535353535880de0b6b3a764000080018080"
-)
+_SIGNING_HASH = "daf5a779ae972f972197303d7b574746c7ef83eadac0f2791ad23db92e4c8e53"
 _SIGNATURE = (
     "28ef61340bd939bc2195fe537567866003e1a15d3c71ff63e1590620aa636276"
     "67cbe9d8997f761aecb703304b3800ccf555c9f3dc64214b297fb1966a3b6d83"
@@ -52,7 +50,7 @@ def _number(value: int) -> str:
 
 
 def ethereum_signers(_: Domain) -> Iterator[KnownAnswer]:
-    yield KnownAnswer(([_UNSIGNED], [_SIGNATURE]), Options(low_s=True), _SENDER)
+    yield KnownAnswer(([_SIGNING_HASH], [_SIGNATURE]), Options(low_s=True), _SENDER)
 
 
 def derive_children(_: Domain) -> Iterator[KnownAnswer]:

@@ -13,8 +13,7 @@ def ethereum_signers(row: Row) -> bytes:
     (r, s), v = row.signature(1, trailing=1), row.cells[1][-1]
     require(v in (0, 1, 27, 28) or v >= 35, Cause.RANGE, 1)
     require(2 * s < row.curve.n or not row.options.low_s, Cause.HIGH_S, 1)
-    digest = hashes.digest("keccak256", row.cells[0])
-    key = ecdsa.recover(row.curve, digest, r, s, v if v < 2 else (v - 27) % 2)
+    key = ecdsa.recover(row.curve, row.cells[0], r, s, v if v < 2 else (v - 27) % 2)
     require(key, Cause.NO_KEY, 1)
     return hashes.digest("keccak256", _encoded(row, key))[-20:]
 
