@@ -167,18 +167,43 @@ class Field {
   }
 
   // The time depends on the exponent alone. Those made from the usual primes are mostly long runs
-  // of ones, which go eight at a time.
+  // of ones. The first run is made by doubling its length, which leaves a power for up to eight
+  // ones of the later runs at a time.
   EC_INLINE Element pow_public_exponent(const Element& a, Int exponent) const {
-    Element a255 = a;
-    EC_ROLLED for (int i = 0; i < 7; ++i) a255 = mul(sqr(a255), a);
-    Element result = one();
-    EC_ROLLED for (int left = Int::kBits; left > 0;) {
+    u32 left = Int::kBits, ones = 0;
+    EC_ROLLED for (; top_bits<1>(exponent) == 0; exponent = shift_left<1>(exponent)) {
+      if (--left == 0) return one();
+    }
+    EC_ROLLED for (; top_bits<8>(exponent) == 255; ones += 8) exponent = shift_left<8>(exponent);
+    EC_ROLLED for (; top_bits<1>(exponent) == 1; ++ones) exponent = shift_left<1>(exponent);
+    left -= ones;
+
+    // The result is a^(2^done - 1), where `done` is the bits of `ones` from `bit` up.
+    Element result = a, short_run = a;
+    u32 bit = 0, short_ones = 1;
+    while (ones >> (bit + 1) != 0) ++bit;
+    EC_ROLLED for (u32 done = 1; done != ones;) {
+      const bool doubles = done == ones >> bit;
+      const Element factor = select(Mask::from_bit(doubles), result, a);
+      const u32 more = doubles ? done : 1;
+      EC_ROLLED for (u32 i = 0; i < more; ++i) result = sqr(result);
+      result = mul(result, factor);
+      done += more;
+      bit -= doubles ? 1 : 0;
+      if (done <= 8) {
+        short_run = result;
+        short_ones = done;
+      }
+    }
+
+    EC_ROLLED while (left > 0) {
       const u32 top = top_bits<8>(exponent);
-      EC_ROLLED for (int i = top == 255 ? 8 : 1; i > 0; --i, --left) {
+      const bool is_run = (top ^ 255) >> (8 - short_ones) == 0;
+      EC_ROLLED for (u32 i = is_run ? short_ones : 1; i > 0; --i, --left) {
         result = sqr(result);
         exponent = shift_left<1>(exponent);
       }
-      if (top >= 128) result = mul(result, select(Mask::if_zero(top ^ 255), a255, a));
+      if (top >= 128) result = mul(result, select(Mask::from_bit(is_run), short_run, a));
     }
     return result;
   }
