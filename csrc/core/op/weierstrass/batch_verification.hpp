@@ -99,7 +99,7 @@ void weigh_generator(R& run, const C& curve, Scratch<typename C::Int> products, 
       terms.all.sums * kParts, EC_STAGE(u32 part) {
         const u32 first = part / kParts * terms.set_rows, end = first + terms.set_rows;
         Element total{};
-        EC_ROLLED for (u32 row = first + part % kParts; row < end && row < rows; row += kParts) {
+        for (u32 row = first + part % kParts; row < end && row < rows; row += kParts) {
           total = curve.fn.sub(total, {products.get(row)});
         }
         parts.put(part, total);
@@ -107,7 +107,7 @@ void weigh_generator(R& run, const C& curve, Scratch<typename C::Int> products, 
   run.each_of(
       terms.all.sums, EC_STAGE(u32 set) {
         Element total{};
-        EC_ROLLED for (u32 i = 0; i < kParts; ++i) {
+        for (u32 i = 0; i < kParts; ++i) {
           total = curve.fn.add(total, parts.get(set * kParts + i));
         }
         terms.put_split(curve, terms.first_of(set, terms.set_rows), total.value, curve.generator);

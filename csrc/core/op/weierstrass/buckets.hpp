@@ -144,7 +144,8 @@ Buckets sort_into_buckets(R& run, Labels labels, SortingSize size) {
 }
 
 // A Law has the types Term and Total, whose default values are the identity; add_term(total, term),
-// add(total, total), add_into(totals, lower, upper) and negate_if(flag, term).
+// add(total, total), add_into(totals, lower, upper) and negate_if(flag, term). If kIsLong, a GPU
+// thread has no registers for a loop of add_into().
 template <class Law, class Terms>
 EC_INLINE typename Law::Total sum_of_run(const Law& law, const Terms& terms, const Buckets& buckets,
                                          BucketRun run) {
@@ -173,14 +174,20 @@ void join_runs(R& run, Law law, Buckets buckets, Scratch<typename Law::Total> to
       buckets.count, EC_STAGE(u32 bucket) {
         if (buckets.sizes[bucket] == 0) totals.put(bucket, {});
       });
-  for (u32 gap = 1; gap * buckets.longest_run < buckets.fullest; gap *= 2) {
+  // A thread joins so many sums at each level of the tree.
+  constexpr u32 kBranches = Law::kIsLong ? 2 : 8;
+  for (u32 gap = 1; u64{gap} * buckets.longest_run < buckets.fullest; gap *= kBranches) {
     run.each_of(
         buckets.most_runs, EC_STAGE(u32 i) {
           if (i >= buckets.run_count()) return;
-          const BucketRun upper = buckets.runs[i];
-          if (upper.index % (2 * gap) != gap) return;
-          const u32 lower = buckets.slot({upper.bucket, upper.index - gap});
-          law.add_into(totals, lower, buckets.slot(upper));
+          const BucketRun lower = buckets.runs[i];
+          if ((lower.index & (kBranches * gap - 1)) != 0) return;
+          const u32 last = (buckets.sizes[lower.bucket] - 1) / buckets.longest_run;
+          EC_ROLLED for (u32 branch = 1; branch < kBranches; ++branch) {
+            const u32 upper = lower.index + branch * gap;
+            if (upper > last) return;
+            law.add_into(totals, buckets.slot(lower), buckets.slot({lower.bucket, upper}));
+          }
         });
   }
 }

@@ -13,6 +13,7 @@ namespace ecbatch {
 // For the steps of summing.hpp. The elements are plain integers.
 template <class Base>
 struct ElementLaw {
+  static constexpr bool kIsLong = false;
   using Term = typename Base::Element;
   using Total = Term;
 

@@ -196,9 +196,8 @@ void weigh_buckets(R& run, PointLaw<C> law, Scratch<typename C::Sum> buckets,
           law.add_into(buckets, at, at + half);
         });
   }
-  for (u32 upper = each / 2; upper > 0; upper /= 2) {
-    add_shifted(run, law, buckets, {upper / 2, upper, windows.count, each}, upper > 1 ? 1 : 0);
-  }
+  apply_horner(run, law, buckets,
+               {.top = each / 2, .gap = 0, .bits = 1, .count = windows.count, .stride = each});
 }
 
 template <class C>

@@ -43,6 +43,14 @@ struct PointLaw {
     values.put(lower, curve.group().add_loaded(loader(lower), loader(upper)));
   }
 
+  // Multiplies a value by 2^bits.
+  EC_INLINE void shift(Scratch<Total> values, u32 at, u32 bits) const {
+    const auto group = curve.group();
+    auto point = group.to_jacobian(values.get(at));
+    EC_ROLLED for (u32 bit = 0; bit < bits; ++bit) point = group.twice(point);
+    values.put(at, group.to_xyzz(point));
+  }
+
   EC_INLINE Term negate_if(bool negated, const Term& term) const {
     return {term.x, select(Mask::from_bit(negated), curve.fp.neg(term.y), term.y)};
   }
@@ -69,17 +77,40 @@ struct PointLaw {
   }
 };
 
-// A step of Horner's rule: adds 2^bits times each of the upper values to the lower.
+// Horner's rule, from the value at `top` down to the first, for `count` sums that are `stride`
+// apart.
+struct HornerSteps {
+  u32 top;
+  u32 gap;  // to the next value; if zero, that is at half the place
+  u32 bits, count, stride;
+
+  EC_INLINE u32 below(u32 upper) const { return gap != 0 ? upper - gap : upper / 2; }
+
+  // Where places are halved, the last two values have the same weight.
+  EC_INLINE u32 bits_at(u32 upper) const { return gap == 0 && upper == 1 ? 0 : bits; }
+};
+
+// On a GPU a stage may have to wait for another chunk's long kernel, so all steps make one where a
+// thread has the registers.
 template <class R, class C>
-void add_shifted(R& run, PointLaw<C> law, Scratch<typename C::Sum> values, Pairs pairs, u32 bits) {
-  run.each_of(
-      pairs.count, EC_STAGE(u32 i) {
-        const auto group = law.curve.group();
-        auto point = group.to_jacobian(values.get(pairs.upper + i * pairs.stride));
-        EC_ROLLED for (u32 bit = 0; bit < bits; ++bit) point = group.twice(point);
-        values.put(pairs.upper + i * pairs.stride, group.to_xyzz(point));
-      });
-  add_pairs(run, law, values, pairs);
+void apply_horner(R& run, PointLaw<C> law, Scratch<typename C::Sum> values, HornerSteps steps) {
+  if constexpr (PointLaw<C>::kIsLong) {
+    for (u32 upper = steps.top; upper > 0; upper = steps.below(upper)) {
+      run.each_of(
+          steps.count,
+          EC_STAGE(u32 i) { law.shift(values, i * steps.stride + upper, steps.bits_at(upper)); });
+      add_pairs(run, law, values, {steps.below(upper), upper, steps.count, steps.stride});
+    }
+  } else {
+    run.each_of(
+        steps.count, EC_STAGE(u32 i) {
+          const u32 first = i * steps.stride;
+          EC_ROLLED for (u32 upper = steps.top; upper > 0; upper = steps.below(upper)) {
+            law.shift(values, first + upper, steps.bits_at(upper));
+            law.add_into(values, first + steps.below(upper), first + upper);
+          }
+        });
+  }
 }
 
 // `count` windows of `bits` bits, whose values are `stride` apart, for each of so many sums in
@@ -92,13 +123,12 @@ struct WindowLayout {
 template <class R, class C>
 void join_windows(R& run, const PointLaw<C>& law, Scratch<typename C::Sum> values,
                   WindowLayout windows) {
-  for (u32 window = windows.count - 1; window > 0; --window) {
-    const Pairs pairs{.lower = (window - 1) * windows.stride,
-                      .upper = window * windows.stride,
-                      .count = windows.sums,
-                      .stride = windows.count * windows.stride};
-    add_shifted(run, law, values, pairs, windows.bits);
-  }
+  apply_horner(run, law, values,
+               {.top = (windows.count - 1) * windows.stride,
+                .gap = windows.stride,
+                .bits = windows.bits,
+                .count = windows.sums,
+                .stride = windows.count * windows.stride});
 }
 
 }  // namespace ecbatch
