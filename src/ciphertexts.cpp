@@ -28,7 +28,7 @@ py::tuple split_ciphertexts(const Storage& rows, ciphertext::Layout layout, bool
     bodies[row] = parts.c2;
     return parts.c2.size();
   };
-  const auto copy = [&](u64 row, u8* to) { std::ranges::copy(bodies[row], to); };
+  const auto copy = [&](u64 row, u8* to) { elements::write(to, bodies[row]); };
   return py::make_tuple(fixed_parts, ragged_rows(count, threads, read, copy), causes,
                         parity_prefixes);
 }

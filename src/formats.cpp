@@ -42,7 +42,6 @@ py::tuple split_transactions(const Storage& rows, const std::string& chain, u32 
   u8 *const signature = signatures.mutable_data(), *const cause = causes.mutable_data();
   const RowValues<transaction::Signed> found(count);
   each_row(count, threads, [&](u64 row) {
-    found[row] = {};
     const std::span<u8, kSignatureBytes> slot(signature + row * kSignatureBytes, kSignatureBytes);
     cause[row] = cause_of(transaction::read(bytes_of(column[row]), found[row], slot));
     const bool is_compared = cause[row] == 0 && found[row].has_chain && !chain.empty();
@@ -64,7 +63,7 @@ py::tuple personal_messages(const Storage& rows, u32 threads) {
   const auto write = [&](u64 row, u8* to) {
     to =
         std::ranges::copy(std::to_string(column[row].size), std::ranges::copy(kPrefix, to).out).out;
-    std::ranges::copy(bytes_of(column[row]), to);
+    elements::write(to, bytes_of(column[row]));
   };
   return ragged_rows(row_count(rows), threads, size, write);
 }

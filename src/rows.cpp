@@ -4,6 +4,7 @@
 
 #include "arrow_export.hpp"
 #include "arrow_import.hpp"
+#include "core/scheme/elements.hpp"
 #include "gil.hpp"
 #include "packing.hpp"
 #include "places.hpp"
@@ -38,7 +39,7 @@ py::tuple take_rows(const Storage& rows, const py::array_t<i64, py::array::c_sty
     if (wanted[i] >= all) throw py::index_error("there is no such row");
     return column[wanted[i]].size;
   };
-  const auto copy = [&](u64 i, u8* to) { std::ranges::copy(bytes_of(column[wanted[i]]), to); };
+  const auto copy = [&](u64 i, u8* to) { elements::write(to, bytes_of(column[wanted[i]])); };
   return ragged_rows(count, threads, length, copy);
 }
 

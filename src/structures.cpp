@@ -72,7 +72,7 @@ py::tuple extract_keys(const Storage& rows, const CurveIdentifiers& identifiers,
       if (point.size() > widest) cause[row] = u8(Cause::kLength);
       if (cause[row] != 0) point = {};
       u8* const to = slot + row * widest;
-      std::fill(std::ranges::copy(point, to).out, to + widest, 0);
+      std::fill(elements::write(to, point), to + widest, 0);
       lengths[row] = u8(point.size());
       shorter |= cause[row] == 0 && point.size() != widest;
     }
@@ -107,7 +107,7 @@ py::tuple identify_keys(const Storage& rows, const std::vector<CurveIdentifiers>
       const bool is_other = known == curves.end() && !key_info::is_elliptic(*key);
       code[row] = u8(known - curves.begin() + (is_other ? 1 : 0));
       if (known == curves.end() || key->point.size() > kWidest) continue;
-      std::ranges::copy(key->point, slots[row].begin());
+      elements::write(slots[row].data(), key->point);
       lengths[row] = u8(key->point.size());
     }
   });

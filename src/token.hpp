@@ -13,26 +13,26 @@ struct Parts {
   std::string_view header, message, signature;
 };
 
-// Whether it has the digits and the length of base64url without padding.
-inline bool is_base64url(std::string_view part) {
-  if (part.size() % 4 == 1) return false;
+// Whether all are digits of base64url, or dots. A token is public, so they may be compared.
+inline bool has_only_digits_and_dots(std::string_view all) {
   text::Characters strays{};
   const auto take = [&](const text::Characters& some) {
-    const auto in = [&](u8 first, u8 last) {
-      return text::spread(text::within(some, first, last));
-    };
-    strays |= ~(in('A', 'Z') | in('a', 'z') | in('0', '9') | in('-', '-') | in('_', '_'));
+    const auto letter = (some | 0x20) - 'a' < 26, decimal = some - '0' < 10;
+    strays |= ~text::Characters(letter | decimal | (some - '-' < 2) | (some == '_'));
   };
   text::Characters some;
-  for (; part.size() >= sizeof some; part.remove_prefix(sizeof some)) {
-    std::memcpy(&some, part.data(), sizeof some);
+  for (; all.size() >= sizeof some; all.remove_prefix(sizeof some)) {
+    std::memcpy(&some, all.data(), sizeof some);
     take(some);
   }
   std::memset(&some, 'A', sizeof some);
-  std::ranges::copy(part, reinterpret_cast<char*>(&some));
+  std::ranges::copy(all, reinterpret_cast<char*>(&some));
   take(some);
   return text::none_of(strays).vartime();
 }
+
+// Whether base64url without padding can have so many digits.
+inline bool is_possible_length(std::size_t digits) { return digits % 4 != 1; }
 
 // Whether the bits that are left over in the last digit are zero. Otherwise several texts would
 // stand for one signature, which nothing else covers.
@@ -43,12 +43,13 @@ inline bool is_canonical(std::string_view part) {
 }
 
 inline std::optional<Parts> read(std::string_view text) {
-  const std::size_t first = text.find('.'), last = text.rfind('.');
-  if (first == last) return {};
+  const std::size_t first = text.find('.');
+  const std::size_t last = first == text.npos ? first : text.find('.', first + 1);
+  if (last == text.npos || text.find('.', last + 1) != text.npos) return {};
   const Parts parts{text.substr(0, first), text.substr(0, last), text.substr(last + 1)};
-  const bool is_whole = is_base64url(parts.header) &&
-                        is_base64url(parts.message.substr(first + 1)) &&
-                        is_base64url(parts.signature) && is_canonical(parts.signature);
+  const bool is_whole = is_possible_length(first) && is_possible_length(last - first - 1) &&
+                        is_possible_length(parts.signature.size()) &&
+                        has_only_digits_and_dots(text) && is_canonical(parts.signature);
   return is_whole ? std::optional(parts) : std::nullopt;
 }
 

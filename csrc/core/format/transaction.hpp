@@ -41,7 +41,7 @@ constexpr std::string_view kLayouts[] = {"iiitid", "iiiitidl", "iiiiitidl", "iii
 
 // Takes an item of that kind off the front of `rest`, and gives its content. Only the shortest
 // encoding is taken.
-inline std::optional<Bytes> take(Bytes& rest, u8 kind) {
+[[gnu::always_inline]] inline std::optional<Bytes> take(Bytes& rest, u8 kind) {
   if (rest.empty()) return {};
   const u8 first = rest[0];
   if ((first >= kList) != (kind == kList)) return {};
@@ -61,13 +61,18 @@ inline std::optional<Bytes> take(Bytes& rest, u8 kind) {
   return content;
 }
 
-inline std::optional<Word> take_integer(Bytes& rest) {
+// Gives its digits.
+[[gnu::always_inline]] inline std::optional<Bytes> take_integer(Bytes& rest) {
   const auto digits = take(rest, kString);
   if (!digits || digits->size() > kWordBytes || (!digits->empty() && digits->front() == 0)) {
     return {};
   }
+  return digits;
+}
+
+inline Word word_of(Bytes digits) {
   Word word;
-  elements::write_padded(word.data(), *digits, kWordBytes);
+  elements::write_padded(word.data(), digits, kWordBytes);
   return word;
 }
 
@@ -135,17 +140,17 @@ inline bool is_sidecar(Bytes rest, std::size_t blobs) {
          take_strings(rest, kKzgBytes) == (has_cells ? 128 : 1) * blobs && rest.empty();
 }
 
-inline std::optional<u8> as_byte(const Word& word) {
-  const bool fits = elements::without_leading_zeros(word).size() <= 1;
-  return fits ? std::optional(word.back()) : std::nullopt;
+inline std::optional<u8> as_byte(Bytes digits) {
+  return digits.size() > 1 ? std::nullopt : std::optional<u8>(digits.empty() ? 0 : digits[0]);
 }
 
 // Of a legacy transaction, v is 27 plus the parity, or 35 plus that plus twice the chain.
-inline std::optional<u8> split_v(Word v, Signed& found) {
-  const auto small = as_byte(v);
+inline std::optional<u8> split_v(Bytes digits, Signed& found) {
+  const auto small = as_byte(digits);
   if (small && *small < 35) {
     return *small == 27 || *small == 28 ? std::optional(u8(*small - 27)) : std::nullopt;
   }
+  Word v = word_of(digits);
   int borrow = 35;
   for (std::size_t i = kWordBytes; i-- > 0;) {
     const int difference = v[i] - borrow;
@@ -214,10 +219,12 @@ inline Verdict read(Bytes encoded, Signed& found, std::span<u8, kSignatureBytes>
   if (!parity || *parity > 1) return Verdict::kBadV;
   if (found.type != 0) {
     Bytes first = all;
-    found.chain = take_integer(first).value_or(Word{});
+    found.chain = word_of(take_integer(first).value_or(Bytes{}));
     found.has_chain = true;
   }
-  *std::ranges::copy(*s, std::ranges::copy(*r, signature.begin()).out).out = *parity;
+  elements::write_padded(signature.data(), *r, kWordBytes);
+  elements::write_padded(signature.data() + kWordBytes, *s, kWordBytes);
+  signature.back() = *parity;
   return Verdict::kRead;
 }
 
@@ -233,7 +240,7 @@ inline void write_message(u8* to, const Signed& found) {
   if (found.type != 0) *to++ = found.type;
   *to++ = u8(kList + (digits == 0 ? length : kShort + digits));
   for (std::size_t i = digits; i-- > 0;) *to++ = u8(length >> 8 * i);
-  std::copy_n(tail.bytes.begin(), tail.size, std::ranges::copy(found.fields, to).out);
+  std::copy_n(tail.bytes.begin(), tail.size, elements::write(to, found.fields));
 }
 
 }  // namespace ecbatch::transaction

@@ -122,7 +122,7 @@ inline void write(u8* to, const Parts& parts, Format format) {
   const bool c2_first = format.layout == Layout::kC1C2C3;
   for (const Bytes part : {c2_first ? parts.c2 : parts.c3, c2_first ? parts.c3 : parts.c2}) {
     if (der) to = write_header(to, kOctetString, part.size());
-    to = std::ranges::copy(part, to).out;
+    to = elements::write(to, part);
   }
 }
 

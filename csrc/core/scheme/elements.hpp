@@ -21,8 +21,9 @@ inline std::size_t length_bytes(std::size_t length) {
 
 inline std::size_t element_size(std::size_t length) { return 2 + length_bytes(length) + length; }
 
-// Takes an element off the front of `rest`, and gives its content.
-inline std::optional<Bytes> take_element(Bytes& rest, u8 tag) {
+// Takes an element off the front of `rest`, and gives its content. As a call it would pass both
+// through memory, which takes longer than the rest.
+[[gnu::always_inline]] inline std::optional<Bytes> take_element(Bytes& rest, u8 tag) {
   if (rest.size() < 2 || rest[0] != tag) return {};
   const std::size_t count = rest[1] < 0x80 ? 0 : rest[1] - 0x80;
   if (rest[1] == 0x80 || count > 8 || rest.size() < 2 + count) return {};
@@ -46,8 +47,11 @@ inline std::size_t integer_length(Bytes value) {
 
 // These return the end of what they wrote.
 
+// GCC 12's ranges::copy takes constant bytes one at a time.
+inline u8* write(u8* to, Bytes bytes) { return std::copy_n(bytes.data(), bytes.size(), to); }
+
 inline u8* write_padded(u8* to, Bytes bytes, std::size_t length) {
-  return std::ranges::copy(bytes, std::fill_n(to, length - bytes.size(), 0)).out;
+  return write(std::fill_n(to, length - bytes.size(), 0), bytes);
 }
 
 inline u8* write_header(u8* to, u8 tag, std::size_t length) {
