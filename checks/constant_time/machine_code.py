@@ -22,16 +22,27 @@ BRANCHING_ON_SIGNATURES = ["read_signatures", "equations_of", "require_x"]
 # It verifies signatures, and on some cards has too few registers for the longest numbers.
 MAY_SPILL = re.compile(r"multiply_combs_vartime\w*AnyParametersILi522E")
 
-_INSTRUCTION = re.compile(r"\*/\s+(?:@!?(P\d) )?\s*([A-Z0-9_.]+) ?([^;]*);")
+_INSTRUCTION = re.compile(r"/\*(\w+)\*/\s+(?:@!?(P\d) )?\s*([A-Z0-9_.]+) ?([^;]*);")
+_TARGET = re.compile(r"0x\w+")
 _WRITTEN_PREDICATES = re.compile(r"(?:R\w+, )?((?:P\w, )*)")
 _ADDERS = ("IADD", "IMAD")
 
 
 def guarded_by_carries(listing: str) -> int:
-    """A guard counts if the last instruction before it that wrote its predicate was an addition."""
+    """A guard counts if the last instruction before it that wrote its predicate was an addition.
+
+    What follows an unconditional branch comes after the branches that lead to it.
+    """
     writers: dict[str, str] = {}
-    count = 0
-    for guard, opcode, operands in _INSTRUCTION.findall(listing):
+    jumps: dict[int, dict[str, str]] = {}  # the writers where each place was jumped to
+    count, falls_through = 0, True
+    for address, guard, opcode, operands in _INSTRUCTION.findall(listing):
+        if not falls_through:
+            writers = jumps.get(int(address, 16), writers)
+        falls_through = opcode != "BRA" or bool(guard) or not operands.startswith("0x")
+        if opcode == "BRA" and (target := _TARGET.search(operands)):
+            there = jumps.setdefault(int(target[0], 16), dict(writers))
+            there |= {name: by for name, by in writers.items() if by.startswith(_ADDERS)}
         count += writers.get(guard, "").startswith(_ADDERS)
         written = _WRITTEN_PREDICATES.match(operands)
         assert written is not None

@@ -157,13 +157,17 @@ def test_the_t_test_finds_a_small_difference_under_noise_and_no_other():
 
 def test_a_carry_that_guards_an_instruction_is_found():
     def listing(*instructions):
-        return "".join(f"/*0010*/   {each} ;\n" for each in instructions)
+        return "".join(f"/*{at:03x}0*/   {each} ;\n" for at, each in enumerate(instructions))
 
     spill = "@P1 LOP3.LUT R3, R3, 0x2, RZ, 0xfc, !PT"
     carry, test = "IMAD.WIDE.U32.X R4, P1, R6, R7, R4, P0", "ISETP.NE.AND P1, PT, R2, RZ, PT"
     reads_only = "IADD3.X R4, P0, R4, R5, RZ, P1, !PT"
     assert machine_code.guarded_by_carries(listing(test, carry, spill)) == 1
     assert machine_code.guarded_by_carries(listing(carry, test, reads_only, spill)) == 0
+    # Only the first branch leads to the last instruction.
+    for before, after, found in (test, carry, 0), (carry, test, 1):
+        branching = listing(before, "@P0 BRA 0x40", after, "BRA 0x50", spill)
+        assert machine_code.guarded_by_carries(branching) == found
 
 
 def test_a_stack_is_found():
