@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullLocator
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 _DEVICES = {"cuda": ("GPU", "-"), "cpu": ("CPU", "--")}
 # Text stays text, and the same figures give the same file.
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ecbatch",
     "font.size": 9,
@@ -25,7 +25,7 @@ _STYLE: dict[Any, Any] = {
 def _draw(records: list[dict[str, Any]], calls: Sequence[str], title: str) -> Figure:
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
-    for call, colour in zip(calls, _COLOURS, strict=False):
+    for call, colour in zip(calls, COLOURS, strict=False):
         for device, (name, line) in _DEVICES.items():
             timed = [r for r in records if r["call"] == call and device in r["seconds"]]
             if timed:
@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(f"the file has no sizes of {', '.join(sorted(absent))} on {curve}")
     machine = report["machine"]
     hardware = [*list(machine["gpus"].values())[:1], f"{machine['threads']} CPU threads"]
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         figure = _draw(records, arguments.call, f"{curve} from NumPy: {', '.join(hardware)}")
         figure.savefig(arguments.out, metadata={"Date": None, "Creator": None})
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import subprocess
 import sys
 
@@ -420,6 +421,15 @@ def test_the_plot_keeps_its_text(no_gpu, bench, tmp_path):
     bench("--rows 2 --only sizes")
     plot.main([str(tmp_path / "report.json"), str(tmp_path / "sizes.svg")])
     assert ">verify_digest, CPU</text>" in (tmp_path / "sizes.svg").read_text()
+
+
+def test_the_readmes_chart_has_the_figures_of_the_manual(tmp_path):
+    pytest.importorskip("benchmarks.peers_plot").main([str(tmp_path / "peers.svg")])
+    drawn, kept = (
+        re.findall(r">([^<]+)</text>", (folder / "peers.svg").read_text(encoding="utf-8"))
+        for folder in (tmp_path, ROOT / "docs")
+    )
+    assert len(drawn) > 16 and drawn == kept
 
 
 def chained(curve, domain, operation, row, device, **settings):
