@@ -30,7 +30,8 @@ enum class Disclosure : u8 {
   kFingerprint,
   // Whether a transaction pays a silent payment to the scan key, which the caller is told.
   kMatch,
-  // A row's weight in a batch verification. It has only to be unknown until the row has been read.
+  // A random value in a call on public data, such as a row's weight in a batch verification. It has
+  // only to be unknown to whoever has written the rows.
   kWeight,
 };
 

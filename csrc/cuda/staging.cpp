@@ -123,9 +123,9 @@ ChunkPlan::ChunkPlan(const Job& job, RowSpans spans, u64 most_rows, u64 wave)
   // A rewritten operand shares the staging buffer with the results too.
   if (job.batch.in[Batch::kRewritten].target != nullptr) fixed_row_bytes_ = row_bytes;
   u64 limit = std::max<u64>(1, std::min(most_rows, room_ / row_bytes));
-  // Each chunk of a sum ends in steps whose time does not depend on its rows, and its threads are
-  // not its rows.
-  const bool is_sum = job.partials != nullptr;
+  // Each chunk of a sum, or of a batch verification, ends in steps whose time does not depend on
+  // its rows, and its threads are not its rows.
+  const bool is_sum = job.partials != nullptr || job.batch.options.set_rows != 0;
   const u64 unit = is_sum ? kFewestRows : wave;
   if (limit > unit) limit -= limit % unit;
   if (row_bytes == 1 || is_sum) {

@@ -13,9 +13,6 @@ namespace {
 // where sets stop gaining, a sample passes once in five tries; if two thirds, once in 400.
 constexpr u64 kSampledSets = 8, kMostForgedSets = 1;
 
-// Rows that are to be verified again and lie so close go together, with those between them.
-constexpr u64 kLongestGap = 256;
-
 // A status that Column::require() of the result gives.
 constexpr u8 kInFailedSet = u8(Cause::kRetry);
 
@@ -57,7 +54,8 @@ struct Sample {
   }
 };
 
-// Also clears their statuses.
+// Also clears their statuses. Rows that are less than a set apart go together, with those between
+// them. Otherwise malformed rows could cut a set into many spans, each a chunk of its own.
 RowSpans take_failed_rows(const Job& job, RowSpan span) {
   u8* const status = job.batch.out.status;
   RowSpans failed;
@@ -66,7 +64,7 @@ RowSpans take_failed_rows(const Job& job, RowSpan span) {
     if (found == nullptr) break;
     const u64 first = static_cast<const u8*>(found) - status;
     u64 end = first + 1;
-    for (row = first; row < span.end() && row < end + kLongestGap; ++row) {
+    for (row = first; row < span.end() && row < end + job.batch.options.set_rows; ++row) {
       if (status[row] != kInFailedSet) continue;
       status[row] = 0;
       end = row + 1;
@@ -99,7 +97,7 @@ void verify_in_sets(const Job& job, RowSpan span, const SetLimits& limits, const
 
   RowSpans failed;
   try {
-    if (run.in_sets(in_sets, rest)) failed = take_failed_rows(job, span);
+    if (run.in_sets(in_sets, rest)) failed = take_failed_rows(in_sets, span);
   } catch (...) {
     // A job that starts again for lack of memory keeps its statuses.
     std::ranges::replace(statuses_of(job, span), kInFailedSet, u8{0});

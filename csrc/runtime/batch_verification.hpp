@@ -2,9 +2,9 @@
 // core/op/weierstrass/batch_verification.hpp. The rows of a set that fails are then verified one by
 // one, so every bad row is found, with its usual cause.
 //
-// A set that fails has cost its check for nothing. So a few sets, drawn at random, are first
-// verified one by one, and if they have forgeries all the rest are too. No placing of forged rows
-// can then make many sets fail, but by luck.
+// A set that fails has cost its check for nothing. So eight sets, drawn at random, are first
+// verified one by one, and if two have a forgery all the rest are too. However forged rows are
+// placed, much more than an eighth of the sets then fail only by luck.
 #pragma once
 
 #include "runtime/job.hpp"

@@ -106,6 +106,17 @@ def test_malformed_rows_keep_their_causes_and_fail_no_set(native_device):
 
 
 @pytest.mark.test_build
+def test_malformed_rows_do_not_cut_a_failed_set_into_pieces(fast_device):
+    keys, messages, signatures = signed(1024)
+    is_forged = np.isin(np.arange(1024), [0, 400, 1023])
+    messages[is_forged, 0] ^= 1
+    signatures[~is_forged, 32:] = 0xFF
+    in_sets(1024, keys, messages, signatures, device=fast_device)
+    found, settled = counted(lambda: in_sets(1024, keys, messages, signatures, device=fast_device))
+    assert not found.any() and settled == 0
+
+
+@pytest.mark.test_build
 def test_a_long_column_takes_sets_unless_many_would_fail(fast_device):
     count, set_rows = (1 << 20, 8192) if fast_device == "cuda" else (1 << 16, 4096)
     count += 77

@@ -154,6 +154,20 @@ def test_sparse_groups_take_one_job_and_one_bar(monkeypatch, capsys):
     assert capsys.readouterr().err.count("\n") == 1
 
 
+def test_the_width_of_the_groups_does_not_shorten_the_tiles(monkeypatch):
+    field, run, tiles = ecbatch.p521.field, _native.run, set()
+    field.sum([1, 2], [0, 1])
+
+    def noting(*given, **options):
+        tiles.update([options["chunk_rows"]] * (options["partials"] is not None))
+        return run(*given, **options)
+
+    monkeypatch.setattr(_native, "run", noting)
+    for dtype in np.int16, np.int32, np.int64:
+        field.sum([1, 2], np.arange(2, dtype=dtype), device="cpu")
+    assert tiles == {1 << 16}
+
+
 def test_the_partial_sums_of_many_rows_are_bounded(fast_device, monkeypatch):
     points, groups = p256.fpmul(np.arange(400)), np.arange(400) % 5
     expected, join, sizes = (
@@ -236,6 +250,8 @@ def test_bad_arguments():
         p256.sum(POINT, 0, 2**40)
     with pytest.raises(ValueError, match="differ in their number of rows"):
         p256.sum([POINT] * 2, [0] * 3)
+    with pytest.raises(InvalidRowError, match=r"number the groups.*factorize"):
+        p256.sum(POINT, ["north", "south"])
     for groups in np.array([0.5]), bytes([0, 1]):
         with pytest.raises(TypeError, match="integers"):
             p256.sum(POINT, groups)

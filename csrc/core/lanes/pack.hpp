@@ -24,8 +24,10 @@ struct Pack {
   }
 
   // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts to one to const.
-  EC_INLINE operator Pack<const T>() const {
-    Pack<const T> pack;
+  template <class Const>
+    requires std::is_same_v<Const, const T>
+  EC_INLINE operator Pack<Const>() const {
+    Pack<Const> pack;
     EC_UNROLL for (u32 lane = 0; lane < kLanes; ++lane) pack.row[lane] = row[lane];
     return pack;
   }

@@ -180,6 +180,9 @@ class Excerpts(Column):
     def flat(self, rows: int) -> Column:
         return self.take(np.arange(rows))
 
+    def fixed(self, width: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+        return self.flat(len(self)).fixed(width)
+
 
 @dataclass(frozen=True, repr=False)
 class GpuColumn:

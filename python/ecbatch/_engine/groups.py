@@ -62,7 +62,8 @@ class Groups:
         causes = column.first_causes((numbers >= self._limit) * np.uint8(Cause.RANGE))
         if causes.any():
             cause = int(causes[np.argmax(causes != 0)])
-            advice = f": number the groups from 0 to below {self._limit:,}" * (cause == Cause.RANGE)
+            advice = f": number the groups from 0 to below {self._limit:,}"
+            advice += ", as pandas.factorize does for labels" * (cause != Cause.RANGE)
             fault = fault_of(cause, "groups", _NUMBER.name, advice)
             raise bad_rows_error(causes, fault, may_mask=False)
         return numbers

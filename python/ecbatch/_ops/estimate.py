@@ -40,12 +40,13 @@ _ROOT_SECONDS_A_TILE = 0.25  # of a sum, which hears Ctrl-C only once it has rea
 
 
 def _may_be_compressed(column: AnyColumn) -> bool:
-    """A point has three lengths, of which that form's is the last."""
+    """A point has three lengths, of which that form's is the last and the least."""
     widths, is_ragged = (
         column.kind.widths,
         isinstance(column, Column) and column.offsets is not None,
     )
-    return len(widths) == 3 and (is_ragged or column.longest() == widths[-1])
+    is_point = len(widths) == 3 and widths[-1] < widths[0]
+    return is_point and (is_ragged or column.longest() == widths[-1])
 
 
 def _seconds(job: Job) -> tuple[float, float]:

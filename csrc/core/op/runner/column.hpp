@@ -218,7 +218,8 @@ struct Cell {
 // A result's bytes are adjacent, unless it is in limb form. An operand may have any steps.
 struct Column {
   u8* data = nullptr;
-  const i64* offsets = nullptr;  // if set, row i is bytes [offsets[i], offsets[i + 1]) of `data`
+  // If set, row i is the bytes of `data` from offsets[i * offset_step] to the offset after that.
+  const i64* offsets = nullptr;
   // Where a result as long as the operand goes, at the same offsets. On the GPU it is `data`.
   u8* target = nullptr;
   u8* status = nullptr;  // the same for all columns of a batch

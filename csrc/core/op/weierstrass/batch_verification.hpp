@@ -88,29 +88,29 @@ void weigh_equations(R& run, const C& curve, const Batch& batch, SchnorrEquation
       });
 }
 
-// Sets the terms of the generator: minus the sum of each set's `products`.
+// Sets the terms of the generator: minus the sum of each set's `products`, which it uses up.
 template <class R, class C>
 void weigh_generator(R& run, const C& curve, Scratch<typename C::Int> products, SetTerms<C> terms) {
-  using Element = typename C::Fn::Element;
-  constexpr u32 kParts = R::kInLockstep ? 128 : 1;  // of a set, each for a thread
-  const auto parts = run.template room<Element>(terms.all.sums * kParts);
-  const u32 rows = run.rows();
+  constexpr u32 kValuesAThread = 24;
+  const u32 rows = run.rows(), sets = terms.all.sums, set_rows = terms.set_rows;
+  // Each stage adds the later values of a set to those that it keeps.
+  for (u32 count = set_rows, kept = 0; count > 1; count = kept) {
+    kept = (count + kValuesAThread - 1) / kValuesAThread;
+    run.each_of(
+        sets * kept, EC_STAGE(u32 i) {
+          const u32 start = i / kept * set_rows, first = start + i % kept;
+          typename C::Fn::Element total{};
+          for (u32 row = first; row < start + count && row < rows; row += kept) {
+            total = curve.fn.add(total, {products.get(row)});
+          }
+          if (first < rows) products.put(first, total.value);
+        });
+  }
   run.each_of(
-      terms.all.sums * kParts, EC_STAGE(u32 part) {
-        const u32 first = part / kParts * terms.set_rows, end = first + terms.set_rows;
-        Element total{};
-        for (u32 row = first + part % kParts; row < end && row < rows; row += kParts) {
-          total = curve.fn.sub(total, {products.get(row)});
-        }
-        parts.put(part, total);
-      });
-  run.each_of(
-      terms.all.sums, EC_STAGE(u32 set) {
-        Element total{};
-        for (u32 i = 0; i < kParts; ++i) {
-          total = curve.fn.add(total, parts.get(set * kParts + i));
-        }
-        terms.put_split(curve, terms.first_of(set, terms.set_rows), total.value, curve.generator);
+      sets, EC_STAGE(u32 set) {
+        typename C::Fn::Element total{};
+        if (set * set_rows < rows) total = curve.fn.neg({products.get(set * set_rows)});
+        terms.put_split(curve, terms.first_of(set, set_rows), total.value, curve.generator);
       });
 }
 
@@ -120,7 +120,7 @@ void check_sets(R& run, const C& curve, const Batch& batch, const SchnorrEquatio
   const SetTerms<C> terms = room_for_sets<C>(run, batch.options.set_rows);
   weigh_equations(run, curve, batch, equations, terms);
   weigh_generator(run, curve, equations.responses, terms);
-  const SpacedSums<C> sums = sums_of_terms_vartime(run, curve, terms.all);
+  const SpacedSums<C> sums = sums_of_terms_vartime(run, curve, terms.all, batch.in[Batch::kSeed]);
   const Column out = batch.out;
   const u32 set_rows = terms.set_rows;
   run.each(EC_STAGE(u32 row) {

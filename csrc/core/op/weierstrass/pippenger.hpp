@@ -127,18 +127,23 @@ void add_runs_vartime(R& run, PointLaw<C> law, GatheredPoints<typename C::Point>
 // add_runs(), eight runs of one length at a time.
 //
 // These additions are incomplete, and fail on a point that comes twice. Once one has failed, each
-// run starts at an arbitrary point, which is taken off again. Scalar code does what still fails.
+// run starts at a point that the seed chooses, and so the terms cannot, which is taken off again.
+// Scalar code does what still fails.
 template <class R, class C>
 void add_runs_in_lanes(R& run, const lanes::Loops<C>& loops, const PointLaw<C>& law,
                        GatheredPoints<typename C::Point> points, const Buckets& buckets,
-                       Scratch<typename C::Sum> totals) {
+                       Scratch<typename C::Sum> totals, const Column& seed) {
   using Sum = typename C::Sum;
   const lanes::Setting<C> setting{law.curve};
   std::optional<Sum> start;
-  const auto choose_start = [&] {  // a Fibonacci multiple of the generator
-    Sum before{}, last = law.curve.group().to_xyzz(law.curve.generator);
-    for (int i = 0; i < 100; ++i) before = std::exchange(last, law.add(before, last));
-    start = last;
+  const auto choose_start = [&] {
+    const u32 bits = declassify(Disclosure::kWeight, seed[0].word(0));
+    Sum multiple = law.add_term({}, law.curve.generator);
+    for (int bit = 0; bit < 32; ++bit) {
+      multiple = law.add(multiple, multiple);
+      if ((bits >> bit & 1) != 0) multiple = law.add_term(multiple, law.curve.generator);
+    }
+    start = multiple;
   };
 
   const auto add_pack = [&](PackRows runs, u32 length) {
@@ -209,7 +214,8 @@ struct SpacedSums {
 };
 
 template <class R, class C>
-SpacedSums<C> sums_of_terms_vartime(R& run, const C& curve, const PublicTerms<C>& terms) {
+SpacedSums<C> sums_of_terms_vartime(R& run, const C& curve, const PublicTerms<C>& terms,
+                                    [[maybe_unused]] const Column& seed) {
   const PointLaw<C> law{curve};
   const lanes::Loops<C>* loops = nullptr;
   if constexpr (HasLanes<R>) loops = loops_for<C>(run);
@@ -229,7 +235,7 @@ SpacedSums<C> sums_of_terms_vartime(R& run, const C& curve, const PublicTerms<C>
   if (loops == nullptr) {
     add_runs_vartime(run, law, terms.points, buckets, totals);
   } else if constexpr (HasLanes<R>) {
-    add_runs_in_lanes(run, *loops, law, terms.points, buckets, totals);
+    add_runs_in_lanes(run, *loops, law, terms.points, buckets, totals, seed);
   }
   join_runs(run, law, buckets, totals);
   weigh_buckets(run, law, totals, {windows.bits, terms.sums * windows.count});
@@ -241,7 +247,8 @@ SpacedSums<C> sums_of_terms_vartime(R& run, const C& curve, const PublicTerms<C>
 template <class R, class C>
 Scratch<typename C::Sum> sum_of_multiples_vartime(R& run, const C& curve,
                                                   Scratch<typename C::Int> scalars,
-                                                  Scratch<typename C::Point> points) {
+                                                  Scratch<typename C::Point> points,
+                                                  const Column& seed) {
   using Point = typename C::Point;
   const auto room = R::kInLockstep ? run.template scratch<Point>() : points;
   const PublicTerms<C> terms{.scalars = scalars,
@@ -256,7 +263,7 @@ Scratch<typename C::Sum> sum_of_multiples_vartime(R& run, const C& curve,
     const Mask flipped = is_below(opposite, given);
     terms.put(curve, row, select(flipped, opposite, given), flipped, point);
   });
-  return sums_of_terms_vartime(run, curve, terms).values;
+  return sums_of_terms_vartime(run, curve, terms, seed).values;
 }
 
 }  // namespace ecbatch

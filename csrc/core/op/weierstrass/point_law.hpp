@@ -47,7 +47,7 @@ struct PointLaw {
   EC_INLINE void shift(Scratch<Total> values, u32 at, u32 bits) const {
     const auto group = curve.group();
     auto point = group.to_jacobian(values.get(at));
-    EC_ROLLED for (u32 bit = 0; bit < bits; ++bit) point = group.twice(point);
+    EC_ROLLED for (u32 bit = 0; bit < bits; ++bit) point = curve.group_for_loops().twice(point);
     values.put(at, group.to_xyzz(point));
   }
 

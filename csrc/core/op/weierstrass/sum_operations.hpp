@@ -37,7 +37,8 @@ struct SumOperations {
     const C& curve = curve_of<C>(batch);
     const auto scalars = read_scalars(run, curve, batch.in[0]);
     const auto points = Points::read(run, curve, batch.in[1]);
-    const auto total = batch.options.vartime ? sum_of_multiples_vartime(run, curve, scalars, points)
+    const auto total = batch.options.vartime ? sum_of_multiples_vartime(run, curve, scalars, points,
+                                                                        batch.in[Batch::kSeed])
                                              : sum_of_multiples(run, curve, scalars, points);
     write_partial_sums(run, PointLaw<C>{curve}, total, batch);
   }
