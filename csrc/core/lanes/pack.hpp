@@ -1,6 +1,8 @@
 // What portable code and the lanes pass each other. Nothing here needs a vector instruction.
 #pragma once
 
+#include <type_traits>
+
 #include "core/base.hpp"
 
 namespace ecbatch::lanes {
