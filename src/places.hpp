@@ -11,10 +11,9 @@
 
 namespace ecbatch::text {
 
-// The index of each byte that is `one` or `other`, in order.
-inline std::vector<i64> places_of(std::span<const u8> text, u8 one, u8 other) {
+// Appends the index of each byte that is `one` or `other`, in order.
+inline void add_places(std::span<const u8> text, u8 one, u8 other, std::vector<i64>& places) {
   static_assert(std::endian::native == std::endian::little);
-  std::vector<i64> places;
   std::size_t at = 0;
   for (; text.size() - at >= sizeof(Characters); at += sizeof(Characters)) {
     Characters characters;
@@ -30,7 +29,6 @@ inline std::vector<i64> places_of(std::span<const u8> text, u8 one, u8 other) {
   for (; at < text.size(); ++at) {
     if (text[at] == one || text[at] == other) places.push_back(i64(at));
   }
-  return places;
 }
 
 }  // namespace ecbatch::text

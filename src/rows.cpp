@@ -12,6 +12,7 @@
 #include "text_arrays.hpp"
 #include "unpacking.hpp"
 #include "unpadding.hpp"
+#include "unquoted.hpp"
 
 namespace ecbatch::python {
 namespace {
@@ -19,10 +20,11 @@ namespace {
 py::array_t<i64> places_in_array(const py::array_t<u8, py::array::c_style>& bytes, u8 one,
                                  u8 other) {
   const std::span all(bytes.data(), std::size_t(bytes.size()));
-  const std::vector<i64> places = [&] {
+  std::vector<i64> places;
+  {
     const WithoutGil no_gil;
-    return text::places_of(all, one, other);
-  }();
+    text::add_places(all, one, other, places);
+  }
   return py::array_t<i64>(py::ssize_t(places.size()), places.data());
 }
 
@@ -65,6 +67,7 @@ void define_rows(py::module_& module) {
   module.def("to_hex", to_hex);
   module.def("to_ints", to_ints);
   module.def("places_of", places_in_array);
+  module.def("split_unquoted", split_unquoted);
 }
 
 }  // namespace ecbatch::python

@@ -11,7 +11,9 @@ bool check(Input input) {
   for (std::size_t i = 0; i < input.size(); ++i) {
     if (input[i] == one || input[i] == other) expected.push_back(i64(i));
   }
-  REQUIRE(text::places_of(input, one, other) == expected);
+  std::vector<i64> found;
+  text::add_places(input, one, other, found);
+  REQUIRE(found == expected);
   return !expected.empty();
 }
 

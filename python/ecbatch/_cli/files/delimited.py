@@ -73,13 +73,13 @@ class Delimited:
         grammar.check_quotes(lines, records, first_line, is_last)
         if signs and self._layout.header_line is None:
             self._check_for_headers(lines, texts, first_line)
-        columns = [arrays.spread(column, is_sound[is_row]) for column in cells]
         is_damaged = is_row & ~is_sound
         causes = pa.nulls(np.count_nonzero(is_row), pa.string())
         if is_damaged.any():
+            cells = [arrays.spread(column, is_sound[is_row]) for column in cells]
             found = grammar.causes(arrays.chosen(texts, is_damaged))
             causes = arrays.spread(found, is_damaged[is_row])
-        table = pa.table([*columns, causes], [*self.roles, CAUSE])
+        table = pa.table([*cells, causes], [*self.roles, CAUSE])
         original = pa.table({"text": texts, "is_row": is_row}) if signs else None
         return Parsed(table, original, len(texts) - len(table), rest)
 

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from . import arrays, text, unquoted
+from ... import _native
+from . import arrays, text
 from .arrays import Mask
 
 _END = r"(?:\r\n|[\r\n])"
@@ -70,15 +71,26 @@ class Grammar:
 
     def split(self, lines: pa.Array, positions: list[int]) -> tuple[Records, list[pa.Array]]:
         """The records, and these columns of the sound rows."""
-        plain = unquoted.Lines(lines, self.separator[0], self._quote, self.width)
-        if self._is_spaced or plain.has_quotes:
+        data, offsets = np.frombuffer(lines.buffers()[2], np.uint8), arrays.offsets_of(lines)
+        mark, plain = ord(self.separator[0]), None
+        # Finding the separators takes a fraction of the time of matching each line and parsing it.
+        if not self._is_spaced:
+            quote = ord(self._quote or self.separator)
+            plain = _native.split_unquoted(
+                (data, offsets), mark, quote, self.width, positions, pa.allocate_buffer
+            )
+        if plain is None:
             records = self.records(lines)
             return records, self._cells(arrays.chosen(records.texts, records.is_sound), positions)
-        is_row = ~plain.may_be_blank
+
+        have_width, columns = plain
+        cells = [arrays.rows_at(*each).view(pa.large_string()) for each in columns]
+        first_bytes = data[offsets[:-1]]
+        is_row = (first_bytes > ord(" ")) & (first_bytes != mark)
         if not is_row.all():
             is_row[~is_row] = ~arrays.matching(arrays.chosen(lines, ~is_row), self._blank)
-        is_sound = is_row & plain.have_width
-        return Records(lines, is_row, is_sound, b""), plain.cells(is_sound, positions)
+            cells = [arrays.chosen(each, is_row[have_width]) for each in cells]
+        return Records(lines, is_row, is_row & have_width, b""), cells
 
     def records(self, lines: pa.Array) -> Records:
         texts, rest = lines, b""
