@@ -1,8 +1,24 @@
 -- A script for wrk: sends the bodies of a file in turn, and keeps a sample of the answers.
--- Arguments: the file of bodies, a line each; the token; the mean pause of a connection, in ms.
+-- Arguments: the file of bodies, a line each; the token; the requests a second that each
+-- thread is to offer, or 0 for as many as are answered.
+
+local ffi = require("ffi")
+ffi.cdef [[
+  struct timespec { long seconds, nanoseconds; };
+  int clock_gettime(int clock, struct timespec *time);
+]]
+local MONOTONIC, time = 1, ffi.new("struct timespec")
+
+local function now()
+  ffi.C.clock_gettime(MONOTONIC, time)
+  return tonumber(time.seconds) + tonumber(time.nanoseconds) / 1e9
+end
 
 local threads = {}
-function setup(thread) table.insert(threads, thread) end
+function setup(thread)
+  table.insert(threads, thread)
+  thread:set("seed", #threads)
+end
 
 local requests, at = {}, 0
 kept, answers, refused, invalid = {}, 0, 0, 0
@@ -12,9 +28,14 @@ function init(arguments)
     local headers = { ["X-Vault-Token"] = arguments[2], ["Content-Type"] = "application/json" }
     table.insert(requests, wrk.format("POST", nil, headers, body))
   end
-  local pause = tonumber(arguments[3])
-  if pause > 0 then
-    delay = function() return math.floor(-pause * math.log(1 - math.random()) + 0.5) end
+  local rate, due = tonumber(arguments[3]), nil
+  math.randomseed(seed)
+  if rate > 0 then
+    -- A free connection takes the next moment of a Poisson process, however long its answer took.
+    delay = function()
+      due = (due or now()) - math.log(1 - math.random()) / rate
+      return math.max(0, math.floor(1000 * (due - now()) + 0.5))
+    end
   end
 end
 

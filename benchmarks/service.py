@@ -33,7 +33,8 @@ from . import servers
 _SCRIPT = Path(__file__).with_name("load.lua")
 _DISTINCT = 4000  # messages, which are also the items of a batch
 _FORGED_EVERY = 16
-_SHARES = 0.1, 0.25, 0.5, 0.75  # of the highest rate, to offer
+_SHARES = 0.01, 0.1, 0.25, 0.5, 0.75  # of the highest rate, to offer
+_TARGET = 61_000  # offered too, so that a short run still answers 60,000 a second
 
 
 class _Run(NamedTuple):
@@ -57,14 +58,22 @@ class _Load(NamedTuple):
     launcher: Sequence[str] = ()
 
     def run(
-        self, to: servers.Endpoint, path: str, bodies: list[Any], connections: int, pause: float = 0
+        self,
+        to: servers.Endpoint,
+        path: str,
+        bodies: list[Any],
+        connections: int,
+        offered: float = 0,
     ) -> _Run:
-        """`pause` is the mean of the seconds that a connection waits after an answer."""
+        """`offered` is in requests a second. Without it, each answer is followed by a request."""
         file = self.folder / "bodies"
         file.write_text("".join(json.dumps(each) + "\n" for each in bodies))
-        flags = f"-t{min(self.threads, connections)}", f"-c{connections}", f"-d{self.seconds}"
+        threads = min(self.threads, connections)
+        flags = f"-t{threads}", f"-c{connections}", f"-d{self.seconds}"
         command = [*self.launcher, "wrk", *flags, "--timeout=60", f"-s{_SCRIPT}", to.url + path]
-        output = subprocess.check_output([*command, "--", str(file), to.token, str(1000 * pause)])
+        output = subprocess.check_output(
+            [*command, "--", str(file), to.token, str(offered / threads)]
+        )
         run = _Run(**json.loads(output.splitlines()[-1]))
         if run.failed or not run.kept:
             raise WrongResult(f"{path}: {run.failed} of {run.answers} requests failed")
@@ -156,6 +165,10 @@ def _signed_by_sm9(master: bytes, identities: Any, messages: Any) -> Any:
     return sm9.sign(sm9.sign_master_public(master), sm9.sign_keys(master, identities), messages)
 
 
+def _offers(highest: float) -> list[float]:
+    return sorted([share * highest for share in _SHARES] + [_TARGET] * (highest >= _TARGET))
+
+
 def _latency(folder: Path, arguments: argparse.Namespace) -> None:
     load = _Load(folder, arguments.seconds, max(1, arguments.workers // 3))
     connections = arguments.connections
@@ -168,6 +181,14 @@ def _latency(folder: Path, arguments: argparse.Namespace) -> None:
                 "signatures": _signed_by_sm9(master, identities, messages),
             },
         }
+
+        def rate_at(name: str, bodies: list[Any], offered: float) -> float:
+            run = load.run(service, f"/v1/ecbatch/{name}/verify", bodies, connections, offered)
+            load.check_verdicts(run, connections)
+            rates = f"{f'{offered:,.0f}' if offered else 'most':>10}{run.rate:>10,.0f}"
+            print(f"{name:<8}{rates}{1e3 * run.p50:>9.1f}{1e3 * run.p99:>9.1f}", flush=True)
+            return run.rate
+
         print(f"{'verify':<8}{'offered':>10}{'answered':>10}{'p50 ms':>9}{'p99 ms':>9}")
         for name, own in columns.items():
             texts = {
@@ -176,15 +197,9 @@ def _latency(folder: Path, arguments: argparse.Namespace) -> None:
             bodies = [
                 dict(zip(texts, row, strict=True)) for row in zip(*texts.values(), strict=True)
             ]
-            highest = 0.0
-            for share in None, *_SHARES:
-                offered = "most" if share is None else f"{share * highest:,.0f}"
-                pause = 0.0 if share is None else connections / (share * highest)
-                run = load.run(service, f"/v1/ecbatch/{name}/verify", bodies, connections, pause)
-                load.check_verdicts(run, connections)
-                highest = highest or run.rate
-                times = f"{1e3 * run.p50:>9.1f}{1e3 * run.p99:>9.1f}"
-                print(f"{name:<8}{offered:>10}{run.rate:>10,.0f}{times}", flush=True)
+            highest = rate_at(name, bodies, 0)
+            for offered in arguments.offered or _offers(highest):
+                rate_at(name, bodies, offered)
 
 
 def _timed(name: str, call: Callable[..., Any], columns: Sequence[Any], callers: int) -> Any:
@@ -237,6 +252,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--seconds", type=int, default=5, help="of each run of wrk; default: 5")
     parser.add_argument("--workers", type=int, default=1, help="but for `vault`; default: 1")
     parser.add_argument("--connections", type=int, default=64, help="for `latency`; default: 64")
+    parser.add_argument(
+        "--offered", type=int, nargs="+", help="rates for `latency`; default: shares of the most"
+    )
     parser.add_argument("--rows", type=int, help="for `arrow`; default: 2^23 with a GPU, or 2^19")
     arguments = parser.parse_args(argv)
     has_gpu = "cuda" in ecbatch.info()["devices"]
