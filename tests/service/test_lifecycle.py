@@ -11,24 +11,23 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 import ecbatch
 from benchmarks.servers import token_of
 from ecbatch import p256
-from support.service import PUBLIC, config, gauge, head, raw, running, status_on, until, write_tls
+from support.service import (
+    FAKE_GPU,
+    PUBLIC,
+    config,
+    gauge,
+    head,
+    is_refused,
+    raw,
+    reload,
+    running,
+    status_on,
+    until,
+    write_tls,
+)
 
 SIGN = "/v1/transit/sign/p256"
 SIGNER = {"first": {"p256": ["sign"]}}
-
-
-def reload(service, event="reloaded"):
-    before = len(service.events(event))
-    service.process.send_signal(signal.SIGHUP)
-    return until(lambda: service.events(event)[before:])[0]
-
-
-def is_refused(service):
-    try:
-        raw(service).close()
-    except ConnectionError:
-        return True
-    return False
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
@@ -117,31 +116,6 @@ def test_tls_and_a_renewed_certificate(tmp_path):
         with pytest.raises(ssl.SSLCertVerificationError):
             service.ask("POST", SIGN, {})
     assert service.url.startswith("https://") and service.events("failure") == []
-
-
-# A GPU that is the CPU, until a file appears. Each call on it adds a line to another file.
-FAKE_GPU = """
-import os
-from ecbatch import DeviceError, _native
-from ecbatch._ops.estimate import Estimate
-
-def open_gpu(ordinal):
-    if os.path.exists({lost!r}):
-        raise DeviceError("the card fell off the bus")
-    return "fake"
-
-def run(backend, ordinal, suite, operation, *rest, run=_native.run, **more):
-    if backend == "cuda":
-        open_gpu(ordinal)
-        with open({calls!r}, "a") as file:
-            print(suite, operation, file=file)
-    return run("cpu", ordinal, suite, operation, *rest, **more | {{"chunk_rows": 512}})
-
-_native.gpu_capability, _native.CUDA_BUILD = lambda _: 90, "CUDA for sm_90"
-_native.open_gpu, _native.run = open_gpu, run
-Estimate.gpu_seconds = Estimate.least_gpu_seconds = lambda self: 1e-9
-os.environ["ECBATCH_DEVICE"] = "auto"
-"""
 
 
 def test_it_warms_the_gpu_first_and_carries_on_when_that_is_lost(tmp_path):

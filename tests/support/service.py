@@ -3,6 +3,7 @@
 import base64
 import datetime
 import ipaddress
+import signal
 import socket
 import time
 from contextlib import contextmanager
@@ -136,3 +137,42 @@ def write_tls(folder, key=None):
     plain = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     servers.write_private(folder / "tls.key", plain)
     return 'tls_certificate = "tls.crt"\ntls_key = "tls.key"'
+
+
+def reload(service, event="reloaded"):
+    before = len(service.events(event))
+    service.process.send_signal(signal.SIGHUP)
+    return until(lambda: service.events(event)[before:])[0]
+
+
+def is_refused(service):
+    try:
+        raw(service).close()
+    except ConnectionError:
+        return True
+    return False
+
+
+# A GPU that is the CPU, until a file appears. Each call on it adds a line to another file.
+FAKE_GPU = """
+import os
+from ecbatch import DeviceError, _native
+from ecbatch._ops.estimate import Estimate
+
+def open_gpu(ordinal):
+    if os.path.exists({lost!r}):
+        raise DeviceError("the card fell off the bus")
+    return "fake"
+
+def run(backend, ordinal, suite, operation, *rest, run=_native.run, **more):
+    if backend == "cuda":
+        open_gpu(ordinal)
+        with open({calls!r}, "a") as file:
+            print(suite, operation, file=file)
+    return run("cpu", ordinal, suite, operation, *rest, **more | {{"chunk_rows": 512}})
+
+_native.gpu_capability, _native.CUDA_BUILD = lambda _: 90, "CUDA for sm_90"
+_native.open_gpu, _native.run = open_gpu, run
+Estimate.gpu_seconds = Estimate.least_gpu_seconds = lambda self: 1e-9
+os.environ["ECBATCH_DEVICE"] = "auto"
+"""

@@ -28,3 +28,5 @@ PIPELINED = 8
 PATIENCE_SECONDS = 10.0
 LEAST_BYTES_A_SECOND = 64 << 10
 IDLE_SECONDS = 75  # longer than the 60 that load balancers commonly keep a connection
+
+VERIFIER_SECONDS = 2.0  # that a worker waits for a verdict, before it does the row itself

@@ -1,9 +1,11 @@
 """The log: a JSON object a line, on standard error. It holds no text from a request."""
 
 import asyncio
+import logging
 import os
 import select
 import traceback
+import warnings
 from contextlib import suppress
 from datetime import datetime, timezone
 
@@ -21,6 +23,13 @@ class _Audit(msgspec.Struct, tag_field="event", tag="request", gc=False):
     call: str | None
     rows: int
     status: int
+
+
+def take_over_messages() -> None:
+    """Warnings become events. Libraries log nothing, as they could quote a request."""
+    logging.disable()
+    warnings.simplefilter("always", RuntimeWarning)
+    warnings.showwarning = lambda message, *_, **__: event("warning", text=str(message))
 
 
 def event(name: str, **facts: object) -> None:

@@ -1,6 +1,6 @@
-"""The first process: it reads the configuration, keeps the workers running, and hears signals.
+"""The first process: it reads the configuration, keeps its children running, and hears signals.
 
-It never starts CUDA, so it can fork a worker at any time.
+It never starts CUDA, so it can fork a child at any time.
 """
 
 import multiprocessing
@@ -17,13 +17,15 @@ from multiprocessing.process import BaseProcess
 
 from .._base import devices
 from .._base.errors import DeviceError
-from . import log
+from . import log, orders
 from .config import Config
+from .link import is_for_verifier
 from .metrics import Metrics
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _RESTART_SECONDS = 1.0  # so that a worker which cannot start does not spin
 _UNSENT_BYTES = 128 << 10
+_VERIFIER = -1  # its number among the children
 
 
 @dataclass
@@ -31,6 +33,7 @@ class _Child:
     process: BaseProcess
     pipe: Pipe
     owes: int = 1  # reports: one for its start, and one for each reload
+    is_warm: bool = False
 
 
 def serve(read_config: Callable[[], Config], announce: Callable[[str], None]) -> None:
@@ -59,11 +62,14 @@ class _Supervisor:
         try:
             for number in range(self._config.workers):
                 self._start(number)
+            self._start_verifier_if_needed()
             self._watch(announce)
         finally:
             self._listener.close()
             for child in self._children.values():
                 child.pipe.close()
+            if _VERIFIER in self._children:  # The workers take its rows back.
+                self._children[_VERIFIER].process.kill()
             for child in self._children.values():
                 child.process.join()
 
@@ -89,16 +95,37 @@ class _Supervisor:
 
     def _hear(self, number: int, is_up: bool) -> None:
         child = self._children[number]
-        with suppress(EOFError, OSError):
+        try:
             child.pipe.recv()
-            child.owes -= 1
-            return
+        except (EOFError, OSError):
+            return self._replace(number, is_up)
+        child.owes -= 1
+        if not child.is_warm:
+            child.is_warm = True
+            for worker in range(self._config.workers) if number == _VERIFIER else [number]:
+                self._link(worker)
+
+    def _link(self, worker: int) -> None:
+        """Gives it and the verifier a new socket pair, if both are warm."""
+        pair = [self._children[each] for each in (worker, _VERIFIER) if each in self._children]
+        if sum(child.is_warm for child in pair) == 2:
+            for child, end in zip(pair, socket.socketpair(), strict=True):
+                with end, suppress(OSError):  # It has ended, and its successor gets another.
+                    orders.send(child.pipe, end)
+
+    def _replace(self, number: int, is_up: bool) -> None:
+        child = self._children.pop(number)
         child.pipe.close()
         child.process.join()
-        if not is_up:
+        if number == _VERIFIER:
+            log.event("verifier_ended", status=child.process.exitcode)
+            if not child.is_warm:  # as without a GPU. The workers do without it.
+                return
+        elif not is_up:
             raise ChildProcessError("a worker could not start")
-        log.event("worker_ended", worker=number, status=child.process.exitcode)
-        self._metrics.set_gauges(number)
+        else:
+            log.event("worker_ended", worker=number, status=child.process.exitcode)
+            self._metrics.set_gauges(number)
         time.sleep(_RESTART_SECONDS)
         self._start(number)
 
@@ -114,32 +141,45 @@ class _Supervisor:
         self._config = new
         for child in self._children.values():
             with suppress(OSError):  # It has ended, and its successor gets the new one.
-                child.pipe.send(new)
+                orders.send(child.pipe, new)
                 child.owes += 1
+        self._start_verifier_if_needed()
         return True
+
+    def _start_verifier_if_needed(self) -> None:
+        access = self._config.access
+        calls = (call for key in access.keys.values() for call in access.allowed_calls(key))
+        may_share_gpu = self._config.workers > 1 and devices.parse(None) is None
+        if may_share_gpu and _VERIFIER not in self._children and any(map(is_for_verifier, calls)):
+            self._start(_VERIFIER)
 
     def _start(self, number: int) -> None:
         context = multiprocessing.get_context("fork")
         ours, theirs = context.Pipe()
-        process = context.Process(target=self._be_worker, args=(number, theirs))
+        process = context.Process(target=self._be_child, args=(number, theirs))
         self._children[number] = _Child(process, ours)
         process.start()
         theirs.close()
 
-    def _be_worker(self, number: int, pipe: Pipe) -> None:
+    def _be_child(self, number: int, pipe: Pipe) -> None:
         signal.set_wakeup_fd(-1)
         for each in _SIGNALS:  # A terminal sends them to every process of the service.
             signal.signal(each, signal.SIG_IGN)
-        # A worker learns that the supervisor is gone when the last copy of its end is closed.
+        # A child learns that the supervisor is gone when the last copy of its end is closed.
         for child in self._children.values():
             child.pipe.close()
         try:
-            from . import worker  # Its libraries start threads, which a fork would not copy.
+            from . import verifier, worker  # Their libraries start threads, which no fork copies.
 
-            worker.run(self._config, self._listener, pipe, self._metrics, number)
+            if number == _VERIFIER:
+                self._listener.close()
+                verifier.run(self._config, pipe)
+            else:
+                worker.run(self._config, self._listener, pipe, self._metrics, number)
         except Exception as error:
             is_plain = isinstance(error, DeviceError | OSError | ImportError)
-            log.failure(error, worker=number, reason=str(error) if is_plain else None)
+            name = "verifier" if number == _VERIFIER else number
+            log.failure(error, worker=name, reason=str(error) if is_plain else None)
             os._exit(1)
 
     def _url(self) -> str:

@@ -1,5 +1,6 @@
 """Each call once on each device, so that no client waits for a self-test or a kernel to load."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,11 @@ def start_gpu() -> None:
         devices.started.add(devices.GPU)
 
 
-def warm_up(access: Access) -> None:
+def warm_up(access: Access, only: Callable[[Call], bool] = lambda _: True) -> None:
     """Raises DeviceError if the CPU fails its self-test. A GPU that does is done without."""
     one_of_each = {call: key for key in access.keys.values() for call in access.allowed_calls(key)}
-    for call, key in one_of_each.items():
+    for call in filter(only, one_of_each):
+        key = one_of_each[call]
         _run(call, key, "cpu")
         if devices.GPU in devices.started:
             try:

@@ -1,4 +1,4 @@
-"""Running calls: single rows through a Batcher, and columns in slices that take turns."""
+"""Running calls: single rows in batches, and columns in slices that take turns."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -16,6 +16,7 @@ from .._batcher.batcher import Batcher
 from .._batcher.requests import routed
 from .._ops.estimate import GPU_CORES
 from .calls import Call
+from .link import WorkerEnd, is_for_verifier
 from .request import Abandoned, Request
 
 _T = TypeVar("_T")
@@ -35,6 +36,7 @@ class Slice(NamedTuple):
 
 class Work:
     def __init__(self) -> None:
+        self.link: WorkerEnd | None = None  # to the verifier
         self._batcher = Batcher()
         # By token: its requests in the Batcher, by their call and options.
         self._queues: defaultdict[str, Counter[object]] = defaultdict(Counter)
@@ -65,6 +67,12 @@ class Work:
         if request.is_light and (queue in queues or len(queues) < _QUEUES_A_TOKEN):
             queues[queue] += 1
             try:
+                if self.link is not None and is_for_verifier(call):
+                    route, values = routed(call.method, row, arguments)
+                    if self.link.takes(values):
+                        verdict = await self.link.verdict(route, values)
+                        if verdict is not None:
+                            return verdict
                 return await self._batcher.call(call.method, *row, **arguments)
             finally:
                 queues[queue] -= 1

@@ -2,12 +2,10 @@
 
 import asyncio
 import gc
-import logging
 import resource
 import signal
 import socket
 import time
-import warnings
 from contextlib import suppress
 from email.utils import formatdate
 from functools import partial
@@ -19,10 +17,11 @@ from uvicorn.server import ServerState
 
 from .._base import devices
 from .._base.caches import clear_caches
-from . import limits, log
+from . import limits, log, orders
 from .app import App
 from .config import Config
 from .connection import Connection
+from .link import WorkerEnd
 from .metrics import Metrics
 from .warm_up import start_gpu, warm_up
 
@@ -34,10 +33,7 @@ def run(config: Config, listener: socket.socket, pipe: Pipe, metrics: Metrics, n
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     most = limits.FILES if hard == resource.RLIM_INFINITY else min(hard, limits.FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
-    # The libraries' own messages could quote a request.
-    logging.disable()
-    warnings.simplefilter("always", RuntimeWarning)
-    warnings.showwarning = lambda message, *_, **__: log.event("warning", text=str(message))
+    log.take_over_messages()
 
     start_gpu()
     warm_up(config.access)
@@ -104,11 +100,21 @@ class _Worker:
 
     def _hear(self) -> None:
         loop = asyncio.get_running_loop()
-        try:
-            config: Config = self._pipe.recv()
-        except (EOFError, OSError):
+        order = orders.receive(self._pipe)
+        if order is None:
             loop.remove_reader(self._pipe.fileno())
-            return self._stop()
+            self._stop()
+        elif isinstance(order, socket.socket):
+            self._linking = loop.create_task(self._link(order))
+        else:
+            self._reload(order)
+
+    async def _link(self, end: socket.socket) -> None:
+        loop = asyncio.get_running_loop()
+        _, self._app.work.link = await loop.connect_accepted_socket(WorkerEnd, end)
+
+    def _reload(self, config: Config) -> None:
+        loop = asyncio.get_running_loop()
         kept = {key.private for key in config.access.keys.values()}
         drops_tables = any(
             key.curve == "sm9" and key.private not in kept for key in self._app.access.keys.values()
@@ -128,6 +134,8 @@ class _Worker:
         for connection in list(self._state.connections):
             assert isinstance(connection, Connection)
             connection.end_if_late(now)
+        if (link := self._app.work.link) is not None and link.take_back_if_late(now):
+            log.event("verifier_late", worker=self._number)
         self._state.default_headers = [(b"date", formatdate(usegmt=True).encode())]
         has_gpu = devices.GPU in devices.started
         if has_gpu != self._had_gpu:
