@@ -1,5 +1,6 @@
 """What the supervisor sends to a child through its pipe: a Config, or an end of a socket pair."""
 
+import os
 import socket
 from multiprocessing.connection import Connection as Pipe
 from multiprocessing.reduction import recv_handle, send_handle
@@ -17,6 +18,8 @@ def send(pipe: Pipe, order: Config | socket.socket) -> None:
 
 def receive(pipe: Pipe) -> Config | socket.socket | None:
     """None once the supervisor has closed the pipe."""
+    # The event loop has made it non-blocking, but an order may arrive in pieces.
+    os.set_blocking(pipe.fileno(), True)
     try:
         config: Config | None = pipe.recv()
         return socket.socket(fileno=recv_handle(pipe)) if config is None else config
