@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import ssl
+from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -78,6 +80,49 @@ def test_a_reload_changes_keys_and_tokens_on_every_worker_unless_it_is_bad(tmp_p
         until(lambda: len(service.events("worker_ended")) == 2)
         with ecbatch.connect(service.url, token_of("second")) as client:
             assert p256.verify(p256.public_keys(key), b"m", client.key("p256").sign(b"m"))
+
+
+def test_a_worker_waits_for_the_rest_of_a_long_configuration(tmp_path):
+    prelude = """if True:
+        import time
+        from multiprocessing.connection import Connection
+        Connection._send = lambda *given, send=Connection._send: (send(*given), time.sleep(0.2))
+    """
+    with running(tmp_path, SIGNER, prelude=prelude) as service:
+        config(tmp_path, {f"t{number}": SIGNER["first"] for number in range(500)})
+        reload(service)
+        assert service.ask("POST", SIGN, {}, token_of("t499"))[0] == 200
+        assert service.events("worker_ended") == []
+
+
+def test_the_workers_share_a_burst_of_connections_but_wait_for_none_that_is_stuck(tmp_path):
+    def served_by(service, stack, count):
+        """How many of so many new connections each worker took, by its requests' identifiers."""
+        before = len(service.events("request"))
+        connections = [stack.enter_context(raw(service)) for _ in range(count)]
+        for each in connections:
+            each.sendall(head(service, SIGN, 2) + b"{}")
+        assert set(map(status_on, connections)) == {200}
+        until(lambda: len(service.events("request")) == before + count)
+        return sorted(Counter(e["id"][:24] for e in service.events("request")[before:]).values())
+
+    # So long a pause, that no worker is too slow to take its turn on a busy machine.
+    prelude = "from ecbatch._service import accepting\naccepting._PAUSE_SECONDS = 0.2"
+    with running(tmp_path, SIGNER, "workers = 2", prelude) as service, ExitStack() as stack:
+        assert served_by(service, stack, 80)[0] in range(30, 41)
+        os.kill(stuck := service.workers()[0], signal.SIGSTOP)
+        stack.callback(os.kill, stuck, signal.SIGCONT)
+        assert served_by(service, stack, 12) == [12]
+
+
+def test_a_worker_that_ran_out_of_files_accepts_again(tmp_path):
+    with running(tmp_path, SIGNER, FILES=64) as service:
+        with ExitStack() as stack:
+            for _ in range(100):
+                stack.enter_context(raw(service))
+            until(lambda: len(os.listdir(f"/proc/{service.workers()[0]}/fd")) == 64)
+        assert service.ask("POST", SIGN, {})[0] == 200
+        assert service.events("failure") == service.events("worker_ended") == []
 
 
 def test_the_workers_end_with_their_supervisor(tmp_path):

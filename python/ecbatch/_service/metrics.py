@@ -50,6 +50,9 @@ class Metrics:
         for place, name in enumerate(_GAUGES):
             self._cells[worker * _WIDTH + place] = values.get(name, 0.0)
 
+    def total(self, gauge: str) -> int:
+        return int(sum(self._cells[list(_GAUGES).index(gauge) :: _WIDTH]))
+
     def text(self) -> bytes:
         totals = np.asarray(self._cells).reshape(-1, _WIDTH).sum(axis=0).tolist()
         return "".join(f"{line}\n" for line in _lines(totals)).encode()

@@ -18,6 +18,7 @@ from uvicorn.server import ServerState
 from .._base import devices
 from .._base.caches import clear_caches
 from . import limits, log, orders
+from .accepting import Acceptor
 from .app import App
 from .config import Config
 from .connection import Connection
@@ -63,13 +64,8 @@ class _Worker:
             timeout_keep_alive=limits.IDLE_SECONDS,
         )
         settings.load()
-        server = await loop.create_server(
-            partial(Connection, settings, self._state, {}),
-            sock=listener,
-            backlog=limits.CONNECTIONS,
-            ssl=self._tls,
-            ssl_handshake_timeout=limits.PATIENCE_SECONDS if self._tls else None,
-        )
+        protocol = partial(Connection, settings, self._state, {})
+        self._acceptor = Acceptor(listener, protocol, self._tls, self._has_over_its_share)
         # A full collection stops every request, for a time that grows with what is loaded.
         gc.collect()
         gc.freeze()
@@ -81,7 +77,7 @@ class _Worker:
         while not self._is_stopping:
             await asyncio.sleep(_TICK_SECONDS)
             self._tick()
-        server.close()
+        self._acceptor.close()
         while self._state.connections or self._state.tasks:
             for connection in list(self._state.connections):
                 if not connection.transport.is_closing():
@@ -93,6 +89,14 @@ class _Worker:
 
     def _stop(self) -> None:
         self._is_stopping = True
+
+    def _has_over_its_share(self) -> bool:
+        self._publish()
+        total = self._metrics.total
+        return self._connections() * total("workers") > total("connections")
+
+    def _connections(self) -> int:
+        return len(self._state.connections) + len(self._acceptor.opening)
 
     def _report(self) -> None:
         with suppress(OSError):  # The supervisor is stopping, which the pipe tells next.
@@ -141,11 +145,14 @@ class _Worker:
         if has_gpu != self._had_gpu:
             log.event("gpu_found" if has_gpu else "gpu_lost", worker=self._number)
         self._had_gpu = has_gpu
+        self._publish()
+
+    def _publish(self) -> None:
         self._metrics.set_gauges(
             self._number,
-            connections=len(self._state.connections),
+            connections=self._connections(),
             weight_bytes=self._app.load.total,
-            gpu_workers=has_gpu,
+            gpu_workers=self._had_gpu,
             workers=1,
         )
 
