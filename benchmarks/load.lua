@@ -9,6 +9,8 @@ ffi.cdef [[
 ]]
 local MONOTONIC, time = 1, ffi.new("struct timespec")
 
+local CONNECTING_SECONDS = 0.2  -- before the first request, so that none waits to be accepted
+
 local function now()
   ffi.C.clock_gettime(MONOTONIC, time)
   return tonumber(time.seconds) + tonumber(time.nanoseconds) / 1e9
@@ -22,6 +24,7 @@ end
 
 local requests, at = {}, 0
 kept, answers, refused, invalid = {}, 0, 0, 0
+first, last = nil, nil  -- the times of answers
 
 function init(arguments)
   for body in io.lines(arguments[1]) do
@@ -33,7 +36,7 @@ function init(arguments)
   if rate > 0 then
     -- A free connection takes the next moment of a Poisson process, however long its answer took.
     delay = function()
-      due = (due or now()) - math.log(1 - math.random()) / rate
+      due = (due or now() + CONNECTING_SECONDS) - math.log(1 - math.random()) / rate
       return math.max(0, math.floor(1000 * (due - now()) + 0.5))
     end
   end
@@ -45,7 +48,8 @@ function request()
 end
 
 function response(status, headers, body)
-  answers = answers + 1
+  answers, last = answers + 1, now()
+  first = first or last
   if status ~= 200 then refused = refused + 1 end
   if body:find('"valid":false', 1, true) or body:find('"result":false', 1, true) then
     invalid = invalid + 1
@@ -56,13 +60,16 @@ end
 function done(summary, latency)
   local errors = summary.errors
   local failed = errors.connect + errors.read + errors.write + errors.timeout
-  local invalid, kept = 0, {}
+  local rate, invalid, kept = 0, 0, {}
   for _, thread in ipairs(threads) do
+    -- wrk's own duration includes the time of connecting.
+    local count = thread:get("answers")
+    if count > 1 then rate = rate + (count - 1) / (thread:get("last") - thread:get("first")) end
     failed, invalid = failed + thread:get("refused"), invalid + thread:get("invalid")
     for _, body in ipairs(thread:get("kept")) do table.insert(kept, body) end
   end
   io.write(string.format(
-    '\n{"answers":%d,"seconds":%f,"failed":%d,"invalid":%d,"p50":%f,"p99":%f,"kept":[%s]}\n',
-    summary.requests, summary.duration / 1e6, failed, invalid,
+    '\n{"answers":%d,"rate":%f,"failed":%d,"invalid":%d,"p50":%f,"p99":%f,"kept":[%s]}\n',
+    summary.requests, rate, failed, invalid,
     latency:percentile(50) / 1e6, latency:percentile(99) / 1e6, table.concat(kept, ",")))
 end

@@ -39,16 +39,12 @@ _TARGET = 61_000  # offered too, so that a short run still answers 60,000 a seco
 
 class _Run(NamedTuple):
     answers: int
-    seconds: float
+    rate: float
     failed: int
     invalid: int  # the answers with a verdict of false
     p50: float
     p99: float
     kept: list[Any]
-
-    @property
-    def rate(self) -> float:
-        return self.answers / self.seconds
 
 
 class _Load(NamedTuple):
