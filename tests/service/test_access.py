@@ -75,7 +75,7 @@ def test_no_description_has_a_private_key(service):
     for name in SHAPES:
         told = service.ask("GET", f"/v1/ecbatch/{name}")[1]
         assert base64.b64decode(told.pop("public_key")) == PUBLIC[name]
-        assert told.keys() == {"curve", "kind", "calls"}
+        assert told.keys() == {"curve", "kind", "calls", "gpu_workers"}
 
 
 def test_keys_are_issued_only_under_the_prefix(service):

@@ -11,7 +11,7 @@ import pytest
 
 import ecbatch
 from ecbatch import ByteRows, InvalidRowError, ed448, p256, p384, secp256k1, sm2, sm9, x25519
-from ecbatch._service import remote_call
+from ecbatch._service import parts
 from support.service import ARROW, EVERYTHING, HUB, PRIVATE, PUBLIC, SHAPES, b64, stream
 
 
@@ -77,7 +77,7 @@ def cases(rows):
 
 @pytest.mark.parametrize("rows", [0, 1, 7])
 def test_each_call_gives_what_the_local_one_does(client, monkeypatch, rows):
-    monkeypatch.setattr(remote_call, "_PART_WEIGHT", 1000)
+    monkeypatch.setattr(parts, "_PART_WEIGHT", 1000)
     for name, call, arguments, options in cases(rows):
         modes = [{}] if "verify" in call else [{}, {"errors": "mask"}]
         for mode in modes:
@@ -145,7 +145,7 @@ PEER = PUBLIC["p256"]
     ],
 )
 def test_a_mistake_raises_what_it_does_locally(client, monkeypatch, name, call, arguments, options):
-    monkeypatch.setattr(remote_call, "_PART_WEIGHT", 600)
+    monkeypatch.setattr(parts, "_PART_WEIGHT", 600)
     errors = []
     for method in locally(name, call), getattr(client.key(name), call):
         with pytest.raises((TypeError, ValueError)) as caught:
@@ -170,12 +170,12 @@ def test_a_format_warning_reaches_the_caller(client):
 
 
 def test_a_column_beyond_the_limit_of_a_body_is_split(client, service):
-    messages = np.random.default_rng(0).integers(0, 256, (9000, 4000), np.uint8)
+    messages = np.random.default_rng(0).integers(0, 256, (17000, 4000), np.uint8)
     signatures = client.key("p256").sign(messages, progress=True)
     assert p256.verify(PUBLIC["p256"], messages, signatures).all()
     long = messages[:100].tobytes()
     assert client.key("p256").verify(long, p256.sign(PRIVATE["p256"], [long] * 2)).all()
-    with pytest.raises(ValueError, match="at most 33,554,432 bytes"):
+    with pytest.raises(ValueError, match="at most 67,108,864 bytes"):
         client.key("p256").sign(messages.tobytes())
 
 

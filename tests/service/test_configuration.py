@@ -10,7 +10,7 @@ from benchmarks import servers
 from ecbatch import sm2, x25519
 from ecbatch._cli.command import main
 from ecbatch._service.config import from_file
-from support.service import PRIVATE, PUBLIC, b64, config, file_of, write_tls
+from support.service import PRIVATE, PUBLIC, b64, config, file_of, gauge, write_tls
 
 SIGNER = {"t": {"sm2": ["sign"]}}
 
@@ -192,6 +192,7 @@ def test_a_key_alone_is_served_for_signing_and_verifying(tmp_path):
             "kind": "private",
             "public_key": b64(PUBLIC["sm2"]),
             "calls": ["sign", "verify"],
+            "gpu_workers": gauge(service, "gpu_workers"),
         }
     assert len(service.token) > 43 and service.token not in service.log.read_text()
     assert service.process.returncode == 0

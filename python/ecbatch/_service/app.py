@@ -62,7 +62,7 @@ class App:
                 case ["", "v1", "transit", *rest]:
                     return await transit_routes.answer(request, self.work, rest)
                 case ["", "v1", "ecbatch", *rest]:
-                    return await library_routes.answer(request, self.work, rest)
+                    return await library_routes.answer(request, self.work, self._counts, rest)
                 case ["", "metrics"]:
                     request.action = "metrics"
                     request.require_method("GET")

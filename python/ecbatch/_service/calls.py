@@ -50,6 +50,7 @@ _OPTIONS = {
 }
 # More than any result takes beyond its message and `length`.
 _RESULT_BYTES = 160
+_SLOW_SECONDS = 5e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,11 @@ class Call:
     operands: tuple[str, ...]  # the others that take a value a row
     options: tuple[str, ...]
     decoder: msgspec.json.Decoder[Any]
+
+    @property
+    def is_slow_on_gpu(self) -> bool:
+        """However few its rows are, as with a pairing."""
+        return self.known.operation.cost.latency >= _SLOW_SECONDS
 
     def arguments_in(self, text: bytes) -> dict[str, Any]:
         """From a JSON object, in which bytes are base64. A null leaves an argument out."""

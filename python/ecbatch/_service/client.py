@@ -11,6 +11,7 @@ import msgspec
 from .._base import names
 from . import tokens
 from .calls import Call, calls_of
+from .parts import pace_of
 from .remote_call import remote_call
 from .transport import Transport
 
@@ -19,6 +20,7 @@ class _Description(msgspec.Struct):
     curve: str
     kind: str
     public_key: bytes
+    gpu_workers: int = 0
 
 
 class RemoteKey:
@@ -42,7 +44,7 @@ class RemoteKey:
         found = msgspec.json.decode(transport.send(self._path), type=_Description)
         self.name, self.kind = name, found.kind
         self.curve = names.curve(found.curve)
-        self.public_key = found.public_key
+        self.public_key, self._gpu_workers = found.public_key, found.gpu_workers
         for call in calls_of(found.curve, found.kind).values():
             setattr(self, call.name, self._method(call))
 
@@ -61,13 +63,14 @@ class RemoteKey:
             [each for each in call.known.signature.parameters.values() if each.name in kept]
         )
         transport, path = self._transport, f"{self._path}/{call.name}"
+        pace = pace_of(call, self._gpu_workers)
 
         def method(*arguments: Any, **options: Any) -> Any:
             try:
                 given = signature.bind(*arguments, **options).arguments
             except TypeError as error:
                 raise TypeError(f"{call.name}: {error}") from None
-            return remote_call(transport, path, call, dict(given))
+            return remote_call(transport, path, call, pace, dict(given))
 
         method.__name__, method.__doc__ = call.name, call.method.__doc__
         method.__signature__ = signature  # type: ignore[attr-defined]

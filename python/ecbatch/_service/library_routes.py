@@ -13,14 +13,15 @@ from .._ops.calls import is_small_integer
 from . import arrow, issuing, limits
 from .calls import Call
 from .keys import HeldKey
+from .metrics import Metrics
 from .replies import ARROW, Refusal, Reply, malformed
 from .request import Request
 from .work import Slice, Work
 
 
-async def answer(request: Request, work: Work, path: Sequence[str]) -> Reply:
+async def answer(request: Request, work: Work, counts: Metrics, path: Sequence[str]) -> Reply:
     if len(path) == 1:
-        return _description(request, path[0])
+        return _description(request, path[0], counts.total("gpu_workers"))
     if len(path) != 2:
         raise Refusal(404, "unsupported path")
     key = request.visible_key(path[0])
@@ -39,13 +40,13 @@ async def answer(request: Request, work: Work, path: Sequence[str]) -> Reply:
         raise Refusal(400, str(error), type=kind) from None
 
 
-def _description(request: Request, name: str) -> Reply:
+def _description(request: Request, name: str, gpu_workers: int) -> Reply:
     request.action = "read"
     key = request.visible_key(name)
     request.require_method("GET")
     calls = [each for each in key.calls if each in request.caller.allow[name]]
     facts = {"curve": key.curve, "kind": key.kind, "public_key": key.public, "calls": calls}
-    return Reply(msgspec.json.encode(facts))
+    return Reply(msgspec.json.encode(facts | {"gpu_workers": gpu_workers}))
 
 
 async def _one_row(request: Request, work: Work, key: HeldKey, call: Call) -> Reply:

@@ -6,7 +6,7 @@ HEAD_BYTES = 16 << 10  # of a request's line and headers
 # A chunked body may have so many chunks, and one more for each so many bytes.
 SHORT_CHUNKS, LEAST_CHUNK_BYTES = 1024, 256
 JSON_BYTES = 8 * MIB
-ARROW_BYTES = 32 * MIB
+ARROW_BYTES = 64 * MIB
 BATCH_ITEMS = 1 << 16  # in `batch_input`
 ARROW_ROWS = 1 << 19
 ARROW_BATCHES = 1024

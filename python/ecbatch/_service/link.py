@@ -20,15 +20,14 @@ Questions = dict[Route, list[tuple[int, Row]]]
 Verdicts = list[tuple[int, bool | None]]
 
 _LENGTH = struct.Struct("<Q")
-_SLOW_SECONDS = 5e-3
 _ROW_BYTES = 4 << 10  # A longer row would hold up its batch while one GPU thread hashed it.
 # With so many rows unanswered, the next ones gather for so long, and share a message.
 _BUSY_ROWS, _GATHERING_SECONDS = 8, 1e-3
 
 
 def is_for_verifier(call: Call) -> bool:
-    """Whether it uses no private key, and takes long on the GPU however few its rows are."""
-    return call.known.operation.cost.latency >= _SLOW_SECONDS and call.known.gives_verdicts
+    """No call with a private key is."""
+    return call.is_slow_on_gpu and call.known.gives_verdicts
 
 
 class End(asyncio.Protocol):

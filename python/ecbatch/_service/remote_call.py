@@ -1,6 +1,6 @@
 """One call through the service: operands are read as for a local call, and sent in parts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -20,18 +20,19 @@ from .._ops.job import count_rows
 from .._ops.operation import Count, Setting
 from .._ops.options import Options, default_hash
 from .._rows import ByteRows, byte_rows
-from . import arrow, limits
+from . import arrow
 from .calls import Call
+from .parts import Pace, parts_of
 from .replies import ARROW
-from .transport import CONNECTIONS, Transport
+from .transport import Transport
 
-# Small enough that the parts in flight fit a token's share, and that sending overlaps the work.
-_PART_WEIGHT = 24 * limits.MIB
 # A longer single value becomes a column, as it would not fit in the schema's metadata.
 _SINGLE_BYTES = 16 << 10
 
 
-def remote_call(transport: Transport, path: str, call: Call, given: dict[str, Any]) -> Any:
+def remote_call(
+    transport: Transport, path: str, call: Call, pace: Pace, given: dict[str, Any]
+) -> Any:
     """`given` has the arguments by name, without the key."""
     errors, progress, n = (
         given.pop("errors", "raise"),
@@ -67,7 +68,7 @@ def remote_call(transport: Transport, path: str, call: Call, given: dict[str, An
     for name in counted or list(columns)[: len(singles) == len(columns)]:
         singles.pop(name, None)
     varying = {name: column for name, column in columns.items() if name not in singles}
-    tables = _answers(transport, path, call, options | singles, varying, rows, progress)
+    tables = _answers(transport, path, call, pace, options | singles, varying, rows, progress)
     return _from_tables(call, tables, columns, errors)
 
 
@@ -109,6 +110,7 @@ def _answers(
     transport: Transport,
     path: str,
     call: Call,
+    pace: Pace,
     arguments: Mapping[str, Any],
     columns: Mapping[str, Column],
     rows: int,
@@ -127,8 +129,8 @@ def _answers(
             raise ConnectionError(f"{transport.url} answered with another number of rows")
         return table
 
-    parts, tables = list(_parts(columns, rows, call.bytes_a_row(arguments))), []
-    pool = ThreadPoolExecutor(CONNECTIONS, "ecbatch client")
+    parts, tables = parts_of(columns.values(), rows, call.bytes_a_row(arguments), pace), []
+    pool = ThreadPoolExecutor(pace.at_once, "ecbatch client")
     try:
         with tqdm(
             total=rows, desc=call.name, unit=" rows", unit_scale=True, disable=not progress
@@ -139,21 +141,6 @@ def _answers(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return tables
-
-
-def _parts(columns: Mapping[str, Column], rows: int, bytes_a_row: int) -> Iterator[range]:
-    """Each has at least one row, unless there are none."""
-    weights = np.full(rows, bytes_a_row, np.int64)
-    for column in columns.values():
-        weights += column.lengths() + 8  # and an offset
-    ends, start = np.cumsum(weights), 0
-    if not rows:
-        yield range(0)
-    while start < rows:
-        before = int(ends[start] - weights[start])
-        stop = max(start + 1, int(np.searchsorted(ends, before + _PART_WEIGHT, "right")))
-        yield range(start, stop)
-        start = stop
 
 
 def _array(column: Column, part: range) -> Any:

@@ -13,7 +13,6 @@ import urllib3
 from .._base.status import Fault, bad_rows_error
 from .replies import JSON
 
-CONNECTIONS = 4  # for the parts of one call
 _KEPT_CONNECTIONS = 64
 _CONNECT_SECONDS = 10.0
 # No call changes the service, so any may be sent again. The pauses add up to about 13 seconds.
