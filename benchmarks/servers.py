@@ -66,7 +66,7 @@ class Service(Endpoint):
         return [each for each in map(json.loads, whole_lines) if each["event"] == name]
 
     def workers(self) -> list[int]:
-        """Their process IDs."""
+        """Their process IDs, and the verifier's if there is one."""
         parents = {}
         for path in Path("/proc").glob("[0-9]*/stat"):
             with suppress(OSError):

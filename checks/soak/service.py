@@ -32,7 +32,7 @@ _ALLOW = {
     "ed25519": ["sign"],
     "p256": ["verify", "ecdh"],
     "sm2": ["sign", "decrypt"],
-    "sm9": ["sign_keys"],
+    "sm9": ["sign_keys", "verify"],
 }
 _DISTINCT = 8192
 _CONNECTIONS = 128  # of each client process
@@ -81,10 +81,15 @@ def cases(token: str, count: int) -> Iterator[Case]:
                 yield _case(token, "transit/verify/p256", {"batch_input": batch}, expected)
             else:
                 yield _case(token, "transit/verify/p256", item, verdict)
-        elif kind < 53:
+        elif kind < 51:
             body = {"messages": text, "deterministic": True}
             signature = sm2.sign(_KEY, message, deterministic=True, **on_cpu)[0]
             yield _case(token, "ecbatch/sm2/sign", body, _b64(signature))
+        elif kind < 53:
+            public, key = sm9.sign_master_public(_KEY), sm9.sign_keys(_KEY, message, **on_cpu)
+            signature = sm9.sign(public, key, message + b"x" * (not is_genuine), **on_cpu)[0]
+            body = {"identities": text, "messages": text, "signatures": _b64(signature)}
+            yield _case(token, "ecbatch/sm9/verify", body, f'"result":{json.dumps(is_genuine)}')
         elif kind < 56:
             ciphertext = sm2.encrypt(sm2.public_keys(_KEY, **on_cpu), message, **on_cpu)[0]
             yield _case(
@@ -158,7 +163,7 @@ def _soak(folder: Path, requests: int, workers: int, report: Report) -> None:
         wrong, seconds = sum(run.result() for run in runs), time.monotonic() - start
         memory += [service.resident_bytes()] * 2
         report.add(wrong == 0, f"{requests:,} requests in {seconds:.0f} s, {wrong} answers wrong")
-        report.add(service.workers() == pids, f"{len(pids)} workers, of which none ended")
+        report.add(service.workers() == pids, f"{len(pids)} processes, of which none ended")
     early, late = max(memory[: len(memory) // 2]), max(memory[len(memory) // 2 :])
     report.add(late <= _GROWTH * early, f"memory: {early / 1e6:.1f} MB, then {late / 1e6:.1f} MB")
     with service.log.open("rb") as log:

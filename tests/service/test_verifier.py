@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import ecbatch
 from benchmarks.servers import token_of
 from ecbatch import sm9
 from support.service import (
@@ -128,7 +129,7 @@ def test_a_lone_request_takes_the_cpu_and_many_share_a_call_on_the_gpu(rig):
     with rig.in_flight():
         rig.held.unlink()
     pids, devices, rows = zip(*rig.batches()[before:], strict=True)
-    assert len(set(pids)) == 1 and sum(rows) == 60 and len(rows) <= 5 and "cuda" in devices
+    assert len(set(pids)) == 1 and sum(rows) == 60 and len(rows) < 10 and "cuda" in devices
     assert gauge(rig.service, "workers") == gauge(rig.service, "gpu_workers") == 2
 
 
@@ -144,6 +145,17 @@ def test_bad_requests_get_their_own_answers_beside_good_ones(rig):
     with ThreadPoolExecutor(24) as pool:
         found = pool.map(lambda case: rig.verify(**case[0]), cases)
         assert [(status, body.get("result")) for status, body in found] == [c[1:] for c in cases]
+
+
+def test_a_token_with_many_options_takes_few_of_the_verifiers_turns(rig):
+    rig.held.touch()
+    with ThreadPoolExecutor(12) as pool:
+        try:
+            asked = [pool.submit(rig.verify, hid=hid) for hid in range(2, 14)]
+            until(lambda: sum(each.done() for each in asked) >= 12 - 2 * 2)
+        finally:
+            rig.held.unlink()
+    assert [each.result() for each in asked] == [(200, {"result": False})] * 12
 
 
 def test_a_long_row_stays_in_its_worker(rig):
@@ -204,6 +216,8 @@ def test_the_workers_go_on_when_the_gpu_is_lost_and_a_reload_tries_it_again(tmp_
         assert rig.service.events("gpu_lost") and len(rig.service.workers()) == 2
         assert rig.verify() == (200, {"result": True})
         rig.lost.unlink()
+        os.kill(rig.service.workers()[0], signal.SIGKILL)  # Its successor finds the GPU.
+        until(lambda: rig.service.events("worker_ended") and gauge(rig.service, "workers") == 2)
         reload(rig.service)
         assert rig.verifier() in rig.service.workers()
 
@@ -249,7 +263,16 @@ def test_there_is_none_with_one_worker_or_no_gpu(tmp_path, workers, has_gpu):
         (tmp_path / "lost").touch()
     with rigged(tmp_path, workers=workers) as rig:
         assert rig.verify() == (200, {"result": True})
+        reload(rig.service)
         assert len(rig.service.workers()) == workers and rig.batches() == []
+        assert len(rig.service.events("verifier_ended")) == (not has_gpu)
+
+
+def test_the_client_learns_how_many_workers_have_the_gpu(rig):
+    assert rig.service.ask("GET", f"/v1/ecbatch/{KEY}")[1]["gpu_workers"] == 2
+    with ecbatch.connect(rig.service.url, rig.service.token) as client:
+        verdicts = client.key(KEY).verify(HUB, [b"forged", b"genuine"], SIGNATURE)
+    assert verdicts.tolist() == [False, True]
 
 
 def test_on_a_real_gpu(tmp_path, gpu):

@@ -143,7 +143,8 @@ class _Supervisor:
             with suppress(OSError):  # It has ended, and its successor gets the new one.
                 orders.send(child.pipe, new)
                 child.owes += 1
-        self._start_verifier_if_needed()
+        if self._metrics.total("gpu_workers"):
+            self._start_verifier_if_needed()
         return True
 
     def _start_verifier_if_needed(self) -> None:

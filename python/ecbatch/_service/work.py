@@ -24,6 +24,7 @@ _T = TypeVar("_T")
 _THREADS = 4
 _THREADS_A_TOKEN = 2
 _QUEUES_A_TOKEN = 16
+_VERIFIER_QUEUES_A_TOKEN = 2  # of one call. Each has a turn there, for which all workers wait.
 # By the operation's cost, which leaves out the CPU's lanes and the tables of one key.
 _SLICE_SECONDS = 0.25
 
@@ -39,7 +40,7 @@ class Work:
         self.link: WorkerEnd | None = None  # to the verifier
         self._batcher = Batcher()
         # By token: its requests in the Batcher, by their call and options.
-        self._queues: defaultdict[str, Counter[object]] = defaultdict(Counter)
+        self._queues: defaultdict[str, Counter[tuple[object, ...]]] = defaultdict(Counter)
         self._pool = ThreadPoolExecutor(_THREADS, "ecbatch serve")
         self._turns: defaultdict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(_THREADS_A_TOKEN)
@@ -69,7 +70,8 @@ class Work:
             try:
                 if self.link is not None and is_for_verifier(call):
                     route, values = routed(call.method, row, arguments)
-                    if self.link.takes(values):
+                    has_few = sum(each[0] is call for each in queues) <= _VERIFIER_QUEUES_A_TOKEN
+                    if has_few and self.link.takes(values):
                         verdict = await self.link.verdict(route, values)
                         if verdict is not None:
                             return verdict
