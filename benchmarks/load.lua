@@ -24,7 +24,7 @@ end
 
 local requests, at = {}, 0
 kept, answers, refused, invalid = {}, 0, 0, 0
-first, last = nil, nil  -- the times of answers
+first, last = 0, 0  -- the times of the latest request before any answer, and of the latest answer
 
 function init(arguments)
   for body in io.lines(arguments[1]) do
@@ -43,13 +43,13 @@ function init(arguments)
 end
 
 function request()
+  if answers == 0 then first = now() end
   at = at % #requests + 1
   return requests[at]
 end
 
 function response(status, headers, body)
   answers, last = answers + 1, now()
-  first = first or last
   if status ~= 200 then refused = refused + 1 end
   if body:find('"valid":false', 1, true) or body:find('"result":false', 1, true) then
     invalid = invalid + 1
@@ -63,8 +63,7 @@ function done(summary, latency)
   local rate, invalid, kept = 0, 0, {}
   for _, thread in ipairs(threads) do
     -- wrk's own duration includes the time of connecting.
-    local count = thread:get("answers")
-    if count > 1 then rate = rate + (count - 1) / (thread:get("last") - thread:get("first")) end
+    rate = rate + thread:get("answers") / (thread:get("last") - thread:get("first"))
     failed, invalid = failed + thread:get("refused"), invalid + thread:get("invalid")
     for _, body in ipairs(thread:get("kept")) do table.insert(kept, body) end
   end
