@@ -1,9 +1,9 @@
 """`msm` and `sum`, on uniform terms and on the shapes that real inputs have.
 
-Every point is a known multiple of the generator, so Python's integers give the expected sum.
+Every point is a known multiple of the generator, so the CPU's arithmetic on scalars gives the
+expected sum.
 """
 
-import operator
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -28,7 +28,7 @@ Rows = NDArray[np.uint8]
 def _shapes(scalars: Rows, logarithms: Rows) -> Iterator[tuple[str, Rows, Rows]]:
     rows = len(scalars)
     yield "", scalars, logarithms
-    yield ", bits", ecbatch.from_ints(scalars[:, 0].astype(np.int64) % 2, 32), logarithms
+    yield ", bits", ecbatch.from_ints(scalars[:, -1].astype(np.int64) % 2, 32), logarithms
     yield ", equal scalars", scalars[:1].repeat(rows, axis=0), logarithms
     yield ", one point", scalars, logarithms[:1].repeat(rows, axis=0)
 
@@ -37,8 +37,8 @@ def _measure(run: Run, name: str, curve: Any) -> None:
     def place(array: NDArray[Any]) -> Any:
         return ecbatch.to_device(array) if run.has_gpu else array
 
-    def timed(call: str, function: Callable[..., Any], totals: list[int]) -> None:
-        expected = curve.fpmul([each % curve.n for each in totals], device="cpu")
+    def timed(call: str, function: Callable[..., Any], totals: Rows) -> None:
+        expected = curve.fpmul(totals, device="cpu")
         with run.guard(f"{name} {call}"):
             on_device = partial(function, device=run.device)
             seconds = median_seconds(
@@ -46,23 +46,23 @@ def _measure(run: Run, name: str, curve: Any) -> None:
             )
             run.add(rate(name, call, run.rows, seconds))
 
-    uniform = random_rows(run.rows, 32), random_rows(run.rows, 32)
+    field = curve.scalars
+    uniform = [field.reduce(random_rows(run.rows, 48), device="cpu") for _ in range(2)]
     for shape, scalars, logarithms in _shapes(*uniform):
         points = curve.fpmul(logarithms, device=run.device)
-        total = sum(map(operator.mul, ecbatch.to_ints(scalars), ecbatch.to_ints(logarithms)))
+        total = field.sum(field.mul(scalars, logarithms, device="cpu"), device="cpu")
         msm = partial(curve.msm, place(scalars), place(points))
-        timed(f"msm, vartime{shape}", partial(msm, vartime=True), [total])
+        timed(f"msm, vartime{shape}", partial(msm, vartime=True), total)
         if not shape:
-            timed("msm", msm, [total])
+            timed("msm", msm, total)
         if not shape and run.has_gpu:
             from_host = partial(curve.msm, scalars, points, vartime=True)
-            timed("msm, vartime, from NumPy", from_host, [total])
+            timed("msm, vartime, from NumPy", from_host, total)
 
-    points, numbers = place(curve.fpmul(uniform[1], device=run.device)), ecbatch.to_ints(uniform[1])
-    timed("sum", partial(curve.sum, points), [sum(numbers)])
-    groups, totals = np.random.default_rng(0).integers(_GROUPS, size=run.rows), [0] * _GROUPS
-    for group, number in zip(groups.tolist(), numbers, strict=True):
-        totals[group] += number
+    points = place(curve.fpmul(uniform[1], device=run.device))
+    timed("sum", partial(curve.sum, points), field.sum(uniform[1], device="cpu"))
+    groups = np.random.default_rng(0).integers(_GROUPS, size=run.rows)
+    totals = field.sum(uniform[1], groups, _GROUPS, device="cpu")
     timed(f"sum, {_GROUPS:,} groups", partial(curve.sum, points, place(groups), _GROUPS), totals)
 
 

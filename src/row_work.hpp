@@ -37,8 +37,8 @@ class RowValues {
 template <class Work>
 void each_block(u64 rows, u32 threads, Work work) {
   constexpr u64 kBlockRows = 4096;
-  const u64 used = std::clamp<u64>(threads, 1, rows / kBlockRows + 1);
-  const u64 run = std::max<u64>(rows / kBlockRows / (2 * used), 1) * kBlockRows;
+  const u64 used = std::min<u64>(threads, rows / kBlockRows + 1);
+  const u64 run = std::max<u64>(rows / kBlockRows / 2 / std::max<u64>(used, 1), 1) * kBlockRows;
   WithoutGil no_gil;
   Team team(no_gil.poll());
   std::atomic<u64> next = 0;

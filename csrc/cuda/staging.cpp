@@ -18,6 +18,9 @@ static_assert(Batch::kMostOperands * kPieceBytes + kSlack < kStagingBytes,
               "one row must always fit");
 // Below this a chunk's launches and its inversions' latency cost more than its copies.
 constexpr u64 kFewestRows = 8192;
+// On a core, as for a pairing. Such rows hide their copies, and a short chunk takes as long as a
+// wave.
+constexpr double kHeavyRowSeconds = 400e-6;
 // The status of a long row on the GPU. No cause has this value.
 constexpr u8 kLeftToHost = 0xff;
 
@@ -134,7 +137,8 @@ ChunkPlan::ChunkPlan(const Job& job, RowSpans spans, u64 most_rows, u64 wave)
     const u64 chunks = parts_of(left_.rows(), limit * kEngines) * kEngines;
     rows_a_chunk_ = std::min(limit, parts_of(parts_of(left_.rows(), chunks), unit) * unit);
   } else {
-    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(left_.rows(), kStagingBuffers)));
+    const u64 chunks = job.row_seconds > kHeavyRowSeconds ? kEngines : kStagingBuffers;
+    rows_a_chunk_ = std::min(limit, std::max(kFewestRows, parts_of(left_.rows(), chunks)));
     if (rows_a_chunk_ > wave) rows_a_chunk_ -= rows_a_chunk_ % wave;
   }
 }

@@ -154,7 +154,7 @@ template <class Family>
 struct HashShape {
   using State = HashState<typename Family::Word>;
   static constexpr u32 kBlockBytes = sizeof(HashBlock<typename Family::Word>);
-  static constexpr u32 kPacks = sizeof(u64) / sizeof(typename Family::Word);
+  static constexpr u32 kPacks = sizeof(typename Family::Word) == 4 ? 2 : 1;
 };
 
 template <>
