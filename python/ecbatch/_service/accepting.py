@@ -8,8 +8,9 @@ from contextlib import suppress
 
 from . import limits
 
-_PAUSE_SECONDS = 1e-3
+_PAUSE_SECONDS, _FAILURE_SECONDS = 1e-3, 0.05
 _MOST_AFTER_A_PAUSE = 8  # A busy worker's turns are long, and one in each would be too few.
+_MOST_A_TURN = 64  # within its share. With fewer than after a pause, it would never catch up.
 
 
 class Acceptor:
@@ -39,23 +40,33 @@ class Acceptor:
 
     def _hear(self) -> None:
         """A worker with more than its share lets the others go first, but does not rely on them."""
-        if self._has_over_its_share() or not self._accept(1):
-            self._loop.remove_reader(self._listener.fileno())
-            self._pause = self._loop.call_later(_PAUSE_SECONDS, self._resume)
+        if self._has_over_its_share():
+            return self._pause_for(_PAUSE_SECONDS)
+        for _ in range(_MOST_A_TURN):
+            if not self._accept() or self._has_over_its_share():
+                break
+
+    def _pause_for(self, seconds: float) -> None:
+        self._loop.remove_reader(self._listener.fileno())
+        self._pause = self._loop.call_later(seconds, self._resume)
 
     def _resume(self) -> None:
         self._loop.add_reader(self._listener.fileno(), self._hear)
-        self._accept(_MOST_AFTER_A_PAUSE)
+        for _ in range(_MOST_AFTER_A_PAUSE):
+            if not self._accept():
+                break
 
-    def _accept(self, most: int) -> bool:
-        """False if it fails, as when the process is out of files."""
-        for _ in range(most):
-            try:
-                accepted = self._listener.accept()[0]
-            except OSError as error:
-                return isinstance(error, BlockingIOError)  # None is waiting.
-            self.opening.add(task := self._loop.create_task(self._open(accepted)))
-            task.add_done_callback(self.opening.remove)
+    def _accept(self) -> bool:
+        """Whether it took one."""
+        try:
+            accepted = self._listener.accept()[0]
+        except (BlockingIOError, ConnectionAbortedError):
+            return False
+        except OSError:  # as when the process is out of files
+            self._pause_for(_FAILURE_SECONDS)
+            return False
+        self.opening.add(task := self._loop.create_task(self._open(accepted)))
+        task.add_done_callback(self.opening.remove)
         return True
 
     async def _open(self, accepted: socket.socket) -> None:
