@@ -6,6 +6,7 @@ import signal
 import ssl
 from collections import Counter
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -20,6 +21,7 @@ from support.service import (
     gauge,
     head,
     is_refused,
+    out_of_files,
     raw,
     reload,
     running,
@@ -117,12 +119,25 @@ def test_the_workers_share_a_burst_of_connections_but_wait_for_none_that_is_stuc
 
 def test_a_worker_that_ran_out_of_files_accepts_again(tmp_path):
     with running(tmp_path, SIGNER, FILES=64) as service:
-        with ExitStack() as stack:
-            for _ in range(100):
-                stack.enter_context(raw(service))
-            until(lambda: len(os.listdir(f"/proc/{service.workers()[0]}/fd")) == 64)
+        with out_of_files(service, service.workers(), 64):
+            pass
         assert service.ask("POST", SIGN, {})[0] == 200
         assert service.events("failure") == service.events("worker_ended") == []
+
+
+def test_a_workers_table_of_files_has_its_full_size_before_any_connection(tmp_path):
+    with running(tmp_path, SIGNER, FILES=512) as service:
+        status = Path(f"/proc/{service.workers()[0]}/status").read_text()
+    assert int(status.partition("FDSize:")[2].split()[0]) >= 512
+
+
+def test_a_worker_that_is_out_of_files_takes_a_renewed_certificate(tmp_path):
+    with running(tmp_path, SIGNER, write_tls(tmp_path), FILES=64, PATIENCE_SECONDS=600) as service:
+        with out_of_files(service, service.workers(), 64):
+            write_tls(tmp_path)
+            reload(service)
+        service.ca_file = tmp_path / "tls.crt"
+        assert service.ask("POST", SIGN, {})[0] == 200
 
 
 def test_the_workers_end_with_their_supervisor(tmp_path):

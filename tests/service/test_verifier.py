@@ -22,6 +22,7 @@ from support.service import (
     gauge,
     head,
     is_refused,
+    out_of_files,
     raw,
     reload,
     running,
@@ -105,11 +106,11 @@ class Rig:
 
 
 @contextmanager
-def rigged(folder, tokens=TOKENS, workers=2, seconds=600):
+def rigged(folder, tokens=TOKENS, workers=2, seconds=600, **limits):
     files = {name: str(folder / name) for name in ("lost", "calls", "batches", "held")}
     (folder / "batches").touch()
     prelude, top = (FAKE_GPU + SPY).format(**files), f"workers = {workers}"
-    with running(folder, tokens, top, prelude, VERIFIER_SECONDS=seconds) as service:
+    with running(folder, tokens, top, prelude, VERIFIER_SECONDS=seconds, **limits) as service:
         yield Rig(service, folder)
     assert b64(SIGNATURE) not in service.log.read_text()
 
@@ -191,14 +192,29 @@ def test_nothing_is_lost_with_the_verifier_and_successors_are_linked(tmp_path):
         assert rig.service.events("failure") == []
 
 
+def test_workers_that_are_out_of_files_are_linked_to_a_successor(tmp_path):
+    with rigged(tmp_path, FILES=64, PATIENCE_SECONDS=600) as rig:
+        first = rig.verifier()
+        workers = set(rig.service.workers()) - {first}
+        with out_of_files(rig.service, workers, 64):
+            os.kill(first, signal.SIGKILL)
+            until(lambda: rig.service.events("verifier_ended"))
+            for _ in range(2):  # The second reaches each worker after its socket.
+                reload(rig.service)
+        assert workers < set(rig.service.workers())
+        until(rig.verifier_takes_all)
+        assert rig.service.events("failure") == rig.service.events("worker_ended") == []
+
+
 def test_a_late_verifier_gets_no_more_rows_until_it_has_answered(tmp_path):
     with rigged(tmp_path, seconds=2) as rig:
         until(rig.verifier_takes_all)
         pid = rig.verifier()
         os.kill(pid, signal.SIGSTOP)
-        while len(rig.service.events("verifier_late")) < 2:
-            with rig.in_flight(20):
-                pass
+        with ThreadPoolExecutor(20) as pool:
+            while len(rig.service.events("verifier_late")) < 2:
+                found = list(pool.map(rig.verify, range(20)))
+                assert found == [(200, {"result": number % 3 != 0}) for number in range(20)]
         assert all(rig.verify(1, hid=7) == (200, {"result": False}) for _ in range(10))
         os.kill(pid, signal.SIGCONT)
         until(rig.verifier_takes_all)

@@ -3,10 +3,11 @@
 import base64
 import datetime
 import ipaddress
+import os
 import signal
 import socket
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pyarrow as pa
 from cryptography import x509
@@ -100,6 +101,16 @@ def until(condition, seconds=60):
 
 def raw(service):
     return socket.create_connection(("127.0.0.1", service.port), timeout=60)
+
+
+@contextmanager
+def out_of_files(service, workers, files):
+    """Idle connections take all the files that those processes may have, and more wait."""
+    with ExitStack() as stack:
+        for _ in range(files * (len(workers) + 1)):
+            stack.enter_context(raw(service))
+        until(lambda: all(len(os.listdir(f"/proc/{pid}/fd")) >= files for pid in workers))
+        yield
 
 
 def head(service, path, length, token=None, more=""):

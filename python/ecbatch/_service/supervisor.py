@@ -124,8 +124,8 @@ class _Supervisor:
         elif not is_up:
             raise ChildProcessError("a worker could not start")
         else:
-            log.event("worker_ended", worker=number, status=child.process.exitcode)
             self._metrics.set_gauges(number)
+            log.event("worker_ended", worker=number, status=child.process.exitcode)
         time.sleep(_RESTART_SECONDS)
         self._start(number)
 

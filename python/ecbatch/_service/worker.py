@@ -1,12 +1,15 @@
 """One worker process: it warms up, and then serves until its supervisor's pipe closes."""
 
 import asyncio
+import fcntl
 import gc
+import os
 import resource
 import signal
 import socket
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from email.utils import formatdate
 from functools import partial
 from multiprocessing.connection import Connection as Pipe
@@ -27,13 +30,17 @@ from .metrics import Metrics
 from .warm_up import start_gpu, warm_up
 
 _TICK_SECONDS = 0.25
+_SPARE_FILES = 8
 
 
 def run(config: Config, listener: socket.socket, pipe: Pipe, metrics: Metrics, number: int) -> None:
     """It sends None through the pipe when it serves, and after each Config that it is sent."""
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    most = limits.FILES if hard == resource.RLIM_INFINITY else min(hard, limits.FILES)
+    allowed = limits.FILES if hard == resource.RLIM_INFINITY else hard - _SPARE_FILES
+    most = min(allowed, limits.FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+    # Linux doubles the table of files as needed, and each time stops a threaded process for 15 ms.
+    os.close(fcntl.fcntl(pipe.fileno(), fcntl.F_DUPFD, most - 1))
     log.take_over_messages()
 
     start_gpu()
@@ -104,14 +111,15 @@ class _Worker:
 
     def _hear(self) -> None:
         loop = asyncio.get_running_loop()
-        order = orders.receive(self._pipe)
-        if order is None:
-            loop.remove_reader(self._pipe.fileno())
-            self._stop()
-        elif isinstance(order, socket.socket):
-            self._linking = loop.create_task(self._link(order))
-        else:
-            self._reload(order)
+        with _spare_files():
+            order = orders.receive(self._pipe)
+            if order is None:
+                loop.remove_reader(self._pipe.fileno())
+                self._stop()
+            elif isinstance(order, socket.socket):
+                self._linking = loop.create_task(self._link(order))
+            else:
+                self._reload(order)
 
     async def _link(self, end: socket.socket) -> None:
         loop = asyncio.get_running_loop()
@@ -155,6 +163,17 @@ class _Worker:
             gpu_workers=self._had_gpu,
             workers=1,
         )
+
+
+@contextmanager
+def _spare_files() -> Iterator[None]:
+    """A socket or a certificate from the supervisor needs some, though connections have all."""
+    most, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most + _SPARE_FILES, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def _adopt(config: Config, drops_tables: bool) -> None:
