@@ -2,7 +2,9 @@
 
 import base64
 import inspect
+import itertools
 import socket
+import threading
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ import pytest
 import ecbatch
 from ecbatch import ByteRows, InvalidRowError, ed448, p256, p384, secp256k1, sm2, sm9, x25519
 from ecbatch._service import parts
+from ecbatch._service.transport import Transport
 from support.service import ARROW, EVERYTHING, HUB, PRIVATE, PUBLIC, SHAPES, b64, stream
 
 
@@ -167,6 +170,29 @@ def test_a_format_warning_reaches_the_caller(client):
     signatures = p256.sign(PRIVATE["p256"], [b"a", b"b"], encoding="der")
     with pytest.warns(ecbatch.FormatWarning, match="look like DER"):
         assert not client.key("p256").verify([b"a", b"b"], signatures).any()
+
+
+@pytest.mark.parametrize("others_pass", [True, False])
+def test_a_part_outwaits_the_others_of_its_call(client, monkeypatch, others_pass):
+    """They may all reach one worker, and keep the token's share there full."""
+    monkeypatch.setattr("ecbatch._service.client.pace_of", lambda *_: parts.Pace((1,), 4))
+    key, real = client.key("p256"), Transport.send
+    serials, one_is_answered = itertools.count(), threading.Event()
+
+    def send(self, *given):
+        if (serial := next(serials)) == 4:  # It is the second of its thread.
+            one_is_answered.set()
+        if not others_pass or (serial == 0 and one_is_answered.wait(60)):
+            raise self._error(429, b'{"errors": ["too much work"]}')
+        return real(self, *given)
+
+    monkeypatch.setattr(Transport, "send", send)
+    messages = [bytes([number]) for number in range(12)]
+    if others_pass:
+        assert p256.verify(PUBLIC["p256"], messages, key.sign(messages)).all()
+    else:
+        with pytest.raises(ConnectionError, match="429: too much work"):
+            key.sign(messages)
 
 
 def test_a_column_beyond_the_limit_of_a_body_is_split(client, service):

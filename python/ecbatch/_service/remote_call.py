@@ -24,7 +24,7 @@ from . import arrow
 from .calls import Call
 from .parts import Pace, parts_of
 from .replies import ARROW
-from .transport import Transport
+from .transport import Busy, Transport
 
 # A longer single value becomes a column, as it would not fit in the schema's metadata.
 _SINGLE_BYTES = 16 << 10
@@ -120,10 +120,23 @@ def _answers(
 
     metadata = {"arguments": msgspec.json.encode(arguments)}
 
+    answered: list[range] = []
+
+    def send(body: memoryview) -> bytes:
+        """The other parts may reach the same worker, and keep the token's share there full."""
+        while True:
+            before = len(answered)
+            try:
+                return transport.send(path, body, ARROW)
+            except Busy:
+                if len(answered) == before:
+                    raise
+
     def answer(part: range) -> Any:
         arrays = {name: _array(column, part) for name, column in columns.items()}
         body = arrow.write_table(pa.table(arrays, metadata=metadata))
-        table = pa.ipc.open_stream(transport.send(path, body, ARROW)).read_all()
+        table = pa.ipc.open_stream(send(body)).read_all()
+        answered.append(part)
         table.validate(full=True)
         if table.num_rows != len(part):
             raise ConnectionError(f"{transport.url} answered with another number of rows")

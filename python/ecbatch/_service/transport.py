@@ -30,6 +30,10 @@ _RETRY = urllib3.Retry(
 )
 
 
+class Busy(ConnectionError):
+    """The token's share was full at the last try."""
+
+
 class Transport:
     def __init__(
         self, url: str, token: str, ca_file: str | os.PathLike[str] | None, timeout: float
@@ -82,7 +86,8 @@ class Transport:
             return bad_rows_error(np.ones(1, np.uint8), fault)
         if status in (400, 413):
             return TypeError(text) if facts.get("type") == "TypeError" else ValueError(text)
-        return ConnectionError(f"{self.url} answered with the status {status}: {text}")
+        kind = Busy if status == 429 else ConnectionError
+        return kind(f"{self.url} answered with the status {status}: {text}")
 
 
 def _is_loopback(host: str) -> bool:
