@@ -18,7 +18,7 @@ from ..report import Report
 
 # Kernels that are exempt, by a part of their mangled names. Each must really need it, which also
 # shows that the search works.
-BRANCHING_ON_SIGNATURES = ["read_signatures", "equations_of", "require_x"]
+BRANCHING_ON_SIGNATURES = ["equations_of", "require_x"]
 # It verifies signatures, and on some cards has too few registers for the longest numbers.
 MAY_SPILL = re.compile(r"multiply_combs_vartime\w*AnyParametersILi522E")
 
