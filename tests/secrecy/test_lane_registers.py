@@ -35,8 +35,9 @@ def left_by(call, registers, monkeypatch, afterwards=lambda: None):
         registers.save(address)
         return any_bad
 
-    monkeypatch.setattr(_native, "run", run_and_save)
-    call()
+    with monkeypatch.context() as patch:  # It must not outlive the array that it writes to.
+        patch.setattr(_native, "run", run_and_save)
+        call()
     # The C library leaves single bytes, repeated.
     return [i for i, row in enumerate(saved) if len(set(row)) == 1 and len(set(row.tobytes())) > 2]
 
