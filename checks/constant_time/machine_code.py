@@ -19,8 +19,10 @@ from ..report import Report
 # Kernels that are exempt, by a part of their mangled names. Each must really need it, which also
 # shows that the search works.
 BRANCHING_ON_SIGNATURES = ["equations_of", "require_x"]
-# It verifies signatures, and on some cards has too few registers for the longest numbers.
-MAY_SPILL = re.compile(r"multiply_combs_vartime\w*AnyParametersILi522E")
+# These take only public keys and scalars, and have a guard or a stack on some of a release's cards.
+ON_PUBLIC_DATA = re.compile(
+    r"\d(add_multiples_vartime|multiply_(base|combs)_vartime|make_teeth|make_entries)I"
+)
 
 _INSTRUCTION = re.compile(r"/\*(\w+)\*/\s+(?:@!?(P\d) )?\s*([A-Z0-9_.]+) ?([^;]*);")
 _TARGET = re.compile(r"0x\w+")
@@ -76,9 +78,10 @@ def main() -> None:
     report.add(len(sizes) == len(guards), "control: both listings have as many kernels")
     for what, kernels, exempt in (
         ("an instruction that a carry guards", guards, BRANCHING_ON_SIGNATURES),
-        ("a stack", [each for each in sizes if not MAY_SPILL.search(each[0])], []),
+        ("a stack", sizes, []),
     ):
         found = [name for name, amount in kernels if amount and "Planted" not in name]
+        found = [name for name in found if not ON_PUBLIC_DATA.search(name)]
         faulty = [name for name in found if not any(part in name for part in exempt)]
         report.add(
             not faulty, f"{len(faulty)} of {len(kernels)} kernels have {what} {faulty or ''}"
