@@ -226,6 +226,7 @@ def assert_the_cfrg_section(records, rows):
     assert current_form() == "fastest"
 
 
+@pytest.mark.test_build
 def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monkeypatch):
     seen, mixed = [], []
 
@@ -251,6 +252,7 @@ def test_the_cfrg_curves_on_a_stand_in(stand_in, chains_on_the_cpu, bench, monke
 
 
 @pytest.mark.unsanitized
+@pytest.mark.test_build
 def test_the_cfrg_curves_on_the_gpu(gpu, bench):
     report = bench("--curve x25519 x448 ed25519 ed448 --rows 200 --only cfrg numpy")
     assert_the_cfrg_section(report["sections"]["cfrg"], 200)
@@ -283,6 +285,7 @@ def test_the_footprint_probes_on_a_stand_in(stand_in):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.test_build
 def test_every_section_on_the_gpu(gpu, bench):
     others = [name for name in SECTIONS if "sm9" not in name and name != "lanes"]
     report = bench(f"--curve p256 --rows 20 --mapped-rows 50 --only {' '.join(others)}")

@@ -22,7 +22,7 @@ ROUTES = [
 ]
 
 
-@pytest.mark.parametrize("token", ["", "wrong", token_of("all")[:-1]], ids=len)
+@pytest.mark.parametrize("token", ["", "wrong", token_of("all")[:-1]], ids=["none", "wrong", "cut"])
 def test_every_route_but_health_needs_a_token(service, token):
     for method, path in *ROUTES, ("GET", "/metrics"), ("LIST", "/v1/transit/keys"), ("GET", "/"):
         assert service.ask(method, path.format("p256"), token=token) == DENIED

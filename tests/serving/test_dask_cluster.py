@@ -101,6 +101,7 @@ def test_a_worker_is_killed_in_mid_job(client, tmp_path):
     survives_a_killed_worker(client, tmp_path, "cpu")
 
 
+@pytest.mark.test_build
 def test_a_worker_on_the_gpu_is_killed_in_mid_job(gpu, client, tmp_path):
     noted = survives_a_killed_worker(client, tmp_path, gpu)
     assert len({pid for pid, _, held, _ in noted if held > 0} - {os.getpid()}) >= 2
