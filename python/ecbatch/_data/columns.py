@@ -108,8 +108,7 @@ class Column:
         """A copy of these rows. A single value stays one."""
         if len(self) == 1:
             return self
-        taken = None if self.causes is None else self.causes[rows]
-        causes = taken if taken is not None and taken.any() else None
+        causes = None if self.causes is None else causes_if_any(self.causes[rows])
         if self.offsets is None:
             return Column(self.kind, self.data[rows], None, causes)
         data, offsets = _native.take_rows(self.storage, rows, threads)
@@ -271,3 +270,8 @@ def limbs_to_bytes(
     integers = limbs.reshape(rows, count, each)[:, :, ::-1].astype(">u4", order="C").view(np.uint8)
     causes = np.asarray(integers[:, :, :-width].any(axis=(1, 2))) * np.uint8(Cause.TOO_LARGE)
     return np.ascontiguousarray(integers[:, :, -width:]).reshape(rows, count * width), causes
+
+
+def causes_if_any(causes: NDArray[np.uint8] | None) -> NDArray[np.uint8] | None:
+    """As a column holds them: None if no row is bad."""
+    return causes if causes is not None and causes.any() else None

@@ -13,7 +13,7 @@ from .._base.arguments import Errors, Mask, Raise, bounded
 from .._base.domain import HASHING
 from .._base.status import Cause, raise_if_bad
 from .._curves.named import secp256k1
-from .._data.columns import Column, Kind
+from .._data.columns import Column, Kind, causes_if_any
 from .._data.kinds import MESSAGE
 from .._data.operands import read
 from .._data.types import B, In, R, Run, Values
@@ -82,7 +82,7 @@ def senders(
         bad_v = np.where(causes == Cause.RANGE, causes, 0)
         operands = (
             _digests(execution, messages, rows, causes - bad_v),
-            Column(ops.SIGNATURE_OF_TRANSACTION, signatures, None, bad_v if bad_v.any() else None),
+            Column(ops.SIGNATURE_OF_TRANSACTION, signatures, None, causes_if_any(bad_v)),
         )
         return execution.result_of(replace(job, operands=operands))
 
@@ -141,7 +141,7 @@ def _digests(
     job = Job(HASHING, _PUBLIC_HASH, (column,), len(column), Result(32), Options("keccak256"))
     digests = execution.outcome_of(job, None).result
     assert isinstance(digests, np.ndarray)
-    causes = causes if causes is not None and causes.any() else None
+    causes = causes_if_any(causes)
     return Column(replace(source.kind, widths=(32,)), digests, None, causes, source.gpu)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.columns import Column, Excerpts, Kind
+from .._data.columns import Column, Excerpts, Kind, causes_if_any
 
 
 def column_of(
@@ -14,7 +14,7 @@ def column_of(
 ) -> Column:
     """From (bytes, offsets), which may be excerpts. One row becomes a single value."""
     data, offsets = rows
-    causes = causes if causes is not None and causes.any() else None
+    causes = causes_if_any(causes)
     if offsets.size == 2:
         return Column(kind, data[None, offsets.flat[0] : offsets.flat[1]], None, causes, gpu)
     return (Excerpts if offsets.ndim == 2 else Column)(kind, data, offsets, causes, gpu)
