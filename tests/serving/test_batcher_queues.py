@@ -422,14 +422,15 @@ def test_a_forked_child_has_queues_of_its_own():
 # Futures
 
 
-def test_a_future_is_the_standard_one(gate):
+def test_a_future_is_the_lean_one_and_works_with_the_standard_library(gate):
     with Batcher() as batcher:
         with gate.shut():
             futures = [batcher.submit(*request(number)) for number in range(5)]
-            assert type(futures[0]) is concurrent.futures.Future
+            assert type(futures[0]).__bases__ == (concurrent.futures.Future,)
             with pytest.raises(concurrent.futures.TimeoutError):
                 futures[0].result(0.01)
             waiters = [in_thread(futures[0].result, PATIENCE) for _ in range(3)]
+            until(lambda: len(futures[0]._condition._condition._waiters) == 3)
         assert results(waiters) == digests([0] * 3)
         assert set(concurrent.futures.as_completed(futures, PATIENCE)) == set(futures)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.arguments import bounded
 from .._base.errors import shown
 from .dispatcher import Dispatcher
+from .futures import new_future
 from .requests import routed
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Batcher:
         requests under way, this waits for room. Callbacks run in a thread of the Batcher.
         """
         route, values = routed(call, row, options)
-        future: Future[Any] = Future()
+        future = new_future()
         accepted = self._dispatcher.put(route, (future, values), True)
         if accepted is not None:
             try:

@@ -1,5 +1,7 @@
 """The futures of a batch, which may belong to threads or to event loops."""
 
+import _thread
+import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -11,6 +13,45 @@ if TYPE_CHECKING:
     import asyncio  # slow to import
 
 AnyFuture: TypeAlias = "Future[Any] | asyncio.Future[Any]"
+
+
+class _LazyCondition(_thread.RLock):  # type: ignore[misc]
+    """A lock, which gets its threading.Condition when a thread first waits."""
+
+    _condition: threading.Condition | None = None
+
+    def wait(self, timeout: float | None = None) -> bool:
+        if self._condition is None:
+            self._condition = threading.Condition(self)
+        return self._condition.wait(timeout)
+
+    def notify_all(self) -> None:
+        if self._condition is not None:
+            self._condition.notify_all()
+
+
+class _LeanFuture(Future[Any]):
+    """Future's methods on a cheaper lock.
+
+    With the standard one, a Batcher falls behind below 60,000 requests a second. Making its
+    Condition, entering it and tracing it in garbage collections take 40% of a request's time.
+    """
+
+    def __init__(self) -> None:
+        self._condition = _LazyCondition()  # type: ignore[assignment]
+        self._state = "PENDING"
+        self._result = None
+        self._exception = None
+        self._waiters = []
+        self._done_callbacks: list[object] = []
+
+
+def _contents(future: Future[Any]) -> dict[str, object]:
+    return {**vars(future), "_condition": None}
+
+
+# Those attributes are private, and another version of Python may have others.
+new_future = _LeanFuture if _contents(_LeanFuture()) == _contents(Future()) else Future[Any]
 
 
 def begin(future: AnyFuture) -> bool:
