@@ -21,7 +21,7 @@ from ecbatch._cli.checking import expect
 
 from .run import Run, per_second, rate
 
-_MOST_ROWS = 1 << 20  # Python makes the columns row by row.
+_MOST_ROWS = 1 << 20  # of the columns that Python makes row by row
 _PEER_ROWS = 256
 _LIBRARIES = "pyarrow", "cryptography", "eth_account", "jwt", "embit", "coincurve"
 
@@ -92,14 +92,11 @@ def _tokens(rows: int) -> _Case:
     from .format_rows import tokens
 
     column, key_set, valid = tokens(rows)
-    messages, signatures, numbers, headers = _native.split_tokens(_parts(column), 1)
+    messages, raw, _, numbers, headers = _native.split_tokens(_parts(column), 64, 1)
     by_kid = {key["kid"]: key for key in key_set["keys"]}
     kids = [jwt.get_unverified_header(header + b"..")["kid"] for header in headers]
-    keys = ecbatch.to_array([p256.load_public_key(by_kid[kid]) for kid in kids], 64)[numbers]
-    digests, raw = (
-        ecbatch.hash("sha256", _native.to_bytes(messages)),
-        ecbatch.to_array(_native.to_bytes(signatures), 64),
-    )
+    keys = ecbatch.to_array([p256.load_public_key(by_kid[kid]) for kid in kids], 64)[numbers - 1]
+    digests = ecbatch.hash("sha256", _native.to_bytes(messages))
     loaded = jwt.PyJWKSet.from_dict(key_set)
 
     def by_peer(row: int) -> bool:
@@ -190,8 +187,8 @@ _CASES = {
 def measure(run: Run) -> None:
     if not all(map(find_spec, _LIBRARIES)):
         return run.skip("all", "the extra `bench` is not installed")
-    rows = min(run.rows, _MOST_ROWS)
     for name, make in _CASES.items():
+        rows = run.rows if make in (_children, _silent_payments) else min(run.rows, _MOST_ROWS)
         with run.guard(name):
             case = make(rows)
             seconds, bare_seconds = (

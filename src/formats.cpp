@@ -106,27 +106,31 @@ py::tuple split_signed_objects(const Storage& rows, const std::vector<std::strin
   const auto all = [&](elements::Bytes Parts::* part) {
     return copied_rows(count, threads, [&](u64 row) { return found[row].*part; });
   };
-  const auto message = [&](u64 row) { return found[row].message; };
-  return py::make_tuple(
-      decoded.empty() ? excerpts_of(rows, threads, message) : all(&Parts::message),
-      all(&Parts::signature), with_keys ? py::object(all(&Parts::key_info)) : py::none(), codes);
+  const auto messages_in_place = [&] {
+    Excerpts messages(rows);
+    each_row(count, threads, [&](u64 row) { messages.set(row, found[row].message); });
+    return messages.finish(threads);
+  };
+  return py::make_tuple(decoded.empty() ? messages_in_place() : all(&Parts::message),
+                        all(&Parts::signature),
+                        with_keys ? py::object(all(&Parts::key_info)) : py::none(), codes);
 }
 
-// Numbers the distinct headers. A search tree has no worst case that strangers could aim at.
+// Numbers the distinct headers from 1. A search tree has no worst case that strangers could aim at.
 class Headers {
  public:
   // Each thread has a cache of its own, so that the lock is seldom taken.
-  using Cache = std::map<std::string_view, i64>;
+  using Cache = std::map<std::string_view, u32>;
 
-  i64 number_of(std::string_view header, Cache& cache) {
+  u32 number_of(std::string_view header, Cache& cache) {
     if (const auto cached = cache.find(header); cached != cache.end()) return cached->second;
     const std::scoped_lock lock(mutex_);
-    return cache[header] = all_.try_emplace(header, i64(all_.size())).first->second;
+    return cache[header] = all_.try_emplace(header, u32(all_.size() + 1)).first->second;
   }
 
   py::list in_order() const {
     py::list headers(all_.size());
-    for (const auto& [header, number] : all_) headers[number] = py::bytes(header);
+    for (const auto& [header, number] : all_) headers[number - 1] = py::bytes(header);
     return headers;
   }
 
@@ -135,27 +139,34 @@ class Headers {
   Cache all_;
 };
 
-// Returns (messages, signatures, numbers, headers). A row's number is the place of its header among
-// the distinct ones, which are still base64url, or -1 if the row is not well formed.
-py::tuple split_tokens(const Storage& rows, u32 threads) {
+// Returns (messages, signatures, sizes, numbers, headers). A signature is padded with zeros to
+// `width` bytes, and one that is longer counts as empty. A row's number is that of its header among
+// the distinct ones, which are still base64url, or 0 if the row is not well formed.
+py::tuple split_tokens(const Storage& rows, u8 width, u32 threads) {
   const Column column = view_adjacent(rows);
   const u64 count = row_count(rows);
-  py::array_t<i64> numbers{py::ssize_t(count)};
-  i64* const number = numbers.mutable_data();
-  const RowValues<token::Parts> found(count);
+  if (count >= u64{1} << 32) throw py::value_error("a call takes fewer than 2^32 tokens");
+  py::array_t<u8> signatures({count, u64{width}}), sizes{py::ssize_t(count)};
+  py::array_t<u32> numbers{py::ssize_t(count)};
+  u8 *const signature = signatures.mutable_data(), *const size = sizes.mutable_data();
+  u32* const number = numbers.mutable_data();
+  Excerpts messages(rows);
   Headers headers;
   each_block(count, threads, [&](u64 first, u64 end) {
     Headers::Cache cache;
     for (u64 row = first; row < end; ++row) {
-      const auto parts = token::read(text_of(bytes_of(column[row])));
-      found[row] = parts.value_or(token::Parts{});
-      number[row] = parts ? headers.number_of(parts->header, cache) : -1;
+      const auto read = token::read(text_of(bytes_of(column[row])));
+      const token::Parts parts = read.value_or(token::Parts{});
+      number[row] = read ? headers.number_of(parts.header, cache) : 0;
+      messages.set(row, parts.message);
+      const std::size_t bytes = base64::size_of(parts.signature.size());
+      size[row] = bytes <= width ? u8(bytes) : 0;
+      u8* const slot = signature + row * width;
+      if (size[row] != 0) base64::read(parts.signature, slot);
+      std::fill(slot + size[row], slot + width, 0);
     }
   });
-  const auto size = [&](u64 row) { return base64::size_of(found[row].signature.size()); };
-  const auto decode = [&](u64 row, u8* to) { base64::read(found[row].signature, to); };
-  return py::make_tuple(excerpts_of(rows, threads, [&](u64 row) { return found[row].message; }),
-                        ragged_rows(count, threads, size, decode), numbers, headers.in_order());
+  return py::make_tuple(messages.finish(threads), signatures, sizes, numbers, headers.in_order());
 }
 
 // See matching.hpp. It gives 32 bytes for each group of `size` candidates.

@@ -83,24 +83,40 @@ py::tuple copied_rows(u64 rows, u32 threads, Part part) {
       [&](u64 row, u8* to) { std::memcpy(to, part(row).data(), part(row).size()); });
 }
 
-// For parts that are empty or lie within their rows of `source`: (its bytes, the start and end of
-// each part). They are copied only if its rows are not in one run of bytes.
-template <class Part>
-py::tuple excerpts_of(const Storage& source, u32 threads, Part part) {
-  const u64 rows = row_count(source);
-  py::array data = source.first;
-  if (rows == 0 || (data.flags() & py::array::c_style) == 0)
-    return copied_rows(rows, threads, part);
-  const Column column = view_adjacent(source);
-  py::array_t<i64> spans({rows, u64{2}});
-  i64* const span = spans.mutable_data();
-  each_row(rows, threads, [&](u64 row) {
-    const auto its = part(row);
-    const u8* start = its.empty() ? column[row].data : reinterpret_cast<const u8*>(its.data());
-    span[2 * row] = start - column.data;
-    span[2 * row + 1] = span[2 * row] + i64(its.size());
-  });
-  return py::make_tuple(data.reshape({data.size()}), spans);
-}
+// A part of each row of a column, which is empty or lies within that row.
+class Excerpts {
+ public:
+  explicit Excerpts(const Storage& source)
+      : data_(source.first),
+        column_(view_adjacent(source)),
+        rows_(row_count(source)),
+        spans_({rows_, u64{2}}),
+        span_(spans_.mutable_data()) {}
+
+  // Needs no GIL.
+  void set(u64 row, const auto& part) const {
+    const u8* start = part.empty() ? column_[row].data : reinterpret_cast<const u8*>(part.data());
+    span_[2 * row] = start - column_.data;
+    span_[2 * row + 1] = span_[2 * row] + i64(part.size());
+  }
+
+  // (the column's bytes, the start and end of each part). The parts are copied only if its rows are
+  // not in one run of bytes.
+  py::tuple finish(u32 threads) {
+    if (rows_ != 0 && (data_.flags() & py::array::c_style) != 0) {
+      return py::make_tuple(data_.reshape({data_.size()}), spans_);
+    }
+    return copied_rows(rows_, threads, [&](u64 row) {
+      return std::span(column_.data + span_[2 * row], column_.data + span_[2 * row + 1]);
+    });
+  }
+
+ private:
+  py::array data_;
+  Column column_;
+  u64 rows_;
+  py::array_t<i64> spans_;
+  i64* span_;
+};
 
 }  // namespace ecbatch::python

@@ -45,6 +45,23 @@ py::tuple take_rows(const Storage& rows, const py::array_t<i64, py::array::c_sty
   return ragged_rows(count, threads, length, copy);
 }
 
+// As table[places] for rows of one length, on several threads.
+template <class Place>
+py::array_t<u8> look_up_rows(const py::array& table,
+                             const py::array_t<Place, py::array::c_style>& places, u32 threads) {
+  const Column column = view_adjacent({table, std::nullopt});
+  const u64 count = places.size(), all = table.shape(0);
+  py::array_t<u8> found({count, column.width});
+  u8* const first = found.mutable_data();
+  const Place* const place = places.data();
+  each_row(count, threads, [&](u64 row) {
+    const auto wanted = u64(place[row]);
+    if (wanted >= all) throw py::index_error("there is no such row");
+    elements::write(first + row * column.width, bytes_of(column[wanted]));
+  });
+  return found;
+}
+
 }  // namespace
 
 void define_rows(py::module_& module) {
@@ -63,6 +80,8 @@ void define_rows(py::module_& module) {
   module.def("export_arrow_array", arrow::export_array);
   module.def("unpad", unpad, py::arg("padded").noconvert(), py::arg("threads"));
   module.def("take_rows", take_rows);
+  module.def("look_up_rows", look_up_rows<u32>);
+  module.def("look_up_rows", look_up_rows<i64>);
   module.def("to_bytes", to_bytes);
   module.def("to_hex", to_hex);
   module.def("to_ints", to_ints);

@@ -15,6 +15,7 @@ from ecbatch import _native
 from ..choices import Choices
 
 _KEY = ed25519.Ed25519PrivateKey.from_private_bytes(bytes(32))
+_WIDTH = 66  # a little more than a good signature has
 _PART = r"((?:[\w-]{4})*(?:[\w-]{2,3})?)"
 _TOKEN = re.compile(rf"({_PART}\.{_PART})\.{_PART}".encode())
 _HEADERS = '{"alg":"EdDSA","kid":"k"}', '{"alg":"EdDSA"}', '{"kid":"k","alg":"EdDSA","crit":["a"]}'
@@ -45,15 +46,13 @@ def check(data: bytes) -> bool:
     token = choices.edited(good).encode(errors="surrogatepass")
 
     row = np.frombuffer(token, np.uint8)[None]
-    messages, signatures, _, headers = _native.split_tokens((row, None), 1)
+    messages, signatures, sizes, _, headers = _native.split_tokens((row, None), _WIDTH, 1)
     match = _TOKEN.fullmatch(token)
     signature = base64.urlsafe_b64decode(match[4] + b"==") if match else b""
     if match and _encoded(signature).encode() == match[4]:
-        assert (_native.to_bytes(messages), headers, signatures[0].tobytes()) == (
-            [match[1]],
-            [match[2]],
-            signature,
-        )
+        kept = signature if len(signature) <= _WIDTH else b""
+        assert (_native.to_bytes(messages), headers) == ([match[1]], [match[2]])
+        assert (sizes[0], signatures[0].tobytes()) == (len(kept), kept.ljust(_WIDTH, b"\0"))
     else:
         assert headers == []
 

@@ -109,6 +109,8 @@ class Column:
         if len(self) == 1:
             return self
         causes = None if self.causes is None else causes_if_any(self.causes[rows])
+        if self.offsets is None and threads > 1 and self.data.strides[1] == 1:
+            return Column(self.kind, _native.look_up_rows(self.data, rows, threads), None, causes)
         if self.offsets is None:
             return Column(self.kind, self.data[rows], None, causes)
         data, offsets = _native.take_rows(self.storage, rows, threads)

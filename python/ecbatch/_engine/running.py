@@ -43,7 +43,7 @@ def run(
     outcome = run_once(device, estimate, result_gpu, wants_good, progress)
     if not job.width or outcome.status is None:
         return outcome
-    rows = np.flatnonzero(outcome.status == Cause.RETRY)
+    rows = np.flatnonzero(outcome.status == np.uint8(Cause.RETRY))
     if len(rows):
         if not isinstance(outcome.result, np.ndarray):
             return run(device, estimate)

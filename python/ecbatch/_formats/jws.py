@@ -8,20 +8,20 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._base.arguments import Errors, Mask, Raise
 from .._base.domain import HASHING
 from .._base.status import Cause, Fault, fault_of
-from .._data.columns import Kind
+from .._data.columns import Column, Kind, causes_if_any
 from .._data.kinds import KEY_INFO, MESSAGE
-from .._data.operands import read
 from .._data.types import B, In, Run, Verdicts
 from .._engine.execution import Execution
 from .._ops import signatures
 from .._ops.calls import performs
 from .._ops.operation import Operand
-from .key_set import CURVES, Choice, key_set_of
+from .key_set import CURVES, Choice, Key, key_set_of
 from .parts import column_of
 from .verdicts import Check, Plan, verdicts, warn_if_none_is_read
 
@@ -68,32 +68,43 @@ def verify_signatures(
     execution, key_set = Execution(device, threads, progress, errors), key_set_of(keys)
     with execution.job(_VERIFY, HASHING, tokens=tokens) as job:
         given = job.columns[0].on_host().as_bytes()
-    messages, signed, numbers, headers = _native.split_tokens(given.storage, execution.threads)
+    threads = execution.threads
+    widest = max((key.signature_bytes for key in key_set.keys), default=0)
+    messages, signed, sizes, numbers, headers = _native.split_tokens(given.storage, widest, threads)
     if given.causes is not None:
-        numbers[given.causes != 0] = -1
-    warn_if_none_is_read(numbers >= 0, "a compact token: three parts of base64url between two dots")
+        numbers[given.causes != 0] = 0
+    warn_if_none_is_read(numbers != 0, "a compact token: three parts of base64url between two dots")
 
-    # The last entry is for the rows without a header. A kind of row is the place of its curve, or
-    # beyond those for a row without a key.
-    chosen = [*map(key_set.chosen_by, headers), Choice.NO_KEY]
+    # By the number of a header. A kind of row is the place of its curve, or beyond those for a row
+    # without a key.
+    chosen = [Choice.NO_KEY, *map(key_set.chosen_by, headers)]
     kinds = [len(CURVES) - each if each < 0 else key_set.keys[each].curve for each in chosen]
-    key_of_header, kind_of_header = np.array(chosen), np.array(kinds, np.uint8)
-
-    points = read([key.point for key in key_set.keys], KEY_INFO).on_host()
-    used = sorted({each for each in chosen if each >= 0})
-    places = np.maximum(key_of_header, 0)[numbers] if len(used) > 1 else np.array(used or [0])
-    columns = {
-        "public_keys": column_of(
-            KEY_INFO, _native.take_rows(points.storage, places, execution.threads)
-        ),
-        "messages": column_of(MESSAGE, messages),
-        "signatures": column_of(_TOKEN, signed),
-    }
 
     def plan_of(kind: int) -> Plan:
         if kind >= len(CURVES):
             return _WITHOUT_KEY[len(CURVES) - kind]
+        keys = {at: key_set.keys[each] for at, each in enumerate(chosen) if kinds[at] == kind}
+        width = next(iter(keys.values())).signature_bytes
+        causes = causes_if_any((sizes != width) * np.uint8(Cause.LENGTH))
+        columns = {
+            "public_keys": Column(KEY_INFO, _points(keys, len(chosen), numbers, threads)),
+            "messages": column_of(MESSAGE, messages),
+            "signatures": Column(_TOKEN, signed[:, :width], None, causes),
+        }
         verify = partial(CURVES[kind].verify, device=device, threads=threads, progress=progress)
         return Check(verify, columns)
 
-    return verdicts(execution, kind_of_header[numbers], plan_of, job.gpu)
+    kind_of_row = _native.look_up_rows(np.array(kinds, np.uint8)[:, None], numbers, threads)
+    return verdicts(execution, kind_of_row[:, 0], plan_of, job.gpu)
+
+
+def _points(
+    keys: Mapping[int, Key], headers: int, numbers: NDArray[np.uint32], threads: int
+) -> NDArray[np.uint8]:
+    """Those of each row, or a single one. `keys` are of one curve, by the number of a header."""
+    points = np.array([np.frombuffer(key.point, np.uint8) for key in keys.values()])
+    if (points == points[0]).all():
+        return points[:1]
+    table = np.zeros((headers, points.shape[1]), np.uint8)
+    table[list(keys)] = points
+    return _native.look_up_rows(table, numbers, threads)

@@ -105,10 +105,13 @@ def scan_silent_payments(
                 replace(job, operands=(*job.columns[:2], few, *job.columns[3:]))
             )
             status = np.zeros(job.rows, np.uint8) if status is None else status
-            faults = np.where(status & CAUSE_MASK == Cause.MISMATCH, 0, status)
+            # Nearly every row pays someone else, so only the others are looked at again.
+            are_unpaid = status & CAUSE_MASK == np.uint8(Cause.MISMATCH)
+            rows = np.flatnonzero(~are_unpaid | crowded if crowded.any() else ~are_unpaid)
+            faults = np.zeros(job.rows, np.uint8)
+            faults[rows] = status[rows] * ~are_unpaid[rows]
             execution.settle(faults, partial(fault_at, job, faults))
-            rows = np.flatnonzero((status == 0) | (crowded & (faults == 0)))
-            found = _payments(execution, job, addresses, rows)
+            found = _payments(execution, job, addresses, rows[faults[rows] == 0])
             payments = sorted(found, key=lambda payment: payment.row)
     finally:
         addresses.fill(0)
@@ -150,11 +153,12 @@ def _payments(
         if crowded.all():
             return
         kept = np.flatnonzero(~crowded)
-        paid = _paid(execution, job, rows[kept], tweaks.take(kept), outputs.take(kept), k)
-        if not paid:
+        if crowded.any():
+            rows, tweaks, outputs = rows[kept], tweaks.take(kept), outputs.take(kept)
+        if not (paid := _paid(execution, job, rows, tweaks, outputs, k)):
             return
         yield from paid.values()
-        kept = kept[list(paid)]
+        kept = np.array(list(paid))
         rows, tweaks, outputs = rows[kept], tweaks.take(kept), outputs.take(kept)
 
 
