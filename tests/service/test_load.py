@@ -36,6 +36,8 @@ def test_the_offered_load_does_not_wait_for_slow_answers(tmp_path):
     prelude = """if True:
         import time
         from ecbatch._batcher import dispatcher as d
+        from ecbatch._service import quick_rows
+        quick_rows._SECONDS_A_TURN = 0
         d.answers = lambda *given, real=d.answers: (time.sleep(0.2), real(*given))[1]
     """
     with running(tmp_path, {"t": {"sm2": ["verify"]}}, prelude=prelude) as service:

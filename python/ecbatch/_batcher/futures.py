@@ -78,11 +78,11 @@ def deliver(futures: Sequence[AnyFuture], answers: Sequence[Answer]) -> None:
     # Waking a loop is a system call that gives up the GIL, so each is woken once for a batch.
     for loop, pairs in by_loop.items():
         with suppress(RuntimeError):  # The loop has been closed.
-            loop.call_soon_threadsafe(_settle, pairs)
-    _settle(others)
+            loop.call_soon_threadsafe(settle, pairs)
+    settle(others)
 
 
-def _settle(pairs: Iterable[tuple[AnyFuture, Answer]]) -> None:
+def settle(pairs: Iterable[tuple[AnyFuture, Answer]]) -> None:
     for future, answer in pairs:
         try:
             if isinstance(answer, BaseException):

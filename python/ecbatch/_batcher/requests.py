@@ -97,6 +97,13 @@ def routed(
     return (form.shape, settings, types), form.columns(given)
 
 
+def with_settings(route: Route, **more: object) -> Route:
+    """The route must have none of them yet."""
+    shape, settings, types = route
+    shape = shape._replace(settings=(*shape.settings, *more))
+    return shape, (*settings, *more.values()), (*types, *map(type, more.values()))
+
+
 @lru_cache(maxsize=1024)
 def _form(call: Callable[..., Any], positional: int, *keywords: str) -> _Form:
     known = row_call(call, "Batcher")

@@ -20,6 +20,31 @@ LIST = "SEARCH"
 _LONG_HEAD = 431, f"a request's head has at most {limits.HEAD_BYTES:,} bytes"
 
 
+class _OneWrite:
+    """A response's transport, which holds the head back until the body starts.
+
+    uvicorn writes them apart, and each write is a system call and a packet.
+    """
+
+    __slots__ = ("_head", "_transport")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None  # empty once it has been sent
+
+    def write(self, data: bytes) -> None:
+        if self._head is None and not data.startswith(b"HTTP/1.1 100 "):
+            self._head = data
+        elif self._head:
+            head, self._head = self._head, b""
+            self._transport.write(head + data)
+        else:
+            self._transport.write(data)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._transport, name)
+
+
 class Connection(HttpToolsProtocol):
     _in_request = False  # whether one has begun to arrive, and not ended
     _in_body = False
@@ -72,6 +97,8 @@ class Connection(HttpToolsProtocol):
             self._stop_parsing(*_LONG_HEAD)
         super().on_headers_complete()
         self.headers = []  # so that no trailer counts as a header
+        if self.scope["method"] != "HEAD":
+            self.cycle.transport = _OneWrite(self.transport)  # type: ignore[assignment]
         self._unanswered.append(self.cycle)
         self._in_body = self._has_asked = True
         self._framing_bytes, self._spare_chunks = 0, limits.SHORT_CHUNKS

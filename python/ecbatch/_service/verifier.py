@@ -19,7 +19,7 @@ import uvloop
 from .._base import devices
 from .._base.errors import DeviceError
 from .._batcher.answers import answers
-from .._batcher.requests import Route, Row
+from .._batcher.requests import Route, Row, with_settings
 from .._ops.calls import row_call
 from . import log, orders
 from .config import Config
@@ -127,7 +127,8 @@ class _Verifier:
 
     async def _answer(self, route: Route, batch: list[_Asked], device: str) -> None:
         rows = [row for _, _, row in batch]
-        found = await self._loop.run_in_executor(self._pool, answers, _on(device, route), rows)
+        on_device = with_settings(route, device=device)
+        found = await self._loop.run_in_executor(self._pool, answers, on_device, rows)
         if isinstance(found[0], DeviceError):
             raise found[0]  # Only a new process can get a new CUDA context.
         self._turns.release()
@@ -137,8 +138,3 @@ class _Verifier:
             by_end[end].append((serial, answer if isinstance(answer, bool) else None))
         for end, verdicts in by_end.items():
             end.send(verdicts)
-
-
-def _on(device: str, route: Route) -> Route:
-    shape, settings, types = route
-    return shape._replace(settings=(*shape.settings, "device")), (*settings, device), (*types, str)

@@ -17,6 +17,7 @@ from .._batcher.requests import routed
 from .._ops.estimate import GPU_CORES
 from .calls import Call
 from .link import WorkerEnd, is_for_verifier
+from .quick_rows import QuickRows
 from .request import Abandoned, Request
 
 _T = TypeVar("_T")
@@ -38,7 +39,7 @@ class Slice(NamedTuple):
 class Work:
     def __init__(self) -> None:
         self.link: WorkerEnd | None = None  # to the verifier
-        self._batcher = Batcher()
+        self._quick_rows, self._batcher = QuickRows(), Batcher()
         # By token: its requests in the Batcher, by their call and options.
         self._queues: defaultdict[str, Counter[tuple[object, ...]]] = defaultdict(Counter)
         self._pool = ThreadPoolExecutor(_THREADS, "ecbatch serve")
@@ -63,13 +64,15 @@ class Work:
 
     async def one_row(self, request: Request, call: Call, *row: Any, **arguments: Any) -> Any:
         """Bytes, a bool or a tuple of bytes, as from a Batcher."""
+        route, values = routed(call.method, row, arguments)
+        if (quick := self._quick_rows.answer(call, route, values)) is not None:
+            return await quick
         queues = self._queues[request.caller.name]
         queue = call, *map(arguments.get, call.options)
         if request.is_light and (queue in queues or len(queues) < _QUEUES_A_TOKEN):
             queues[queue] += 1
             try:
                 if self.link is not None and is_for_verifier(call):
-                    route, values = routed(call.method, row, arguments)
                     has_few = sum(each[0] is call for each in queues) <= _VERIFIER_QUEUES_A_TOKEN
                     if has_few and self.link.takes(values):
                         verdict = await self.link.verdict(route, values)
@@ -81,7 +84,6 @@ class Work:
                 if not queues[queue]:
                     del queues[queue]
         # A long message would hold up the batch that it was in, and many queues those of others.
-        route, values = routed(call.method, row, arguments)
         (answer,) = await self.in_turn(request, answers, route, [values])
         if isinstance(answer, BaseException):
             raise answer
