@@ -68,7 +68,8 @@ add_suite(probe PROBES_HEADER testing/probe_suite.hpp PROBES "ProbeSuite<Runner>
 check_chosen_suites()
 
 if(ECBATCH_CUDA_BUILD)
-  set_property(GLOBAL APPEND PROPERTY cuda_units ${PROJECT_SOURCE_DIR}/csrc/cuda/runner.cu)
+  set_property(GLOBAL APPEND PROPERTY cuda_units ${PROJECT_SOURCE_DIR}/csrc/cuda/runner.cu
+                                                 ${PROJECT_SOURCE_DIR}/csrc/cuda/one_key.cu)
 endif()
 get_units(cpu_units cpu 1)
 get_units(cuda_units cuda 2)

@@ -7,6 +7,7 @@
 #include "cuda/cuda.hpp"
 #include "cuda/host_rows.hpp"
 #include "cuda/key_site.hpp"
+#include "cuda/one_key.hpp"
 #include "runtime/batch_verification.hpp"
 #include "runtime/partial_sums.hpp"
 #include "runtime/registry.hpp"
@@ -36,11 +37,15 @@ constexpr SetLimits kSetLimits{.set_rows = 8192, .fewest_rows = 1 << 19};
 // Takes chunks from the plan until none is left, with up to `most_chunks` in flight.
 void run_chunks(Call& call, ChunkPlan& plan, HostRows& host, u32 most_chunks) {
   std::deque<ChunkInFlight> chunks;
+  // The long rows of finished chunks. The host takes them once the GPU has its next chunk.
+  std::deque<LongRows> left;
   const auto finish_oldest = [&] {
-    const LongRows left = chunks.front().finish();
+    left.push_back(chunks.front().finish());
     chunks.pop_front();
-    host.take(left);
     call.team.checkpoint();
+  };
+  const auto take_left = [&] {
+    for (; !left.empty(); left.pop_front()) host.take(left.front());
   };
   const auto free_buffer = [&] {
     for (; !chunks.empty(); finish_oldest()) {
@@ -54,13 +59,14 @@ void run_chunks(Call& call, ChunkPlan& plan, HostRows& host, u32 most_chunks) {
     LongRows long_rows = long_rows_of(call.job, range);
     if (long_rows.rows.size() == range.count) {
       call.statuses.note_bad_row();
-      host.take(long_rows);
+      left.push_back(std::move(long_rows));
     } else {
       auto lease = free_buffer();
       chunks.emplace_back(call, range, std::move(long_rows), std::move(lease)).start();
     }
+    take_left();
   }
-  while (!chunks.empty()) finish_oldest();
+  for (; !chunks.empty(); take_left()) finish_oldest();
 }
 
 // A whole job at one shrink level.
@@ -90,15 +96,28 @@ class Attempt {
     };
     const NamedOperation<Runner> used =
         shrink_level_ == 0 ? named : NamedOperation<Runner>{named.name, named.operation};
-    each_span(job_, used.sharing, kKeyLimits, make_site, [&](const Job& job, RowSpan span) {
+    const auto run_span = [&](const Job& job, RowSpan span) {
       run_or_verify_in_sets(job, span, used, kSetLimits, run_pass);
-    });
+    };
+    if (std::vector<u8> key = only_key_of(used.sharing); key.empty()) {
+      each_span(job_, used.sharing, kKeyLimits, make_site, run_span);
+    } else {
+      run_span(with_only_key(job_, key), RowSpan{0, job_.rows});
+    }
     // The rows that were left to the host, or that were in a set that failed, may all be good.
     return statuses.any_bad() &&
            std::ranges::any_of(std::span(job_.batch.out.status, job_.rows), std::identity{});
   }
 
  private:
+  std::vector<u8> only_key_of(const KeySharing<Runner>& sharing) {
+    const bool forces_combs = job_.batch.options.tables == TableUse::kAtOnce;
+    if (sharing.traits == nullptr || forces_combs) return {};
+    const KeyTraits traits = sharing.traits(job_.batch);
+    if (!may_share_keys(job_, traits, kKeyLimits)) return {};
+    return only_key(gpu_, team_, job_, traits.longest_key);
+  }
+
   void run_spans(const Job& job, const RowSpans& spans, Operation<Runner> operation,
                  Statuses& statuses) {
     const auto scratch_bytes = [&](u32 capacity) {

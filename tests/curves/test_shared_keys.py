@@ -11,6 +11,7 @@ from checks.cases.features import using_lanes
 from checks.cases.tables import using_tables
 from ecbatch import _native, p256, secp256k1, sm2
 from ecbatch._cli.bench import on_host, random_rows
+from ecbatch._rows import byte_rows
 from support import cfrg
 from support.devices import usable
 from support.edges import bad_points, edge_scalars, verification_edges
@@ -245,6 +246,42 @@ def test_a_call_finds_repeats_in_any_order(fast_device, order):
     with counted() as counts:
         assert np.array_equal(p256.verify_digest(*operands, device=fast_device), intact)
     assert counts["combs"] == (0 if order == "distinct" else 8)
+
+
+@pytest.mark.parametrize("odd_row", [None, 0, 1, 70_001, -1])
+def test_a_gpu_takes_a_column_of_one_key_as_a_single_value(gpu, odd_row):
+    (keys, digests, signatures), intact = signed_on(gpu, np.zeros(rows_to_share(gpu), int))
+    if odd_row is not None:
+        keys[odd_row, -1] ^= 1
+        intact[odd_row] = False
+    limbs = ecbatch.to_limbs(keys, 32)
+    arrays = keys, np.asfortranarray(keys), limbs, np.ascontiguousarray(limbs)
+    ragged = byte_rows(keys.reshape(-1), np.arange(len(keys) + 1) * 64)
+    for form in (*arrays, *map(ecbatch.to_device, arrays), ragged):
+        with counted() as counts:
+            found = p256.verify_digest(form, digests, signatures, device=gpu)
+        assert np.array_equal(on_host(found), intact)
+        assert counts["combs"] == (odd_row is not None)
+
+
+def test_one_key_in_a_column_serves_every_scheme_on_a_gpu(gpu):
+    rows = rows_to_share(gpu)
+    for curve in sm2, ecbatch.ed25519, ecbatch.p384:
+        *operands, intact = signed_by(curve, [64])
+        tiled = [np.tile(each, (rows // 64, 1)) for each in operands]
+        assert np.array_equal(curve.verify(*tiled, device=gpu), np.resize(intact, rows))
+    key, messages = sm2.generate_keys(1), random_rows(rows, 5)
+    points = sm2.public_keys(key).repeat(rows, 0)
+    ciphertexts = sm2.encrypt(points, messages, device=gpu)
+    assert np.array_equal(ecbatch.to_array(sm2.decrypt(key, ciphertexts, device=gpu), 5), messages)
+
+
+@pytest.mark.parametrize(("key", "cause"), [(b"\1" * 64, "not_on_curve"), (b"\1" * 40, "length")])
+def test_one_bad_key_in_a_column_fails_every_row_on_a_gpu(gpu, key, cause):
+    rows = rows_to_share(gpu)
+    with pytest.raises(ecbatch.InvalidRowError) as raised:
+        sm2.encrypt([key] * rows, b"text", device=gpu)
+    assert (len(raised.value.rows), raised.value.cause) == (rows, cause)
 
 
 def test_keys_that_differ_in_one_bit_are_not_confused(native_device):
