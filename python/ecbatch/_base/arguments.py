@@ -18,16 +18,18 @@ SignatureEncoding = Literal["raw", "der"]
 Sm2Encoding = Literal["c1c3c2", "c1c2c3", "der"]
 Sm9Encoding = Literal["c1c3c2", "raw", "der"]
 
+_FLAGS = bool, np.bool_
+
 
 def check_flag(name: str, value: object) -> None:
     # A string such as "no" is true, and some of these flags give up a protection.
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _FLAGS):
         raise TypeError(f"{name} must be True or False, not {type(value).__name__}")
 
 
 def bounded(name: str, value: Any, least: int, most: int) -> int:
     """An integer option, as an int."""
-    if isinstance(value, bool | np.bool_) or not hasattr(type(value), "__index__"):
+    if isinstance(value, _FLAGS) or not hasattr(type(value), "__index__"):
         raise TypeError(f"{name} must be an int, not {type(value).__name__}")
     number = operator.index(value)
     if not least <= number <= most:

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from .. import _native
@@ -33,6 +34,11 @@ def parse(name: str | None) -> Device | None:
         source, name = "ECBATCH_DEVICE", os.environ.get("ECBATCH_DEVICE") or "auto"
     if not isinstance(name, str):
         raise TypeError(f"device must be a str, not {type(name).__name__}")
+    return _named(name, source)
+
+
+@lru_cache(maxsize=64)
+def _named(name: str, source: str) -> Device | None:
     if name == "auto":
         return None
     if name == "reference" or name in _native.BACKENDS:

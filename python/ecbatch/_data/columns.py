@@ -1,6 +1,7 @@
 """Operands as the devices take them."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,10 @@ class Kind:
     is_small_integer: bool = False
     tells_length: bool = False  # whether a message gives a row's wrong length, and the right ones
     if_not_hex: str = ""  # a word on the mistakes that give such text
+
+    @cached_property
+    def bytes_are_text(self) -> bool:
+        return self.reading in (Reading.FROM_HEX, Reading.FROM_BASE64)
 
     @property
     def lengths(self) -> str:

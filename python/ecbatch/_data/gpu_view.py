@@ -1,7 +1,9 @@
 """Strided memory on a GPU, whether ours or another library's."""
 
 import math
+import operator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
@@ -15,10 +17,9 @@ _BYTES_WORTH_A_COPY = 1 << 17
 
 
 def packed_strides(shape: tuple[int, ...], itemsize: int, order: str = "C") -> tuple[int, ...]:
-    return tuple(
-        itemsize * math.prod(shape[axis + 1 :] if order == "C" else shape[:axis])
-        for axis in range(len(shape))
-    )
+    inner_first = shape[:0:-1] if order == "C" else shape[:-1]
+    strides = tuple(accumulate(inner_first, operator.mul, initial=itemsize))[: len(shape)]
+    return strides[::-1] if order == "C" else strides
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -49,7 +50,7 @@ class GpuView:
 
     @property
     def is_aligned(self) -> bool:
-        return not any(step % self.dtype.itemsize for step in (self.address, *self.strides))
+        return math.gcd(self.address, *self.strides) % self.dtype.itemsize == 0
 
     def at(self, index: int, axis: int = 0) -> "GpuView":
         """The slice of length one."""

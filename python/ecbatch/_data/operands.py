@@ -14,11 +14,12 @@ from .._native import Reading
 from .._rows import ByteRows
 from . import series
 from .columns import AnyColumn, Column, Excerpts, GpuColumn, Kind, limb_count
-from .device_array import find_on_gpu
+from .device_array import DeviceArray, find_on_gpu
 from .gpu_view import GpuView
 from .interchange import host_array
 
 _EXPECTED = "an array, a list or a single value"
+_ARRAYS = np.ndarray, DeviceArray
 _NUMBERS = Reading.INTEGER, Reading.LITTLE_ENDIAN
 
 
@@ -28,8 +29,9 @@ def read(value: object, kind: Kind, threads: int | None = None) -> AnyColumn:
         return _read_small_integers(value, kind, threads)
     column: AnyColumn | None = _from_values(value, kind, threads)
     if column is None:
-        view = find_on_gpu(value)
-        if view is not None:
+        if type(value) is np.ndarray:
+            column = _from_array(value, kind, threads)
+        elif (view := find_on_gpu(value)) is not None:
             column = _from_gpu(view, kind, threads)
         else:
             column = _from_array(host_array(value, kind.name, _EXPECTED), kind, threads)
@@ -67,7 +69,7 @@ def _within_limit(column: AnyColumn, limit: int) -> AnyColumn:
 
 def _from_values(value: Any, kind: Kind, threads: int | None) -> Column | None:
     """None for what can only be an array."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value, _ARRAYS):
         return None
     if isinstance(value, Excerpts):
         return replace(value, kind=kind)
@@ -98,7 +100,7 @@ def _from_arrow(value: Any, kind: Kind, threads: int | None) -> Column | None:
 
 
 def _from_gpu(view: GpuView, kind: Kind, threads: int | None) -> AnyColumn:
-    if not _bytes_are_text(kind):
+    if not kind.bytes_are_text:
         if view.dtype == np.uint8 and len(view.shape) == 1:
             row = replace(view, shape=(1, *view.shape), strides=(0, *view.strides))
             return GpuColumn(kind, row)
@@ -127,7 +129,7 @@ def _from_bytes(
     data: NDArray[Any], offsets: NDArray[np.int64] | None, kind: Kind, threads: int | None
 ) -> Column:
     column = Column(kind, data, offsets)
-    if not _bytes_are_text(kind):
+    if not kind.bytes_are_text:
         return column
     return _packed(_native.pack_bytes, [column.as_bytes().storage], kind, _most_threads(threads))
 
@@ -136,10 +138,6 @@ def _storage_of(rows: ByteRows) -> tuple[NDArray[np.uint8], NDArray[np.int64] | 
     """Only a row without offsets serves as a single value."""
     data, offsets = rows._data, rows._offsets
     return (data[None, offsets[0] : offsets[1]], None) if len(rows) == 1 else (data, offsets)
-
-
-def _bytes_are_text(kind: Kind) -> bool:
-    return kind.reading in (Reading.FROM_HEX, Reading.FROM_BASE64)
 
 
 def _most_threads(threads: int | None) -> int:

@@ -1,7 +1,7 @@
 """One operation over columns, as every device takes it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -37,7 +37,7 @@ class Job:
 
     def __post_init__(self) -> None:
         self.columns = [column for column in self.operands if column is not None]
-        ordinals = {column.gpu for column in self.columns if column.gpu is not None}
+        ordinals = {gpu for column in self.columns if (gpu := column.gpu) is not None}
         if len(ordinals) > 1:
             names = " and ".join(f"cuda:{ordinal}" for ordinal in sorted(ordinals))
             raise ValueError(f"the operands are on {names}; to_device moves an array")
@@ -98,17 +98,13 @@ class Job:
     def new_result(self) -> NDArray[Any]:
         if self.result.sums:
             return np.zeros((self.result.sums, self.width), np.uint8)
-        if self.limbs_of:
-            return np.empty(
-                (self.rows, limb_count(self.width, self.limbs_of)), np.uint32, order="F"
-            )
+        if limbs_of := self.limbs_of:
+            return np.empty((self.rows, limb_count(self.width, limbs_of)), np.uint32, order="F")
         return np.empty((self.rows, self.width), np.uint8)
 
     def new_result_on(self, gpu: int) -> GpuView:
-        if self.limbs_of:
-            return GpuView.empty(
-                (self.rows, limb_count(self.width, self.limbs_of)), np.uint32, gpu, "F"
-            )
+        if limbs_of := self.limbs_of:
+            return GpuView.empty((self.rows, limb_count(self.width, limbs_of)), np.uint32, gpu, "F")
         return GpuView.empty((self.rows, self.width), np.uint8, gpu)
 
     def _offsets(self) -> NDArray[np.int64]:
@@ -117,7 +113,6 @@ class Job:
         return source.offsets
 
 
-@contextmanager
 def job_of(
     operation: Operation,
     domain: Domain,
@@ -125,33 +120,42 @@ def job_of(
     values: Mapping[str, object],
     threads: int,
     rows: int | None = None,
-) -> Iterator[Job]:
+) -> AbstractContextManager[Job]:
     """Reads the values, which are by parameter. `rows` is for a call that names their number."""
-    kinds, result = _forms(operation, domain, options)
+    operands, result = _forms(operation, domain, options)
     columns = [
         read(values[operand.parameter], kind, threads) if _is_given(operand, values) else None
-        for operand, kind in zip(operation.operands, kinds, strict=True)
+        for operand, kind in operands
     ]
     rows = count_rows(operation, columns, rows)
+    job = Job(domain, operation, tuple(columns), rows, result, options)
+    return _prepared(job) if operation.prepares else nullcontext(job)
+
+
+@contextmanager
+def _prepared(job: Job) -> Iterator[Job]:
+    columns = list(job.operands)
     copies: list[Column] = []
     try:
-        for position, (operand, column) in enumerate(zip(operation.operands, columns, strict=True)):
-            if column is not None and operand.prepare is not None:
+        for position, operand in enumerate(job.operation.operands):
+            if (column := columns[position]) is not None and operand.prepare is not None:
                 columns[position] = prepared = operand.prepare(column)
                 if operand.is_wiped and prepared is not column and isinstance(prepared, Column):
                     copies.append(prepared)
-        yield Job(domain, operation, tuple(columns), rows, result, options)
+        yield Job(job.domain, job.operation, tuple(columns), job.rows, job.result, job.options)
     finally:
         for copy in copies:
             copy.data.fill(0)
 
 
 @lru_cache(maxsize=1024)
-def _forms(operation: Operation, domain: Domain, options: Options) -> tuple[list[Kind], Result]:
+def _forms(
+    operation: Operation, domain: Domain, options: Options
+) -> tuple[list[tuple[Operand, Kind]], Result]:
     setting, result = Setting(domain, options), operation.result
-    kinds = (operand.kind for operand in operation.operands)
+    kinds = ((operand, operand.kind) for operand in operation.operands)
     return (
-        [kind if isinstance(kind, Kind) else kind(setting) for kind in kinds],
+        [(each, kind if isinstance(kind, Kind) else kind(setting)) for each, kind in kinds],
         result if isinstance(result, Result) else result(setting),
     )
 
@@ -164,6 +168,9 @@ def _is_given(operand: Operand, values: Mapping[str, object]) -> bool:
 
 def count_rows(operation: Operation, columns: list[AnyColumn | None], named: int | None) -> int:
     """The number of rows, on which the operands must agree. A single value serves any."""
+    counts = {len(column) for column in columns if column is not None}
+    if len(counts) == 1 and named is None and operation.takes_any_counts:
+        return counts.pop()
     batches: list[AnyColumn] = []
     exact: list[tuple[Operand, int]] = []
     for operand, column in zip(operation.operands, columns, strict=True):
