@@ -11,6 +11,19 @@
 
 namespace ecbatch::base64 {
 
+// Turns the values of 16 digits into 12 bytes. Neighbours are joined three times, and each time the
+// first becomes the more significant.
+EC_INLINE void join(text::Characters values, u8* out) {
+  const auto pairs = text::Pairs(values);
+  const auto quads = text::Quads((pairs & 0xff) << 6 | pairs >> 8);
+  const auto halves = text::Halves((quads & 0xffff) << 12 | quads >> 16);
+  const text::Halves bits = halves << 32 << 8 | halves >> 32 << 16;
+  EC_UNROLL for (int half = 0; half < 2; ++half) {
+    const u64 six = __builtin_bswap64(bits[half]);
+    std::memcpy(out + 6 * half, &six, 6);
+  }
+}
+
 // Turns digits into bytes, 16 into 12.
 class Reader {
  public:
@@ -22,15 +35,7 @@ class Reader {
   EC_INLINE void read(std::span<const char, 16> digits, u8* out) {
     Characters characters;
     std::memcpy(&characters, digits.data(), sizeof characters);
-    // Neighbours are joined three times, and each time the first becomes the more significant.
-    const auto pairs = text::Pairs(values_of(characters));
-    const auto quads = text::Quads((pairs & 0xff) << 6 | pairs >> 8);
-    const auto halves = text::Halves((quads & 0xffff) << 12 | quads >> 16);
-    const text::Halves bits = halves << 32 << 8 | halves >> 32 << 16;
-    EC_UNROLL for (int half = 0; half < 2; ++half) {
-      const u64 six = __builtin_bswap64(bits[half]);
-      std::memcpy(out + 6 * half, &six, 6);
-    }
+    join(values_of(characters), out);
   }
 
  private:

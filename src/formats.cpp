@@ -162,7 +162,7 @@ py::tuple split_tokens(const Storage& rows, u8 width, u32 threads) {
       const std::size_t bytes = base64::size_of(parts.signature.size());
       size[row] = bytes <= width ? u8(bytes) : 0;
       u8* const slot = signature + row * width;
-      if (size[row] != 0) base64::read(parts.signature, slot);
+      if (size[row] != 0) token::decode(parts.signature, slot);
       std::fill(slot + size[row], slot + width, 0);
     }
   });

@@ -53,4 +53,26 @@ inline std::optional<Parts> read(std::string_view text) {
   return is_whole ? std::optional(parts) : std::nullopt;
 }
 
+// Writes base64::size_of(part.size()) bytes, for a part from read(). Its digits have been checked
+// and are public, so it needs fewer steps than base64::read().
+inline void decode(std::string_view part, u8* out) {
+  using Signed = std::int8_t __attribute__((vector_size(16)));
+  const auto decode_sixteen = [](const char* digits, u8* to) {
+    Signed some;
+    std::memcpy(&some, digits, sizeof some);
+    const Signed shift = ((some >= 'a') & (26 - 'a' + 'A')) | ((some <= '9') & (52 - '0' + 'A'));
+    const Signed others =
+        ((some == '-') & (62 - 52 - '-' + '0')) | ((some == '_') & (63 - '_' + 'A'));
+    base64::join(text::Characters(some) - 'A' + text::Characters(shift) + text::Characters(others),
+                 to);
+  };
+  for (; part.size() >= 16; part.remove_prefix(16), out += 12) decode_sixteen(part.data(), out);
+  char padded[16];
+  u8 last[12];
+  std::ranges::fill(padded, 'A');
+  std::ranges::copy(part, padded);
+  decode_sixteen(padded, last);
+  std::copy_n(last, base64::size_of(part.size()), out);
+}
+
 }  // namespace ecbatch::token
