@@ -78,7 +78,8 @@ std::vector<u8> only_key_on_host(Team& team, const Job& job) {
 
 std::vector<u8> only_key(Device& gpu, Team& team, const Job& job, u32 longest) {
   const Column& keys = job.batch.in[0];
-  if (keys.on_gpu) return keys.width > longest ? std::vector<u8>() : only_key_on_gpu(gpu, team, job);
+  if (keys.on_gpu)
+    return keys.width > longest ? std::vector<u8>() : only_key_on_gpu(gpu, team, job);
   return keys[0].size > longest ? std::vector<u8>() : only_key_on_host(team, job);
 }
 

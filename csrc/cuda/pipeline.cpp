@@ -30,9 +30,9 @@ constexpr double kSlowRowSeconds = 30e-6;
 // quarter of the rows in a chunk, and half of the staging buffers, of the one before. At the last
 // there is one buffer, and a chunk is a block or two.
 constexpr u32 kMostShrinkLevel = 6;
-// The sets of a sample are about one wave. With fewer rows, a second pass takes longer than it
-// saves.
-constexpr SetLimits kSetLimits{.set_rows = 8192, .fewest_rows = 1 << 19};
+// The sets of a sample are just under two waves of an H100. With fewer rows, a second pass takes
+// longer than it saves.
+constexpr SetLimits kSetLimits{.set_rows = 12288, .fewest_rows = 1 << 19};
 
 // Takes chunks from the plan until none is left, with up to `most_chunks` in flight.
 void run_chunks(Call& call, ChunkPlan& plan, HostRows& host, u32 most_chunks) {

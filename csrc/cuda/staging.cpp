@@ -129,7 +129,7 @@ ChunkPlan::ChunkPlan(const Job& job, RowSpans spans, u64 most_rows, u64 wave)
   // Each chunk of a sum, or of a batch verification, ends in steps whose time does not depend on
   // its rows, and its threads are not its rows.
   const bool is_sum = job.partials != nullptr || job.batch.options.set_rows != 0;
-  const u64 unit = is_sum ? kFewestRows : wave;
+  const u64 unit = is_sum ? std::max<u64>(kFewestRows, job.batch.options.set_rows) : wave;
   if (limit > unit) limit -= limit % unit;
   if (row_bytes == 1 || is_sum) {
     // Such chunks are long, and have only to fill each other's gaps. So the engines get equal

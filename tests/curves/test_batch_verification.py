@@ -118,7 +118,7 @@ def test_malformed_rows_do_not_cut_a_failed_set_into_pieces(fast_device):
 
 @pytest.mark.test_build
 def test_a_long_column_takes_sets_unless_many_would_fail(fast_device):
-    count, set_rows = (1 << 20, 8192) if fast_device == "cuda" else (1 << 16, 4096)
+    count, set_rows = (1 << 20, 12288) if fast_device == "cuda" else (1 << 16, 4096)
     count += 77
     keys, messages, signatures = signed(count, fast_device)
     place = ecbatch.to_device if fast_device == "cuda" else np.asarray
