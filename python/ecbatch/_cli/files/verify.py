@@ -29,6 +29,7 @@ from .verdicts import VerdictFile
 
 _VERIFYING_THREADS = 3  # so that batches are on their way while the GPU has another
 _EXPLAINING_THREADS = 3
+_RENDERING_THREADS = 4  # Each keeps the memory of a run of verdicts.
 _MISMATCH = Finding(describe(Cause.MISMATCH, "signature"))
 _QUOTES = "would pass if the message is in quotes (--quoting none keeps those of a cell)"
 
@@ -178,4 +179,4 @@ def _report(audit: _Audit, file: Input, verdict_file: VerdictFile, write: Write)
     with file.batches() as (stages, batches):
         pools = runs.pooled(audit.verified(stages, batches))
         ordered = runs.in_order(audit.each(stages, _EXPLAINING_THREADS)(explained, pools))
-        stages.consume(write, stages.map(rendered, ordered))
+        stages.consume(write, stages.map(rendered, ordered, _RENDERING_THREADS))
