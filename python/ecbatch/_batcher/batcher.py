@@ -64,7 +64,10 @@ class Batcher:
         route, values = routed(call, row, options)
         future: asyncio.Future[RowResult] = _asyncio().get_running_loop().create_future()
         self._dispatcher.put(route, (future, values), False)
-        return await future
+        try:
+            return await future
+        finally:
+            del future  # An error refers to this frame, and a cycle would keep the row.
 
     def close(self) -> None:
         """Refuses new requests, and returns when all earlier ones have been answered."""

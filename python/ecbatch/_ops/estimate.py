@@ -39,10 +39,6 @@ _CHUNK_ROWS = {False: 512, True: 1 << 20}  # for rows that take just so long, on
 _ROOT_SECONDS_A_TILE = 0.25  # of a sum, which hears Ctrl-C only once it has read its points
 
 
-def core_hashing_seconds(size: float) -> float:
-    return size / _CORE_BYTES_A_SECOND
-
-
 def _may_be_compressed(column: AnyColumn) -> bool:
     """A point has three lengths, of which that form's is the last and the least."""
     widths, is_ragged = (

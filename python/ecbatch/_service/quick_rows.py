@@ -5,19 +5,21 @@ workers' turns. Here the rows that arrive in one turn of the loop make a batch i
 """
 
 import asyncio
+import time
 from functools import cache
 
 from .._base import devices
 from .._batcher.answers import answers
 from .._batcher.futures import settle
 from .._batcher.requests import Route, Row, with_settings
-from .._ops.estimate import LANES, core_hashing_seconds
+from .._ops.estimate import LANES
 from .calls import Call
 
 # By estimate. Nothing else is served during a turn's batches, so further rows go to the Batcher.
 _SECONDS_A_TURN = 3e-3
 _SECONDS_A_BATCH = 0.2e-3
 _MOST_SECONDS_A_ROW = 100e-6  # alone, and so without lanes
+_BYTES_A_SECOND = 50e6  # as in encrypting, which hashes the most
 
 
 @cache
@@ -40,8 +42,8 @@ class QuickRows:
         """None if this turn has no room for the row."""
         batch = self._batches.get(route)
         size = sum([len(value) for value in row if isinstance(value, bytes)])
-        seconds = self._seconds + _seconds_a_row(call) + core_hashing_seconds(size)
-        if batch is None:
+        seconds = self._seconds + _seconds_a_row(call) + size / _BYTES_A_SECOND
+        if batch is None or not row:  # A row without values is a call of its own.
             seconds += _SECONDS_A_BATCH
         if seconds > _SECONDS_A_TURN or not self._may_use_cpu:
             return None
@@ -56,7 +58,13 @@ class QuickRows:
         return future
 
     def _run(self) -> None:
-        batches, self._batches, self._seconds = self._batches, {}, 0.0
-        for route, (futures, rows) in batches.items():
+        """A batch that builds its key's table takes longer, and the others then wait a turn."""
+        end = time.monotonic() + _SECONDS_A_TURN
+        for route in list(self._batches):
+            futures, rows = self._batches.pop(route)
             found = answers(with_settings(route, device="cpu", threads=1), rows)
             settle(zip(futures, found, strict=True))
+            if self._batches and time.monotonic() > end:
+                asyncio.get_running_loop().call_soon(self._run)
+                return
+        self._seconds = 0.0

@@ -13,7 +13,7 @@ from .._base import devices
 from .._base.errors import FormatWarning, holding_warnings, warn
 from .._batcher.answers import answers
 from .._batcher.batcher import Batcher
-from .._batcher.requests import routed
+from .._batcher.requests import Route, Row, routed
 from .._ops.estimate import GPU_CORES
 from .calls import Call
 from .link import WorkerEnd, is_for_verifier
@@ -65,8 +65,12 @@ class Work:
     async def one_row(self, request: Request, call: Call, *row: Any, **arguments: Any) -> Any:
         """Bytes, a bool or a tuple of bytes, as from a Batcher."""
         route, values = routed(call.method, row, arguments)
-        if (quick := self._quick_rows.answer(call, route, values)) is not None:
-            return await quick
+        quick = self._quick_rows.answer(call, route, values) if request.is_light else None
+        if quick is not None:
+            try:
+                return await quick
+            finally:
+                del quick  # An error refers to this frame, and a cycle would keep the body.
         queues = self._queues[request.caller.name]
         queue = call, *map(arguments.get, call.options)
         if request.is_light and (queue in queues or len(queues) < _QUEUES_A_TOKEN):
@@ -84,10 +88,7 @@ class Work:
                 if not queues[queue]:
                     del queues[queue]
         # A long message would hold up the batch that it was in, and many queues those of others.
-        (answer,) = await self.in_turn(request, answers, route, [values])
-        if isinstance(answer, BaseException):
-            raise answer
-        return answer
+        return await self.in_turn(request, _alone, route, values)
 
     async def columns(
         self,
@@ -109,6 +110,13 @@ class Work:
         finally:
             gone.cancel()
         return slices
+
+
+def _alone(route: Route, row: Row) -> Any:
+    found: list[Any] = answers(route, [row])
+    if isinstance(found[0], BaseException):
+        raise found.pop()  # so that this frame does not refer to it
+    return found[0]
 
 
 def _rows_a_slice(call: Call) -> int:

@@ -31,9 +31,6 @@ from .warm_up import start_gpu, warm_up
 
 _TICK_SECONDS = 0.25
 _SPARE_FILES = 8
-# A request in flight has some 40 objects, which are freed without the collector. At Python's
-# default, it would trace them all several times.
-_OBJECTS_A_COLLECTION = 50_000
 
 
 def run(config: Config, listener: socket.socket, pipe: Pipe, metrics: Metrics, number: int) -> None:
@@ -79,7 +76,6 @@ class _Worker:
         # A full collection stops every request, for a time that grows with what is loaded.
         gc.collect()
         gc.freeze()
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
         loop.add_signal_handler(signal.SIGTERM, self._stop)
         loop.add_reader(self._pipe.fileno(), self._hear)
         self._tick()
