@@ -8,7 +8,7 @@ namespace {
 EC_INLINE bool is_same_key(const Cell& one, const Cell& other) {
   if (one.size != other.size) return false;
 #ifndef __CUDA_ARCH__
-  if (one.step == 1) return __builtin_memcmp(one.data, other.data, one.size) == 0;
+  if (one.step == 1 && !one.limbs) return __builtin_memcmp(one.data, other.data, one.size) == 0;
 #endif
   u32 difference = 0;
   EC_ROLLED for (u32 i = 0; 4 * i < one.size; ++i) {

@@ -176,6 +176,15 @@ def test_a_short_signature_is_invalid_also_in_the_only_row(kid):
     assert verify_signatures(token_of(kid)[:-2], KEY_SET).tolist() == [False]
 
 
+def test_a_signature_may_not_lose_or_gain_a_zero_byte():
+    tokens = (token_of("ES256").rpartition(".") for _ in range(10_000))
+    signed = ((message, base64.urlsafe_b64decode(text + "==")) for message, _, text in tokens)
+    message, signature = next(each for each in signed if each[1][-1] == 0)
+    rows = [f"{message}.{encoded(each)}" for each in (signature, signature[:-1], signature + b"\0")]
+    for keys in KEY_SET, jwk_of("ES256"):
+        assert verdicts(rows, keys) == [True, False, False]
+
+
 def test_a_column_in_another_form_gets_a_warning():
     with pytest.warns(FormatWarning, match="compact token"):
         assert not verify_signatures(f"Bearer {token_of('ES256')}", KEY_SET)

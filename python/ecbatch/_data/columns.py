@@ -1,7 +1,6 @@
 """Operands as the devices take them."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from .gpu_view import GpuView
 
 _ROWS_IN_CACHE = 1 << 13
 _ROWS_FETCHED_SINGLY = 64
+_OF_TEXT = frozenset((Reading.FROM_HEX, Reading.FROM_BASE64))
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Kind:
     tells_length: bool = False  # whether a message gives a row's wrong length, and the right ones
     if_not_hex: str = ""  # a word on the mistakes that give such text
 
-    @cached_property
+    @property
     def bytes_are_text(self) -> bool:
-        return self.reading in (Reading.FROM_HEX, Reading.FROM_BASE64)
+        return self.reading in _OF_TEXT
 
     @property
     def lengths(self) -> str:

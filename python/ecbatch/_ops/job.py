@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,14 +122,16 @@ def job_of(
     rows: int | None = None,
 ) -> AbstractContextManager[Job]:
     """Reads the values, which are by parameter. `rows` is for a call that names their number."""
-    operands, result = _forms(operation, domain, options)
+    operands, result, takes_any_counts, prepares = _plan(operation, domain, options)
     columns = [
         read(values[operand.parameter], kind, threads) if _is_given(operand, values) else None
         for operand, kind in operands
     ]
-    rows = count_rows(operation, columns, rows)
+    counts = {len(column) for column in columns if column is not None}
+    all_agree = len(counts) == 1 and rows is None and takes_any_counts
+    rows = counts.pop() if all_agree else count_rows(operation, columns, rows)
     job = Job(domain, operation, tuple(columns), rows, result, options)
-    return _prepared(job) if operation.prepares else nullcontext(job)
+    return _prepared(job) if prepares else nullcontext(job)
 
 
 @contextmanager
@@ -148,15 +150,24 @@ def _prepared(job: Job) -> Iterator[Job]:
             copy.data.fill(0)
 
 
+class _Plan(NamedTuple):
+    """What a declaration means for one domain and set of options."""
+
+    operands: list[tuple[Operand, Kind]]
+    result: Result
+    takes_any_counts: bool
+    prepares: bool
+
+
 @lru_cache(maxsize=1024)
-def _forms(
-    operation: Operation, domain: Domain, options: Options
-) -> tuple[list[tuple[Operand, Kind]], Result]:
-    setting, result = Setting(domain, options), operation.result
-    kinds = ((operand, operand.kind) for operand in operation.operands)
-    return (
+def _plan(operation: Operation, domain: Domain, options: Options) -> _Plan:
+    setting, operands, result = Setting(domain, options), operation.operands, operation.result
+    kinds = ((operand, operand.kind) for operand in operands)
+    return _Plan(
         [(each, kind if isinstance(kind, Kind) else kind(setting)) for each, kind in kinds],
         result if isinstance(result, Result) else result(setting),
+        all(operand.values is Count.ANY for operand in operands),
+        any(operand.prepare for operand in operands),
     )
 
 
@@ -168,9 +179,6 @@ def _is_given(operand: Operand, values: Mapping[str, object]) -> bool:
 
 def count_rows(operation: Operation, columns: list[AnyColumn | None], named: int | None) -> int:
     """The number of rows, on which the operands must agree. A single value serves any."""
-    counts = {len(column) for column in columns if column is not None}
-    if len(counts) == 1 and named is None and operation.takes_any_counts:
-        return counts.pop()
     batches: list[AnyColumn] = []
     exact: list[tuple[Operand, int]] = []
     for operand, column in zip(operation.operands, columns, strict=True):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 from .._base.domain import Domain
@@ -134,14 +133,6 @@ class Operation:
     cost: Cost
     reference: Callable[[Row], bytes]
     known_answers: Callable[[Domain], Iterable[KnownAnswer]]
-
-    @cached_property
-    def prepares(self) -> bool:
-        return any(operand.prepare for operand in self.operands)
-
-    @cached_property
-    def takes_any_counts(self) -> bool:
-        return all(operand.values is Count.ANY for operand in self.operands)
 
     def has_secret(self, options: Options) -> bool:
         is_declared_public = self.secrecy is Secrecy.UNLESS_VARTIME and options.vartime
