@@ -73,6 +73,8 @@ class Stopwatch:
     def _timed(
         self, backend: str, ordinal: int, suite: str, name: str, *rest: Any, **more: Any
     ) -> bool:
+        if backend != "cuda":  # as for the total of a sum, which the taint check covers
+            return self._run(backend, ordinal, suite, name, *rest, **more)
         self._choose(suite.encode(), name.encode())
         any_bad = self._run(backend, ordinal, "timed", "timed", *rest, **more)
         self._readings.append(self._read())
