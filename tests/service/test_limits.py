@@ -268,8 +268,8 @@ def test_long_requests_let_others_through_and_end_when_their_client_goes(tmp_pat
             for _ in range(6):
                 long = stack.enter_context(raw(service))
                 long.sendall(head(service, *start, more=f"Content-Type: {ARROW}\r\n") + body)
-            long.sendall(HEALTH)
             until(lambda: gauge(service, "weight_bytes") > 6 * 30e6)
+            long.sendall(HEALTH)  # A request behind it must not hide that its client has gone.
             for token in token_of("second"), service.token:
                 with ecbatch.connect(service.url, token) as client:
                     assert client.key("p256").sign(np.zeros((100, 8), np.uint8)).shape == (100, 64)

@@ -96,6 +96,8 @@ class Connection(HttpToolsProtocol):
         if not self._framing_bytes and self._head_bytes() > limits.HEAD_BYTES:
             self._stop_parsing(*_LONG_HEAD)
         super().on_headers_complete()
+        if self._unanswered:  # uvicorn has stopped reading, and would not see the client go.
+            self.flow.resume_reading()
         self.headers = []  # so that no trailer counts as a header
         if self.scope["method"] != "HEAD":
             self.cycle.transport = _OneWrite(self.transport)  # type: ignore[assignment]
