@@ -33,8 +33,8 @@ class _LazyCondition(_thread.RLock):  # type: ignore[misc]
 class _LeanFuture(Future[Any]):
     """Future's methods on a cheaper lock.
 
-    With the standard one, a Batcher falls behind below 60,000 requests a second. Making its
-    Condition, entering it and tracing it in garbage collections take 40% of a request's time.
+    With the standard one, which makes a Condition for each request, a Batcher falls behind below
+    60,000 requests a second.
     """
 
     def __init__(self) -> None:

@@ -125,7 +125,7 @@ class Column:
         """In byte form, with the bytes of each row adjacent."""
         if self.is_limbs:
             data, causes = limbs_to_bytes(self.data, self.kind.integer_width)
-            return replace(self, data=data, causes=causes if causes.any() else None)
+            return replace(self, data=data, causes=causes_if_any(causes))
         if self.offsets is None and self.data.strides[1] != 1:
             return replace(self, data=self.data.copy())
         return self

@@ -13,7 +13,7 @@ from .._base.status import Cause
 from .._native import Reading
 from .._rows import ByteRows
 from . import series
-from .columns import AnyColumn, Column, Excerpts, GpuColumn, Kind, limb_count
+from .columns import AnyColumn, Column, Excerpts, GpuColumn, Kind, causes_if_any, limb_count
 from .device_array import DeviceArray, find_on_gpu
 from .gpu_view import GpuView
 from .interchange import host_array
@@ -55,7 +55,7 @@ def _read_small_integers(value: object, kind: Kind, threads: int | None) -> Colu
             return _from_integers(array, kind)
         column = _from_array(array, kind, threads)
     data, causes = column.fixed(8)
-    return Column(kind, data, None, causes if causes.any() else None)
+    return Column(kind, data, None, causes_if_any(causes))
 
 
 def _within_limit(column: AnyColumn, limit: int) -> AnyColumn:
@@ -221,4 +221,4 @@ def _from_integers(
     rows = (
         data[:, -width:] if kind.reading == Reading.INTEGER else data[:, : -width - 1 : -1].copy()
     )
-    return Column(kind, rows, None, causes if causes.any() else None)
+    return Column(kind, rows, None, causes_if_any(causes))

@@ -11,7 +11,7 @@ from .. import _native
 from .._base.arguments import check_flag
 from .._base.errors import InvalidRowError, shown
 from .._base.status import Cause
-from .._data.columns import AnyColumn, Column, GpuColumn
+from .._data.columns import AnyColumn, Column, GpuColumn, causes_if_any
 from .._data.kinds import C1, C3
 from .._ops.job import Job
 from .._rows import ByteRows, byte_rows, offsets_of
@@ -79,7 +79,7 @@ def _split(layout: Layout, job: Job, formats: Formats, threads: int) -> Job:
     causes = whole.first_causes(causes)
     if isinstance(lengths := job.operand("length"), Column):
         causes = _with_expected_lengths(causes, offsets, lengths)
-    c2 = replace(whole, data=data, offsets=offsets, causes=causes if causes.any() else None)
+    c2 = replace(whole, data=data, offsets=offsets, causes=causes_if_any(causes))
     c1, c3 = _c1(c1_and_c3[:, : C1.widths[0]], parities), Column(C3, c1_and_c3[:, C1.widths[0] :])
     return replace(job, operands=(key, c2.flat(job.rows), c1, c3, *others))
 

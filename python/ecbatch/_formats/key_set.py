@@ -17,7 +17,6 @@ from .._keys import formats, jwk
 from .._keys.batch import identifiers_of
 
 CURVES: tuple[Any, ...] = p256, p384, p521, secp256k1, ed25519, ed448
-_SIGNATURE_BYTES = 64, 96, 132, 64, 64, 114
 # For each curve: RFC 7518, RFC 8812, RFC 8037 and RFC 9864. The hash is the curve's default.
 _ALGORITHMS = (
     ("ES256",),
@@ -52,7 +51,7 @@ class Key:
 
     @property
     def signature_bytes(self) -> int:
-        return 0 if self.curve is None else _SIGNATURE_BYTES[self.curve]
+        return 0 if self.curve is None else int(CURVES[self.curve]._kinds.signature.widths[0])
 
 
 class KeySet:

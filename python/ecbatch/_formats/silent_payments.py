@@ -152,8 +152,8 @@ def _payments(
             yield from _of_crowded_row(execution.on_host(), job, addresses, rows[place], *one, k)
         if crowded.all():
             return
-        kept = np.flatnonzero(~crowded)
         if crowded.any():
+            kept = np.flatnonzero(~crowded)
             rows, tweaks, outputs = rows[kept], tweaks.take(kept), outputs.take(kept)
         if not (paid := _paid(execution, job, rows, tweaks, outputs, k)):
             return
