@@ -23,6 +23,10 @@ def compressed(points):
     return secp256k1.encode_points(points, compressed=True)
 
 
+def at_depth(depth):
+    return bip32.HDKey(ACCOUNT.key, ACCOUNT.chain_code, depth=depth)
+
+
 @pytest.mark.parametrize("path", ["", "0", "1/2147483647"])
 def test_the_children_are_those_of_embit(device, path):
     draw, parent = random.Random(path), ACCOUNT.derive(path or "m")
@@ -35,6 +39,13 @@ def test_the_children_are_those_of_embit(device, path):
 def test_a_path_from_the_master_key_may_start_with_m():
     found = bitcoin.derive(MASTER.to_public().to_base58(), 5, "m/1")
     assert_rows(compressed(found), [MASTER.derive("m/1/5").to_public().key.sec()])
+
+
+@pytest.mark.parametrize("depth, path", [(254, []), (253, [7])])
+def test_children_at_the_greatest_depth(depth, path):
+    parent = at_depth(depth)
+    found = bitcoin.derive(parent.to_base58(), 5, "/".join(map(str, path)))
+    assert_rows(compressed(found), [parent.derive([*path, 5]).key.sec()])
 
 
 def test_the_forms_of_the_indices_and_of_the_key():
@@ -72,10 +83,11 @@ def test_a_hardened_index_is_a_bad_row(device):
         (XPUB, "m/0", "3 steps below"),
         ("z" * 111, "", "checksum"),
         *((XPUB, path, "hardened") for path in ("0'", "m/84h/0", "2147483648")),
-        *(
-            (XPUB, path, "between slashes")
-            for path in ("0/", "/0", "0/*", "-1", "\u0661", "0/" * 300 + "0")
-        ),
+        *((XPUB, path, "between slashes") for path in ("0/", "/0", "0/*", "-1", "\u0661")),
+        (XPUB, "0/" * 300 + "0", "more than the 255 steps"),
+        (XPUB, "0/" * 251 + "0", "256 steps below"),
+        (at_depth(254).to_base58(), "0", "256 steps below"),
+        (at_depth(255).to_base58(), "", "256 steps below"),
     ],
     ids=lambda each: each[:12],
 )

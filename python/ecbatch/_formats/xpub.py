@@ -13,7 +13,7 @@ _VERSIONS = {
     *("0488b21e", "043587cf", "049d7cb2", "04b24746", "044a5262", "045f1cf6"),
     *("0295b43f", "02aa7ed3", "024289ef", "02575483"),
 }
-_DEEPEST = 255
+_DEEPEST = 255  # BIP-32 writes the depth of a key in one byte
 
 
 @lru_cache(maxsize=256)
@@ -29,6 +29,11 @@ def parent_of(xpub: str, path: str) -> bytes:
         raise ValueError(
             f"path starts with the master key, but the xpub is {depth} steps below it: give only"
             " the steps after the xpub, as '0'"
+        )
+    if (depth_of_children := depth + len(indices) + 1) > _DEEPEST:
+        raise ValueError(
+            f"the children would be {depth_of_children} steps below the master key, and BIP-32"
+            f" allows {_DEEPEST}"
         )
     for index in indices:
         point, chain_code = bitcoin.child(point, chain_code, index)
@@ -58,13 +63,13 @@ def _decoded(xpub: str) -> tuple[bytes, bytes, int]:
 
 
 def _indices(path: str) -> list[int]:
+    if path.count("/") > _DEEPEST:
+        raise ValueError(f"path has more than the {_DEEPEST} steps that BIP-32 allows")
     steps = path.split("/") if path else []
     if steps[:1] in (["m"], ["M"]):
         del steps[0]
-    if len(steps) >= _DEEPEST or not all(re.fullmatch("[0-9]{1,10}['hH]?", each) for each in steps):
-        raise ValueError(
-            f"path must be fewer than {_DEEPEST} indices between slashes, as '0' or '0/5'"
-        )
+    if not all(re.fullmatch("[0-9]{1,10}['hH]?", each) for each in steps):
+        raise ValueError("path must be indices between slashes, as '0' or '0/5'")
     if not all(each.isdigit() and int(each) < 2**31 for each in steps):
         raise ValueError(
             "path has a hardened step, which needs the private key. It starts at the xpub, so for"
