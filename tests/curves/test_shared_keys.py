@@ -1,6 +1,5 @@
 """Public keys that repeat in a column: their combs change no result and no cause."""
 
-import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -285,8 +284,10 @@ def test_one_bad_key_in_a_column_fails_every_row_on_a_gpu(gpu, key, cause):
 
 
 def test_keys_that_differ_in_one_bit_are_not_confused(native_device):
-    keys, digests, signatures, intact = signed_by(p256, [600], "sign_digest")
-    for bit in random.Random(0).sample(range(512), 512):
+    # The hash table grows with the rows. With so many it is a sixth full, and the true key, which
+    # comes last, finds no slot in one run of 10^8. With 600 rows it would in one of 20.
+    keys, digests, signatures, intact = signed_by(p256, [2400], "sign_digest")
+    for bit in range(512):
         keys[bit, bit // 8] ^= 1 << bit % 8
     intact[:512] = False
     found = with_combs(p256.verify_digest, keys, digests, signatures, device=native_device)
