@@ -56,7 +56,7 @@ class Kind:
         return next((f"{after} {text}" for known, text in self.mistakes if known == length), "")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Column:
     """A 2-D array in byte or limb form; or flat bytes, and the offsets of the rows in them."""
 
@@ -157,7 +157,7 @@ class Column:
         return result, causes
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Excerpts(Column):
     """A part of each of two or more rows of another column, for verifying it where it is.
 
@@ -190,7 +190,7 @@ class Excerpts(Column):
         return self.flat(len(self)).fixed(width)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GpuColumn:
     """A 2-D array in byte or limb form, which kernels read where it is."""
 

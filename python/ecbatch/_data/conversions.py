@@ -143,7 +143,7 @@ def to_arrow(rows: object) -> pyarrow.Array:
     return pyarrow.array(_as_byte_rows(column))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _FixedRows:
     data: NDArray[np.uint8]
 

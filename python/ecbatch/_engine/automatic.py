@@ -24,7 +24,7 @@ _MOST_KINDS = 4096
 _MOST_PATIENCE_SECONDS = 64 * GPU_START_SECONDS
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class _Prospect:
     """The least that a device should take on an operation, as a multiple of the estimate."""
 

@@ -24,7 +24,7 @@ from . import reference_device
 Progress = Callable[[int], object] | None
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Outcome:
     result: NDArray[Any] | GpuView | None
     status: NDArray[np.uint8] | None  # None if every row is good

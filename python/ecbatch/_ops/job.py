@@ -22,7 +22,7 @@ from .options import NO_OPTIONS, Options
 REWRITTEN = 1  # as Batch::kRewritten
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Job:
     domain: Domain
     operation: Operation

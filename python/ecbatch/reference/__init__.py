@@ -11,10 +11,20 @@ are `SM2`, `SECP256K1`, `P192`, `P224`, `P256`, `P384`, `P521`, `BRAINPOOL_P256R
 of ints, or None for infinity.
 """
 
-import importlib
-from typing import TYPE_CHECKING
-
-from . import bip340, bitcoin, curves, der, ecdsa, hashes, rfc6979, rfc7748, rfc8032, rfc9380, sm2
+from . import (
+    bip340,
+    bitcoin,
+    curves,
+    der,
+    ecdsa,
+    hashes,
+    rfc6979,
+    rfc7748,
+    rfc8032,
+    rfc9380,
+    sm2,
+    sm9,
+)
 from .curves import (
     BRAINPOOL_P256R1,
     BRAINPOOL_P384R1,
@@ -54,13 +64,3 @@ __all__ = [
     "sm2",
     "sm9",
 ]
-
-if TYPE_CHECKING:
-    from . import sm9
-else:
-
-    def __getattr__(name: str) -> object:
-        # Few programs need the pairing, so `import ecbatch` does not wait for it.
-        if name == "sm9":
-            return importlib.import_module(".sm9", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
