@@ -56,6 +56,12 @@ class Kind:
         return next((f"{after} {text}" for known, text in self.mistakes if known == length), "")
 
 
+def _longest(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> int:
+    """The lengths of all rows at once would be a new array of many pages."""
+    parts = (slice(row, row + _ROWS_IN_CACHE) for row in range(0, len(starts), _ROWS_IN_CACHE))
+    return max((int((ends[part] - starts[part]).max()) for part in parts), default=0)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Column:
     """A 2-D array in byte or limb form; or flat bytes, and the offsets of the rows in them."""
@@ -97,10 +103,7 @@ class Column:
     def longest(self) -> int:
         if self.offsets is None:
             return self.data[:1].nbytes
-        # The lengths of all rows at once would be a new array of many pages.
-        starts = range(0, len(self), _ROWS_IN_CACHE)
-        parts = (self.offsets[start : start + _ROWS_IN_CACHE + 1] for start in starts)
-        return max((int((part[1:] - part[:-1]).max()) for part in parts), default=0)
+        return _longest(self.offsets[:-1], self.offsets[1:])
 
     def on_host(self) -> "Column":
         return self
@@ -181,7 +184,7 @@ class Excerpts(Column):
         return int(self.offsets[row, 1] - self.offsets[row, 0])
 
     def longest(self) -> int:
-        return int(self.lengths().max())
+        return _longest(*self.offsets.T)
 
     def flat(self, rows: int) -> Column:
         return self.take(np.arange(rows))
