@@ -35,7 +35,7 @@ from ecbatch._cli.checking import WrongResult
 from ecbatch._cli.command import main
 from ecbatch._cli.files import source
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
 
 COMMAND = [sys.executable, "-m", "ecbatch"]
 

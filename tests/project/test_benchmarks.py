@@ -26,6 +26,8 @@ from support import ROOT
 from support.other_curves import curve_named
 from support.processes import SANITIZED
 
+pytestmark = pytest.mark.slow
+
 CALLS = [
     "fpmul",
     "upmul",
@@ -475,7 +477,6 @@ def test_latency_is_reported_only_with_right_verdicts(
     assert all(0 < row["seconds"]["p50"] <= row["seconds"]["p99"] for row in records)
 
 
-@pytest.mark.slow
 def test_a_folder_is_verified_alone_and_on_clusters(no_gpu, bench):
     records = bench("--rows 70 --only cluster")["sections"]["cluster"]
     assert [(row["workers"], row["rows"]) for row in records] == [(0, 70), (2, 70), (1, 70)]

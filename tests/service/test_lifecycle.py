@@ -30,6 +30,8 @@ from support.service import (
     write_tls,
 )
 
+pytestmark = pytest.mark.slow
+
 SIGN = "/v1/transit/sign/p256"
 SIGNER = {"first": {"p256": ["sign"]}}
 

@@ -78,6 +78,7 @@ def test_the_loop_gets_a_turn_after_a_slow_batch(batches, monkeypatch):
     asyncio.run(main())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "size, prelude",
     [

@@ -29,6 +29,8 @@ from support.service import (
     until,
 )
 
+pytestmark = pytest.mark.slow
+
 KEY = "sign_master_public"
 VERIFY = f"/v1/ecbatch/{KEY}/verify"
 TOKENS = {"first": {KEY: ["verify"]}, "second": {KEY: ["verify"]}}

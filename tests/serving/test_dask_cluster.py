@@ -24,7 +24,7 @@ from ecbatch._dask import task
 from ecbatch.dask import map as dask_map
 from support.batching import until
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
 
 PATIENCE = 240  # seconds
 BLOCKS, BLOCK = 24, 50
