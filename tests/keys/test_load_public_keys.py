@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from Cryptodome.Util.asn1 import DerBitString, DerObjectId, DerOctetString, DerSequence
 
 import ecbatch
 from ecbatch import InvalidRowError, ed25519, p256, sm2
 from ecbatch._curves.named import CURVES, EDWARDS_CURVES, MONTGOMERY_CURVES
 from support.key_files import base64url, openssl
-from support.rows import rows
+from support.rows import pack, rows
 
 TOY = ecbatch.Curve(10007, 1, 28, 2, 4582, 9851)
 
@@ -69,6 +70,23 @@ def test_certificates_and_other_forms_of_openssl(device):
     for value in p256.p, p256.a % p256.p, p256.b, p256.gx, p256.gy, p256.n:
         changed = explicit.replace(value.to_bytes(32, "big"), (value ^ 2).to_bytes(32, "big"))
         assert cause_of(p256, changed, device=device) == "other_curve"
+
+
+@pytest.mark.parametrize(
+    "seed, is_read",
+    [("", True), ("030200ff", True), ("030203f8", True)]
+    + [(each, False) for each in ("0300", "030100", "03023d00", "030203ff", "040200ff")],
+)
+def test_the_seed_of_explicit_parameters_must_be_a_bit_string(seed, is_read):
+    point, _ = pair(p256)
+    a, b = (DerOctetString(pack(each % p256.p)) for each in (p256.a, p256.b))
+    field = DerSequence([DerObjectId("1.2.840.10045.1.1"), p256.p])
+    generator = DerOctetString(b"\4" + pack(p256.gx, p256.gy))
+    curve = DerSequence([1, field, DerSequence([a, b, bytes.fromhex(seed)]), generator, p256.n])
+    algorithm = DerSequence([DerObjectId("1.2.840.10045.2.1"), curve])
+    der = DerSequence([algorithm, DerBitString(b"\4" + point)]).encode()
+    keys, ok = p256.load_public_keys([der], errors="mask")
+    assert (ok.tolist(), rows(keys) == [point]) == ([is_read], is_read)
 
 
 def test_bad_rows(device):

@@ -46,6 +46,15 @@ inline bool take_number(Bytes& rest, u8 tag, Bytes expected) {
   return tag != kInteger || content->size() == integer_length(expected);
 }
 
+// The bytes of a BIT STRING that is not empty. BouncyCastle has counted the zeros that end a point
+// as unused bits.
+inline std::optional<Bytes> take_bits(Bytes& rest) {
+  const auto bits = take_element(rest, kBitString);
+  if (!bits || bits->size() < 2) return {};
+  if (bits->front() > 7 || (bits->back() & ((1U << bits->front()) - 1)) != 0) return {};
+  return bits->subspan(1);
+}
+
 // The generator counts: whoever may choose it can pass off any public key as their own.
 inline bool has_parameters(Bytes algorithm, const Curve& curve) {
   if (!take_exactly(algorithm, kEcPublicKey)) return false;
@@ -60,21 +69,19 @@ inline bool has_parameters(Bytes algorithm, const Curve& curve) {
     return false;
   }
   // The seed and the cofactor are optional.
-  take_element(*equation, kBitString);
+  if (!equation->empty() && !take_bits(*equation)) return false;
   take_exactly(*rest, kOne);
   const auto is_given = [&](Bytes form) { return std::ranges::equal(form, *generator); };
   return field->empty() && equation->empty() && rest->empty() &&
          std::ranges::any_of(curve.generators, is_given);
 }
 
-// BouncyCastle has counted the zeros that end a point as unused bits.
 inline std::optional<Key> read_info(Bytes content) {
   const auto algorithm = take_element(content, kSequence);
-  const auto bits = take_element(content, kBitString);
-  if (!algorithm || !bits || !content.empty() || bits->size() < 2) return {};
+  const auto point = take_bits(content);
+  if (!algorithm || !point || !content.empty()) return {};
   if (algorithm->empty() || algorithm->front() != kOid) return {};
-  if (bits->front() > 7 || (bits->back() & ((1U << bits->front()) - 1)) != 0) return {};
-  return Key{*algorithm, bits->subspan(1)};
+  return Key{*algorithm, *point};
 }
 
 inline std::optional<Key> read_certificate(Bytes content) {
