@@ -48,6 +48,29 @@ def test_the_rows_of_a_turn_are_one_batch_and_fail_alone(batches):
     assert p256.verify(p256.public_keys(KEY), [b"a", b"c"], [first, last]).all()
 
 
+@pytest.mark.parametrize(
+    "arrivals, expected",
+    [
+        pytest.param([2, 3, 1], [6], id="while each turn brings rows"),
+        pytest.param([2, 0, 0, 3], [2, 3], id="not beyond a turn that brings none"),
+        pytest.param([1] * 6, [4, 2], id="for few turns"),
+        pytest.param([64, 3], [64, 3], id="not with enough rows"),
+    ],
+)
+def test_a_batch_waits_for_more_rows(batches, arrivals, expected):
+    async def main():
+        quick, futures = quick_rows.QuickRows(), []
+        for count in arrivals:
+            futures += [offer(quick, SIGN, KEY, b"%d" % (len(futures) + i)) for i in range(count)]
+            await asyncio.sleep(0)
+        return await asyncio.gather(*futures)
+
+    signatures = asyncio.run(main())
+    assert batches == expected
+    messages = [b"%d" % row for row in range(sum(arrivals))]
+    assert p256.verify(p256.public_keys(KEY), messages, signatures).all()
+
+
 def test_a_turn_takes_no_more_than_its_time(batches):
     assert 100 < len(in_one_turn(SIGN, [(KEY, b"")] * 2000)) < 1000
     assert len(in_one_turn(SIGN, [(KEY, bytes(50_000))] * 9)) == 2
@@ -70,7 +93,8 @@ def test_the_loop_gets_a_turn_after_a_slow_batch(batches, monkeypatch):
     async def main():
         quick = quick_rows.QuickRows()
         futures = [offer(quick, SIGN, KEY, b"", hash=name) for name in ("sha256", "sha384")]
-        await asyncio.sleep(0)
+        while not batches:
+            await asyncio.sleep(0)
         assert [future.done() for future in futures] == [True, False]
         assert len(await futures[1]) == 64
         assert len(await offer(quick, SIGN, KEY, b"")) == 64

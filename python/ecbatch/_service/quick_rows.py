@@ -1,7 +1,7 @@
 """Single rows that take a core less time than their requests do, answered by the event loop itself.
 
 A Batcher's thread would wait for the GIL several times in each batch, and its GPU for the other
-workers' turns. Here the rows that arrive in one turn of the loop make a batch in the next.
+workers' turns. Here the rows that arrive in consecutive turns of the loop make a batch.
 """
 
 import asyncio
@@ -20,6 +20,9 @@ _SECONDS_A_TURN = 3e-3
 _SECONDS_A_BATCH = 0.2e-3
 _MOST_SECONDS_A_ROW = 100e-6  # alone, and so without lanes
 _BYTES_A_SECOND = 50e6  # as in encrypting, which hashes the most
+# With fewer rows, much of a batch's time is that of the call itself. So they wait for more while
+# each turn brings some, but for few turns, since a turn may be long.
+_ROWS_WORTH_A_CALL, _GATHERING_TURNS = 64, 3
 
 
 @cache
@@ -50,12 +53,19 @@ class QuickRows:
         loop = asyncio.get_running_loop()
         if batch is None:
             if not self._batches:
-                loop.call_soon(self._run)
+                loop.call_soon(self._gather, _GATHERING_TURNS, 0)
             batch = self._batches[route] = [], []
         self._seconds = seconds
         batch[0].append(future := loop.create_future())
         batch[1].append(row)
         return future
+
+    def _gather(self, turns: int, rows_before: int) -> None:
+        rows = sum(len(futures) for futures, _ in self._batches.values())
+        if turns and rows_before < rows < _ROWS_WORTH_A_CALL:
+            asyncio.get_running_loop().call_soon(self._gather, turns - 1, rows)
+        else:
+            self._run()
 
     def _run(self) -> None:
         """A batch that builds its key's table takes longer, and the others then wait a turn."""
