@@ -16,7 +16,7 @@ ROOT = HERE.parents[1]
 TARGETS = {path.name: path for path in sorted(HERE.glob("targets/[a-z]*.*"))}
 
 COMPILE = shlex.split(
-    "clang++ -std=c++20 -O1 -g -Wall -Wextra -Icsrc -DECBATCH_RANGES -D_GLIBCXX_ASSERTIONS"
+    "clang++ -std=c++20 -O1 -g1 -Wall -Wextra -Icsrc -DECBATCH_RANGES -D_GLIBCXX_ASSERTIONS"
     " -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
 )
 # With a verdict below both, a target has stopped testing one side of its parser. The count is for
