@@ -266,10 +266,13 @@ print(*_native.cpu_features())
 @pytest.mark.skipif(SANITIZED, reason="the emulator has no room for its shadow")
 def test_the_same_library_runs_on_a_processor_without_avx():
     def run(*emulator, features=""):
-        command = ["env", f"ECBATCH_CPU_FEATURES={features}", *emulator, sys.executable]
-        return subprocess.run([*command, "-c", EMULATED], capture_output=True, text=True)
+        # A core type that is set for the real processor would make NumPy itself use AVX.
+        settings = "-u", "OPENBLAS_CORETYPE", f"ECBATCH_CPU_FEATURES={features}"
+        command = ["env", *settings, *emulator, sys.executable, "-c", EMULATED]
+        return subprocess.run(command, capture_output=True, text=True)
 
     nehalem = "qemu-x86_64", "-cpu", "Nehalem"
-    assert run(*nehalem).stdout.splitlines() == [run().stdout.splitlines()[0], ""]
+    emulated = run(*nehalem)
+    assert emulated.stdout.splitlines() == [run().stdout.splitlines()[0], ""], emulated.stderr
     # The emulator does refuse the lanes.
     assert "Illegal instruction" in run(*nehalem, features="ifma").stderr
