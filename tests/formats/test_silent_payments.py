@@ -69,6 +69,22 @@ def test_of_two_outputs_for_one_k_the_first_counts(device):
     assert scanned(rows, 1, device=device) == [(0, plain), (1, labelled), (2, plain)]
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_spend_key_may_equal_a_row_s_offset_or_its_negative(device, sign):
+    """The output is then twice the spend key. At infinity there is none."""
+    tweaks = [transaction(row)[0] for row in range(3)]
+    shared = coincurve.PublicKey(tweaks[1]).multiply(SCAN.secret).format()
+    offset = tagged(b"SharedSecret", shared, 0)
+    number = int.from_bytes(offset, "big")
+    spend, twice = (
+        coincurve.PrivateKey.from_int(times * number % secp256k1.n).public_key.format()
+        for times in (sign, 2)
+    )
+    outputs = [bytes(32) + twice[1:]] * 3
+    payments = scan_silent_payments(SCAN.secret, spend, tweaks, outputs, device=device)
+    assert payments == ([Payment(1, twice[1:], offset)] if sign == 1 else [])
+
+
 @pytest.mark.slow
 def test_a_transaction_has_at_most_2323_payments():
     rows = [transaction(0, [None] * 2324, 0)]

@@ -78,37 +78,95 @@ struct SilentPayments {
 
   // The rest are steps. They are public because nvcc allows no stage in a private function.
 
-  // Every address is tried on every output, since a look-up would reveal the label. The sum stays
+  // The first of a row's outputs that is the x of one of the sums that it is given. A sum stays
   // projective, so that a comparison takes one product and nothing is inverted.
+  class Match {
+   public:
+    Match() = default;
+
+    // A row of the wrong length gets that cause, and has no outputs.
+    EC_INLINE Match(const Column& outputs, u32 row) : keys_(outputs[row]) {
+      const bool fits = keys_.size % Int::kBytes == 0 && keys_.size <= kMostOutputs * Int::kBytes;
+      first_ = count_ = outputs.require(fits, row, Cause::kLength) ? keys_.size / Int::kBytes : 0;
+    }
+
+    // `sum` is the address plus `tweak` times the generator.
+    EC_INLINE void take(const C& curve, const Sum& sum, const Int& tweak, const Int& label_tweak) {
+      const Mask usable = ~sum.is_infinity() & ~is_zero(tweak);
+      EC_ROLLED for (u32 i = 0; i < count_; ++i) {
+        const Int x = keys_.template integer<Int>(i * Int::kBytes);
+        const Mask is_earlier = Mask::from_bit((i - first_) >> 31);
+        const Mask matches = usable & is_earlier & is_below(x, curve.fp.modulus()) &
+                             is_equal(curve.fp.mul(curve.fp.encode(x), sum.zz), sum.x);
+        first_ = matches.select(i, first_);
+        found_ = select(matches, x, found_);
+        label_tweak_ = select(matches, label_tweak, label_tweak_);
+      }
+    }
+
+    EC_INLINE void report(const C& curve, const Int& tweak, const Column& outputs,
+                          const Column& out, u32 row) const {
+      const bool any = !Mask::if_zero(first_ ^ count_).declassify(Disclosure::kMatch);
+      if (!outputs.require(any, row, Cause::kMismatch) || !out.present) return;
+      out[row].set_integer(0, found_);
+      out[row].set_integer(Int::kBytes, curve.fn.add({tweak}, {label_tweak_}).value);
+    }
+
+   private:
+    Cell keys_{};
+    u32 count_ = 0, first_ = 0;
+    Int found_{}, label_tweak_{};
+  };
+
+  // Every address is tried on every output, since a look-up would reveal the label.
   static void match_outputs(R& run, Scratch<Sum> offsets, Scratch<Int> tweaks, Column outputs,
                             Column addresses, Column out) {
     const C& curve = the_curve<C>();
+    if constexpr (HasLanes<R>) {
+      if (const auto* loops = loops_for<C>(run); loops != nullptr && addresses.single) {
+        return match_in_lanes(run, *loops, offsets, tweaks, outputs, addresses[0], out);
+      }
+    }
     run.each(EC_STAGE(u32 row) {
-      const Cell keys = outputs[row], known = addresses[row];
-      const bool fits = keys.size % Int::kBytes == 0 && keys.size <= kMostOutputs * Int::kBytes;
-      if (!outputs.require(fits, row, Cause::kLength)) return;
-      const u32 count = u32(keys.size / Int::kBytes);
-      u32 first = count;
-      Int found{}, label_tweak{};
+      const Cell known = addresses[row];
+      Match match(outputs, row);
       EC_ROLLED for (u32 at = 0; at + kAddressBytes <= known.size; at += kAddressBytes) {
         const Sum sum = curve.group().add_finite(offsets.get(row),
                                                  reread_point(curve, known.part(at, kPointBytes)));
-        const Mask usable = ~sum.is_infinity() & ~is_zero(tweaks.get(row));
-        const Int of_label = known.integer<Int>(at + kPointBytes);
-        EC_ROLLED for (u32 i = 0; i < count; ++i) {
-          const Int x = keys.integer<Int>(i * Int::kBytes);
-          const Mask is_earlier = Mask::from_bit((i - first) >> 31);
-          const Mask matches = usable & is_earlier & is_below(x, curve.fp.modulus()) &
-                               is_equal(curve.fp.mul(curve.fp.encode(x), sum.zz), sum.x);
-          first = matches.select(i, first);
-          found = select(matches, x, found);
-          label_tweak = select(matches, of_label, label_tweak);
+        match.take(curve, sum, tweaks.get(row), known.integer<Int>(at + kPointBytes));
+      }
+      match.report(curve, tweaks.get(row), outputs, out, row);
+    });
+  }
+
+  // The lanes' addition gives infinity where an offset is the address or its negative. Its x is
+  // then the square of the difference in y, so it is zero just where the sum is a doubling.
+  static void match_in_lanes(R& run, const lanes::Loops<C>& loops, Scratch<Sum> offsets,
+                             Scratch<Int> tweaks, const Column& outputs, const Cell& known,
+                             const Column& out) {
+    const C& curve = the_curve<C>();
+    const auto group = curve.group();
+    const lanes::Setting<C> setting{curve};
+    each_pack(0, run.rows(), [&](PackRows rows) {
+      Match matches[lanes::kLanes];
+      for (u32 i = 0; i < rows.count; ++i) matches[i] = Match(outputs, rows.first + i);
+      const lanes::Pack<const Sum> starts = rows.of(offsets);
+      for (u32 at = 0; at + kAddressBytes <= known.size; at += kAddressBytes) {
+        const Point address = reread_point(curve, known.part(at, kPointBytes));
+        const Int label_tweak = known.integer<Int>(at + kPointBytes);
+        const Sum doubled = group.to_xyzz(group.twice(group.to_jacobian(address)));
+        lanes::Entries<Point> entry{};
+        std::ranges::fill(entry.points.row, &address);
+        Sum sums[lanes::kLanes];
+        loops.add_entries(setting, &entry, 1, &starts, rows.in(sums));
+        for (u32 i = 0; i < rows.count; ++i) {
+          const Sum sum = select(sums[i].is_infinity() & is_zero(sums[i].x), doubled, sums[i]);
+          matches[i].take(curve, sum, tweaks.get(rows.first + i), label_tweak);
         }
       }
-      const bool any = !Mask::if_zero(first ^ count).declassify(Disclosure::kMatch);
-      if (!outputs.require(any, row, Cause::kMismatch) || !out.present) return;
-      out[row].set_integer(0, found);
-      out[row].set_integer(Int::kBytes, curve.fn.add({tweaks.get(row)}, {label_tweak}).value);
+      for (u32 i = 0; i < rows.count; ++i) {
+        matches[i].report(curve, tweaks.get(rows.first + i), outputs, out, rows.first + i);
+      }
     });
   }
 };
