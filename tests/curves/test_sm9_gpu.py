@@ -161,6 +161,9 @@ def test_many_distinct_signatures(gpu, key_rows):
     signatures[::3, 31] ^= 1
     verdicts = checked(sm9.verify, master, identities, messages, signatures)
     assert np.array_equal(verdicts, np.arange(LARGE) % 3 != 0)
+    for few in (2, 1001, 4096, 4097):  # Up to 4,096 rows, several threads share each.
+        found = sm9.verify(master, identities[:few], messages[:few], signatures[:few], device=gpu)
+        assert np.array_equal(found, verdicts[:few])
     hedged = sm9.sign(master, keys, np.zeros((LARGE, 1), np.uint8), device=gpu)
     assert len(np.unique(hedged[:, :16].copy().view("V16"))) == LARGE
     assert checked(sm9.verify, master, identities, b"\0", hedged).all()

@@ -106,6 +106,32 @@ EC_INLINE void multiply_by_line(const X& out, const X& x, const E& l0, const E& 
   }
 }
 
+// The coefficient of w^i in x times the sum of term(j) w^j, over the j whose bits are set in
+// `powers`. This is the schoolbook method: 1M a term, and 1R. It takes more products in all than
+// those above, but each coefficient can have a thread of its own.
+template <class X, class Term>
+EC_INLINE typename X::Element product_coefficient(const X& x, u32 i, u32 powers, Term term) {
+  decltype(x[0] * x[0]) sum{};
+  EC_ROLLED for (u32 j = 0; j < 6; ++j) {
+    if ((powers >> j & 1) == 0) continue;
+    const auto product = x[(i + 6 - j) % 6] * term(j);
+    sum = j > i ? plus_u(sum, product) : sum + product;
+  }
+  return reduced(sum);
+}
+
+// The same in x^2, where two different coefficients meet twice. At most 4M + 1R.
+template <class X>
+EC_INLINE typename X::Element square_coefficient(const X& x, u32 i) {
+  const auto partner = [&](u32 j) { return (i + 6 - j) % 6; };
+  u32 powers = 0;
+  EC_UNROLL for (u32 j = 0; j < 6; ++j) powers |= u32{j <= partner(j)} << j;
+  return product_coefficient(x, i, powers, [&](u32 j) EC_INLINE_LAMBDA {
+    const typename X::Element term = x[j];
+    return j == partner(j) ? term : twice(term);
+  });
+}
+
 // Sets the even half of `out` to the inverse of that of x, times an element of Fp that it returns.
 // That is zero only if the half is.
 template <class X, class F>

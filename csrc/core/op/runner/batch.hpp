@@ -17,7 +17,7 @@
 //   run.each(stage)                  stage(row)
 //   run.most_rows()                  a bound on run.rows(), for which there is scratch
 //   run.room<T>(count, items)        room for so many rows of values, and
-//   run.each_of(count, stage)        stage(i) for so many, in a sum, whose work is not by rows
+//   run.each_of(count, stage)        stage(i) for so many, where the work is not a thread a row
 //   run.each_group(stage)            stage(group), for groups of rows that one thread takes in turn
 //   run.group_scratch<T>()           room for a value a group
 //   run.invert_groups(field, values, products)  inverts that value; `products` is working space

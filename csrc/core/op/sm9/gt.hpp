@@ -6,17 +6,36 @@
 
 namespace ecbatch::sm9 {
 
+// Few rows leave most of a GPU idle, and take as long as one thread's chain of products. So several
+// threads can share each row. Only a call on public data may ask for that: the checks of constant
+// time have few rows too, and must see the kernels of a large call.
+enum class Threads : u8 { kOneARow, kSeveralIfFewRows };
+
+// Gives stage(row, share) a thread for each of so many shares of each row.
+template <class R, class Stage>
+void each_share(R& run, u32 shares, Stage stage) {
+  const u32 rows = run.rows();
+  run.each_of(shares * rows, EC_STAGE(u32 thread) { stage(thread % rows, thread / rows); });
+}
+
 template <class R>
 class Gt : public Values<R> {
  public:
   using V = ValueOf<R>;
   using Values<R>::run, Values<R>::fresh, Values<R>::frobenius, Values<R>::conjugate;
 
-  explicit Gt(R& its_run) : Values<R>(its_run, {6, {0, 1, 2, 3, 4, 5}}) {}
+  // The pass that measures scratch has no rows. It has a thread a row, which takes the more.
+  explicit Gt(R& its_run, Threads threads = Threads::kOneARow)
+      : Values<R>(its_run, {6, {0, 1, 2, 3, 4, 5}}),
+        shares_rows_(threads == Threads::kSeveralIfFewRows && its_run.rows() != 0 &&
+                     its_run.rows() <= kFewRows) {}
+
+  bool shares_rows() const { return R::kInLockstep && shares_rows_; }
 
   V one() { return this->ones(1); }
 
   V mul(const V& a, const V& b) {
+    if (shares_rows()) return mul_by_terms(a, b, kAllPowers, false);
     V product = fresh();
     const ViewOf<R> out = product, left = a, right = b;
     run.each(EC_STAGE(u32 row) { tower::multiply(out[row], left[row], right[row]); });
@@ -26,6 +45,13 @@ class Gt : public Values<R> {
   V sqr(const V& a) {
     V square = fresh();
     const ViewOf<R> out = square, x = a;
+    if (shares_rows()) {
+      const auto coefficient = EC_STAGE(u32 row, u32 i) {
+        out[row].set(i, tower::square_coefficient(x[row], i));
+      };
+      each_share(run, 6, coefficient);
+      return square;
+    }
     run.each(EC_STAGE(u32 row) { tower::square(out[row], x[row]); });
     return square;
   }
@@ -68,6 +94,14 @@ class Gt : public Values<R> {
     constexpr u32 kLongRun = 8;
     V power = fresh();
     const ViewOf<R> out = power, x = a;
+    if (shares_rows()) {
+      const auto thirds = EC_STAGE(u32 row, u32 share) {
+        if (share == 0) return tower::square_other_thirds(out[row], x[row], times);
+        tower::square_first_third(out[row], x[row], times);
+      };
+      each_share(run, 2, thirds);
+      return power;
+    }
     run.each(EC_STAGE(u32 row) {
       tower::square_other_thirds(out[row], x[row], times);
       if (times < kLongRun) tower::square_first_third(out[row], x[row], times);
@@ -130,11 +164,26 @@ class Gt : public Values<R> {
 
   // Multiplies by the even half of h, or by 1 plus its odd half.
   V mul_by_fp6(const V& a, const V& h, bool odd) {
+    if (shares_rows()) return mul_by_terms(a, h, odd ? kEvenPowers << 1 : kEvenPowers, odd);
     V product = fresh();
     const ViewOf<R> out = product, x = a, half = h;
     run.each(EC_STAGE(u32 row) {
       tower::multiply_by_fp6(out[row], x[row], odd ? half[row].odd() : half[row], odd);
     });
+    return product;
+  }
+
+  // Multiplies by the terms of b whose bits are set in `powers`, or by 1 plus them. Each
+  // coefficient has a thread.
+  V mul_by_terms(const V& a, const V& b, u32 powers, bool plus_one) {
+    V product = fresh();
+    const ViewOf<R> out = product, left = a, right = b;
+    const auto coefficient = EC_STAGE(u32 row, u32 i) {
+      const auto term = [&](u32 j) EC_INLINE_LAMBDA { return right[row][j]; };
+      const Fp2Of<R> sum = tower::product_coefficient(left[row], i, powers, term);
+      out[row].set(i, plus_one ? sum + left[row][i] : sum);
+    };
+    each_share(run, 6, coefficient);
     return product;
   }
 
@@ -164,6 +213,13 @@ class Gt : public Values<R> {
       blamed.require(same.declassify(Disclosure::kValidity), row, Cause::kNotInSubgroup);
     });
   }
+
+ private:
+  // Six threads for each of so many rows give every scheduler of an H100 one or two warps.
+  static constexpr u32 kFewRows = 4096;
+  static constexpr u32 kAllPowers = 0b111111, kEvenPowers = 0b010101;
+
+  bool shares_rows_;
 };
 
 }  // namespace ecbatch::sm9

@@ -83,11 +83,24 @@ class LineProduct {
     const ViewOf<R> out = product, f = f_;
     const auto points = points_;
     const FpOf<R>& fp = constants<R>().fp;
-    gt_.run.each(EC_STAGE(u32 row) {
-      const auto l2 = scaled(fp, line.get(row, twist::kL2), points.get(row).x);
-      const auto l3 = scaled(fp, line.get(row, twist::kL3), points.get(row).y);
-      tower::multiply_by_line(out[row], f[row], line.get(row, twist::kL0), l2, l3);
-    });
+    if (gt_.shares_rows()) {
+      const auto coefficient = EC_STAGE(u32 row, u32 i) {
+        constexpr u32 kPowers = 0b1101;
+        const auto term = [&](u32 j) EC_INLINE_LAMBDA -> Fp2Of<R> {
+          if (j == 0) return line.get(row, twist::kL0);
+          if (j == 2) return scaled(fp, line.get(row, twist::kL2), points.get(row).x);
+          return scaled(fp, line.get(row, twist::kL3), points.get(row).y);
+        };
+        out[row].set(i, tower::product_coefficient(f[row], i, kPowers, term));
+      };
+      each_share(gt_.run, 6, coefficient);
+    } else {
+      gt_.run.each(EC_STAGE(u32 row) {
+        const auto l2 = scaled(fp, line.get(row, twist::kL2), points.get(row).x);
+        const auto l3 = scaled(fp, line.get(row, twist::kL3), points.get(row).y);
+        tower::multiply_by_line(out[row], f[row], line.get(row, twist::kL0), l2, l3);
+      });
+    }
     f_ = std::move(product);
   }
 

@@ -56,7 +56,7 @@ struct Signatures {
   //
   // g^r = e(S, H1(identity || hid) P2 + master) g^h
   static void verify(R& run, const Batch& batch) {
-    Gt<R> gt(run);
+    Gt<R> gt(run, Threads::kSeveralIfFewRows);
     G2<R> g2(run);
     const Column signatures = batch.in[2];
     const bool der = batch.options.der;
