@@ -18,10 +18,10 @@ EC_INLINE void join(text::Characters values, u8* out) {
   const auto quads = text::Quads((pairs & 0xff) << 6 | pairs >> 8);
   const auto halves = text::Halves((quads & 0xffff) << 12 | quads >> 16);
   const text::Halves bits = halves << 32 << 8 | halves >> 32 << 16;
-  EC_UNROLL for (int half = 0; half < 2; ++half) {
-    const u64 six = __builtin_bswap64(bits[half]);
-    std::memcpy(out + 6 * half, &six, 6);
-  }
+  const u64 first_eight = __builtin_bswap64(bits[0] | bits[1] >> 48);
+  const u32 last_four = __builtin_bswap32(u32(bits[1] >> 16));
+  std::memcpy(out, &first_eight, sizeof first_eight);
+  std::memcpy(out + sizeof first_eight, &last_four, sizeof last_four);
 }
 
 // Turns digits into bytes, 16 into 12.

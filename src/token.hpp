@@ -1,6 +1,7 @@
 // The three parts of a JWS in its compact form (RFC 7515, 7.1).
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -13,21 +14,29 @@ struct Parts {
   std::string_view header, message, signature;
 };
 
+// Fewer than 16 digits, and then zeros.
+inline std::array<char, 16> padded(std::string_view digits) {
+  std::array<char, 16> all{};
+  all.fill('A');
+  std::ranges::copy(digits, all.begin());
+  return all;
+}
+
 // Whether all are digits of base64url, or dots. A token is public, so they may be compared.
 inline bool has_only_digits_and_dots(std::string_view all) {
   text::Characters strays{};
-  const auto take = [&](const text::Characters& some) {
+  const auto take = [&](const char* sixteen) {
+    text::Characters some;
+    std::memcpy(&some, sixteen, sizeof some);
     const auto letter = (some | 0x20) - 'a' < 26, decimal = some - '0' < 10;
     strays |= ~text::Characters(letter | decimal | (some - '-' < 2) | (some == '_'));
   };
-  text::Characters some;
-  for (; all.size() >= sizeof some; all.remove_prefix(sizeof some)) {
-    std::memcpy(&some, all.data(), sizeof some);
-    take(some);
+  if (all.size() < 16) {
+    take(padded(all).data());
+  } else {
+    for (std::size_t at = 0; at + 16 < all.size(); at += 16) take(&all[at]);
+    take(&all[all.size() - 16]);  // They may overlap the ones before.
   }
-  std::memset(&some, 'A', sizeof some);
-  std::ranges::copy(all, reinterpret_cast<char*>(&some));
-  take(some);
   return text::none_of(strays).vartime();
 }
 
@@ -66,13 +75,13 @@ inline void decode(std::string_view part, u8* out) {
     base64::join(text::Characters(some) - 'A' + text::Characters(shift) + text::Characters(others),
                  to);
   };
+  // These are copied first, since loading what was just stored in pieces would stall.
+  const std::size_t rest = part.size() % 16;
+  const auto last_digits = padded(part.substr(part.size() - rest));
   for (; part.size() >= 16; part.remove_prefix(16), out += 12) decode_sixteen(part.data(), out);
-  char padded[16];
   u8 last[12];
-  std::ranges::fill(padded, 'A');
-  std::ranges::copy(part, padded);
-  decode_sixteen(padded, last);
-  std::copy_n(last, base64::size_of(part.size()), out);
+  decode_sixteen(last_digits.data(), last);
+  std::copy_n(last, base64::size_of(rest), out);
 }
 
 }  // namespace ecbatch::token

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa
 
 from ecbatch import FormatWarning, InvalidRowError, p256
+from ecbatch._formats import jws
 from ecbatch.jws import verify_signatures
 from support.certificates import DER, PEM, certificate, key_info
 from support.native import set_chunk_rows
@@ -67,6 +68,29 @@ def test_the_kid_chooses_the_key_on_each_curve(device):
     forged = [f"{each.split('.')[0]}.e30.{each.split('.')[2]}" for each in tokens]
     valid = verify_signatures(pa.array(tokens + forged), KEY_SET, device=device)
     assert valid.tolist() == [True] * len(tokens) + [False] * len(tokens)
+
+
+@pytest.mark.parametrize("name", [*CURVES, "EdDSA"])
+def test_a_long_column_under_two_keys(fast_device, monkeypatch, name):
+    if fast_device == "cpu":
+        monkeypatch.setattr(jws, "_FEWEST_SHARING_ROWS", 100)
+        monkeypatch.setattr(jws, "_ROWS_A_SHARED_KEY", 1)
+    algorithm = jwt.get_algorithm_by_name(name)
+    keys = [
+        ec.derive_private_key(number, CURVES[name]())
+        if name in CURVES
+        else ed25519.Ed25519PrivateKey.from_private_bytes(bytes([number] * 32))
+        for number in (8, 9)
+    ]
+    members = [
+        algorithm.to_jwk(key.public_key(), True) | {"kid": kid}
+        for key, kid in zip(keys, "ab", strict=True)
+    ]
+    tokens = [jwt.encode({}, key, name, {"kid": kid}) for key in keys for kid in "ab"]
+    for rows, valid in ((tokens, [1, 0, 0, 1]), ([*tokens, "junk"], [1, 0, 0, 1, 0])):
+        order = np.random.default_rng(0).integers(len(rows), size=2 * jws._FEWEST_SHARING_ROWS)
+        found = verify_signatures(pa.array(rows).take(order), {"keys": members}, device=fast_device)
+        assert np.array_equal(found, np.array(valid, bool)[order])
 
 
 @pytest.mark.parametrize("kid", KEYS)

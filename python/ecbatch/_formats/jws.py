@@ -14,6 +14,7 @@ from .. import _native
 from .._base.arguments import Errors, Mask, Raise
 from .._base.domain import HASHING
 from .._base.status import Cause, Fault, fault_of
+from .._curves.weierstrass import WeierstrassCurve
 from .._data.columns import Column, Kind, causes_if_any
 from .._data.kinds import KEY_INFO, MESSAGE
 from .._data.types import B, In, Run, Verdicts
@@ -33,6 +34,9 @@ Keys: TypeAlias = Mapping[str, Any] | str | bytes
 _TOKEN = Kind("token", _native.Reading.TEXT)
 # It only declares the operand: each curve's own operation is what runs.
 _VERIFY = replace(signatures.VERIFY, operands=(Operand("tokens", _TOKEN),))
+# The GPU shares no key among fewer rows (csrc/cuda/key_site.hpp). With so many for each key, few
+# rows can have one that is too rare to share.
+_FEWEST_SHARING_ROWS, _ROWS_A_SHARED_KEY = 1 << 17, 1 << 10
 _WITHOUT_KEY: dict[int, Plan] = {
     Choice.NO_KEY: None,
     Choice.UNSUPPORTED: fault_of(Cause.UNSUPPORTED, "tokens", "token's key"),
@@ -73,7 +77,8 @@ def verify_signatures(
     messages, signed, sizes, numbers, headers = _native.split_tokens(given.storage, widest, threads)
     if given.causes is not None:
         numbers[given.causes != 0] = 0
-    warn_if_none_is_read(numbers != 0, "a compact token: three parts of base64url between two dots")
+    is_read = numbers != 0
+    warn_if_none_is_read(is_read, "a compact token: three parts of base64url between two dots")
 
     # By the number of a header. A kind of row is the place of its curve, or beyond those for a row
     # without a key.
@@ -86,25 +91,34 @@ def verify_signatures(
         keys = {at: key_set.keys[each] for at, each in enumerate(chosen) if kinds[at] == kind}
         width = next(iter(keys.values())).signature_bytes
         causes = causes_if_any((sizes != width) * np.uint8(Cause.LENGTH))
+        points = _points(CURVES[kind], keys, len(chosen), numbers, threads)
         columns = {
-            "public_keys": Column(KEY_INFO, _points(keys, len(chosen), numbers, threads)),
+            "public_keys": Column(KEY_INFO, points),
             "messages": column_of(MESSAGE, messages),
             "signatures": Column(_TOKEN, signed[:, :width], None, causes),
         }
         verify = partial(CURVES[kind].verify, device=device, threads=threads, progress=progress)
         return Check(verify, columns)
 
-    kind_of_row = _native.look_up_rows(np.array(kinds, np.uint8)[:, None], numbers, threads)
-    return verdicts(execution, kind_of_row[:, 0], plan_of, job.gpu)
+    if len(set(kinds[1:])) == 1 and is_read.all():
+        kind_of_row = np.full(len(numbers), kinds[1], np.uint8)
+    else:
+        table = np.array(kinds, np.uint8)[:, None]
+        kind_of_row = _native.look_up_rows(table, numbers, threads)[:, 0]
+    return verdicts(execution, kind_of_row, plan_of, job.gpu)
 
 
 def _points(
-    keys: Mapping[int, Key], headers: int, numbers: NDArray[np.uint32], threads: int
+    curve: object, keys: Mapping[int, Key], headers: int, numbers: NDArray[np.uint32], threads: int
 ) -> NDArray[np.uint8]:
-    """Those of each row, or a single one. `keys` are of one curve, by the number of a header."""
+    """Those of each row, or a single one. `keys` are on the curve, by the number of a header."""
     points = np.array([np.frombuffer(key.point, np.uint8) for key in keys.values()])
     if (points == points[0]).all():
         return points[:1]
+    # Compressed, they are half as much to copy, and a key that is shared is decompressed only once.
+    are_shared = len(numbers) >= max(_FEWEST_SHARING_ROWS, _ROWS_A_SHARED_KEY * len(points))
+    if are_shared and isinstance(curve, WeierstrassCurve):
+        points = curve.encode_points(points, compressed=True, device="cpu")
     table = np.zeros((headers, points.shape[1]), np.uint8)
     table[list(keys)] = points
     return _native.look_up_rows(table, numbers, threads)
