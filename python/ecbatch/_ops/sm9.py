@@ -122,7 +122,7 @@ VERIFY = Operation(
     operands=(_SIGN_PUBLIC, MESSAGES, _SIGNATURES, _IDENTITIES),
     result=VERDICTS,
     secrecy=Secrecy.PUBLIC,
-    cost=Cost(650e-6, 9.5e-3),
+    cost=Cost(650e-6, 6e-3),
     reference=twin.verify,
     known_answers=answers.verify,
 )
