@@ -1,20 +1,14 @@
 #include <algorithm>
+#include <cstring>
 
 #include "cuda/one_key.hpp"
 
 namespace ecbatch::cuda {
 namespace {
 
-EC_INLINE bool is_same_key(const Cell& one, const Cell& other) {
-  if (one.size != other.size) return false;
-#ifndef __CUDA_ARCH__
-  if (one.step == 1 && !one.limbs) return __builtin_memcmp(one.data, other.data, one.size) == 0;
-#endif
-  u32 difference = 0;
-  EC_ROLLED for (u32 i = 0; 4 * i < one.size; ++i) {
-    difference |= key_word(one, i) ^ key_word(other, i);
-  }
-  return difference == 0;
+bool is_same_key_on_host(const Cell& one, const Cell& other) {
+  if (one.step != 1 || one.limbs) return is_same_key(one, other);
+  return one.size == other.size && std::memcmp(one.data, other.data, one.size) == 0;
 }
 
 EC_INLINE void copy_key(const Cell& key, u8* to) {
@@ -53,7 +47,7 @@ std::vector<u8> only_key_on_host(Team& team, const Job& job) {
   const Column& keys = job.batch.in[0];
   const auto are_same = [&](u64 first, u64 end, u64 stride) {
     for (u64 row = first; row < end; row += stride) {
-      if (!is_same_key(keys[0], keys[row])) return false;
+      if (!is_same_key_on_host(keys[0], keys[row])) return false;
     }
     return true;
   };
@@ -78,9 +72,8 @@ std::vector<u8> only_key_on_host(Team& team, const Job& job) {
 
 std::vector<u8> only_key(Device& gpu, Team& team, const Job& job, u32 longest) {
   const Column& keys = job.batch.in[0];
-  if (keys.on_gpu)
-    return keys.width > longest ? std::vector<u8>() : only_key_on_gpu(gpu, team, job);
-  return keys[0].size > longest ? std::vector<u8>() : only_key_on_host(team, job);
+  if ((keys.on_gpu ? keys.width : keys[0].size) > longest) return {};
+  return keys.on_gpu ? only_key_on_gpu(gpu, team, job) : only_key_on_host(team, job);
 }
 
 Job with_only_key(Job job, std::vector<u8>& key) {

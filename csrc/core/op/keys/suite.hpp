@@ -75,13 +75,7 @@ EC_INLINE u32 number_of(const SharedKeys& keys, const Cell& key) {
   const u32 value = Probe(keys, key).value();
   if ((value & KeySlot::kHasComb) == 0) return KeyedRows::kRare;
   const u32 number = value & ~KeySlot::kHasComb;
-  const Cell copy = copies_of(keys)[number];
-  if (copy.size != key.size) return KeyedRows::kRare;
-  u32 difference = 0;
-  EC_ROLLED for (u32 i = 0; 4 * i < key.size; ++i) {
-    difference |= key_word(key, i) ^ key_word(copy, i);
-  }
-  return difference == 0 ? number : KeyedRows::kRare;
+  return is_same_key(key, copies_of(keys)[number]) ? number : KeyedRows::kRare;
 }
 
 EC_INLINE u32 rank_of(const SharedKeys& keys, u32 number) {

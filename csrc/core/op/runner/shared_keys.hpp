@@ -95,6 +95,15 @@ EC_INLINE u32 key_word(const Cell& key, u32 i) {
   return word;
 }
 
+EC_INLINE bool is_same_key(const Cell& one, const Cell& other) {
+  if (one.size != other.size) return false;
+  u32 difference = 0;
+  EC_ROLLED for (u32 i = 0; 4 * i < one.size; ++i) {
+    difference |= key_word(one, i) ^ key_word(other, i);
+  }
+  return difference == 0;
+}
+
 // The finalizer of SplitMix64 (Steele, Lea and Flood, 2014). It is one-to-one.
 EC_INLINE u64 scrambled(u64 x) {
   x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
