@@ -19,6 +19,7 @@
 #include "gpu_arrays.hpp"
 #include "rows.hpp"
 #include "runtime/entropy.hpp"
+#include "runtime/hashing_rates.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/partial_sums.hpp"
 #include "structures.hpp"
@@ -207,6 +208,9 @@ PYBIND11_MODULE(_native, module) {
   module.attr("TEST_BUILD") = define_test_hooks != nullptr;
   module.attr("MOST_OPERANDS") = Batch::kMostOperands;
   module.attr("CAUSE_BITS") = kCauseBits;
+  module.attr("CORE_BYTES_A_SECOND") = kCoreBytesASecond;
+  module.attr("GPU_THREAD_BYTES_A_SECOND") = kGpuThreadBytesASecond;
+  module.attr("SHORT_MESSAGE_BYTES") = kShortMessageBytes;
   module.def("operations", operations);
   module.def("run", run, "backend"_a, "ordinal"_a, "suite"_a, "operation"_a, "operands"_a, "out"_a,
              "status"_a.noconvert(), "options"_a, py::kw_only(), "domain"_a, "target"_a.noconvert(),

@@ -5,15 +5,10 @@
 
 #include "cuda/device.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/hashing_rates.hpp"
 
 namespace ecbatch::cuda {
 namespace {
-
-// Of hashing. python/ecbatch/_ops/estimate.py has the same figures.
-constexpr double kCoreBytesASecond = 400e6, kGpuThreadBytesASecond = 20e6;
-
-// A GPU thread hashes so many bytes in less time than a signature takes it.
-constexpr u64 kShortBytes = 8 << 10;
 
 u64 longest_cell(const Batch& batch, u64 row) {
   u64 longest = 0;
@@ -26,9 +21,9 @@ std::vector<u64> rows_beyond_short(const Batch& batch, RowRange range) {
   const u64 end = range.first + range.count;
   std::vector<u64> rows;
   for (const Column& column : batch.in) {
-    if (column.offsets == nullptr && column.width <= kShortBytes) continue;
+    if (column.offsets == nullptr && column.width <= kShortMessageBytes) continue;
     for (u64 row = range.first; row < end; ++row) {
-      if (column[row].size > kShortBytes) rows.push_back(row);
+      if (column[row].size > kShortMessageBytes) rows.push_back(row);
     }
   }
   std::ranges::sort(rows);
@@ -58,7 +53,7 @@ LongRows long_rows_of(const Job& job, RowRange range) {
   };
   LongRows best;
   double least = gpu_seconds(longest), on_host = 0;
-  for (u64 most = std::bit_ceil(longest) / 2; most >= kShortBytes; most /= 2) {
+  for (u64 most = std::bit_ceil(longest) / 2; most >= kShortMessageBytes; most /= 2) {
     on_host += core_seconds.at(std::bit_width(most));
     if (const double both = gpu_seconds(most) + on_host / job.threads; both < least) {
       least = both;

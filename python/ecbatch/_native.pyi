@@ -16,6 +16,9 @@ TEST_BUILD: bool
 BACKENDS: tuple[str, ...]  # those on the host
 MOST_OPERANDS: int
 CAUSE_BITS: int
+CORE_BYTES_A_SECOND: float  # of hashing
+GPU_THREAD_BYTES_A_SECOND: float
+SHORT_MESSAGE_BYTES: int
 CAUSES: dict[str, int]
 HASH_NAMES: dict[str, int]
 TABLE_USES: dict[str, int]

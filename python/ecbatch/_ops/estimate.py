@@ -6,11 +6,11 @@ They are round figures from one machine, which `python -m benchmarks` measures.
 from .. import _native
 from .._base.devices import usable_cores
 from .._data.columns import AnyColumn, Column
+from .._native import CORE_BYTES_A_SECOND, GPU_THREAD_BYTES_A_SECOND, SHORT_MESSAGE_BYTES
 from .field import SQRT
 from .job import Job
 from .operation import Affine, Sum
 
-_CORE_BYTES_A_SECOND = 400e6  # hashing
 _THREAD_START_SECONDS = 70e-6
 # The rows that a core takes at once, in the operations that gain by it.
 LANES = 8 if {"ifma", "ifma_model"} & set(_native.cpu_features()) else 1
@@ -18,13 +18,9 @@ LANES = 8 if {"ifma", "ifma_model"} & set(_native.cpu_features()) else 1
 GPU_CALL_SECONDS = 80e-6
 GPU_START_SECONDS = 0.5
 GPU_CORES = 2000  # as many as would match it on a large batch
-_GPU_THREAD_BYTES_A_SECOND = 20e6
 _GPU_BYTES_IN_FLIGHT = 24e6
 _COPY_BYTES_A_SECOND = 2e9  # for each thread, into and out of pinned memory
-# The GPU keeps a row whose message is no longer than the first, as in csrc/cuda/host_rows.cpp. It
-# seldom keeps one beyond the second.
-_SHORT_BYTES = 8 << 10
-_LONG_BYTES = 16 << 10
+_LONG_BYTES = 2 * SHORT_MESSAGE_BYTES  # The GPU seldom keeps a row whose message is longer.
 
 # Fewer rows than this do not pay for an inversion a window.
 _AFFINE_ROWS_A_THREAD = 48
@@ -57,8 +53,8 @@ def _seconds(job: Job) -> tuple[float, float]:
         a_row = cost.a_row_with_one_key
     hashed = 2 * job.width if cost.derives_result else 0  # 32 bytes come from a block of 64
     return (
-        a_row * growth + hashed / _CORE_BYTES_A_SECOND,
-        cost.latency * growth + hashed / _GPU_THREAD_BYTES_A_SECOND,
+        a_row * growth + hashed / CORE_BYTES_A_SECOND,
+        cost.latency * growth + hashed / GPU_THREAD_BYTES_A_SECOND,
     )
 
 
@@ -85,7 +81,7 @@ class Estimate:
         self._messages = [column for column in job.columns if not column.kind.widths]
         hashing = 0.0
         for column in self._messages:
-            hashing += job.rows * column.total_bytes / (len(column) or 1) / _CORE_BYTES_A_SECOND
+            hashing += job.rows * column.total_bytes / (len(column) or 1) / CORE_BYTES_A_SECOND
         self.core_seconds = self._scalar_seconds = job.rows * a_row + hashing
         shares, gain = job.rows, job.operation.cost.lanes_gain
         if LANES > 1 and gain > 1 and job.rows > 1 and job.options.method != "affine":
@@ -117,20 +113,20 @@ class Estimate:
 
         So the host takes the rows with the longest, where that is faster.
         """
-        a_byte = max(1, moved / _GPU_BYTES_IN_FLIGHT) / _GPU_THREAD_BYTES_A_SECOND
+        a_byte = max(1, moved / _GPU_BYTES_IN_FLIGHT) / GPU_THREAD_BYTES_A_SECOND
         longest = messages.longest()
         if longest <= _LONG_BYTES:
             return longest * a_byte
         lengths = messages.lengths()
         tail = lengths[lengths > _LONG_BYTES]
-        work = len(tail) * self.row_seconds + int(tail.sum()) / _CORE_BYTES_A_SECOND
+        work = len(tail) * self.row_seconds + int(tail.sum()) / CORE_BYTES_A_SECOND
         on_host = work * self.job.rows / len(messages) / min(self.threads, usable_cores())
-        shared = _LONG_BYTES * a_byte + max(on_host, longest / _CORE_BYTES_A_SECOND)
+        shared = _LONG_BYTES * a_byte + max(on_host, longest / CORE_BYTES_A_SECOND)
         return min(longest * a_byte, shared)
 
     def host_may_help(self) -> bool:
         """Whether a call on the GPU may have a message long enough to leave its row to the host."""
-        return any(column.total_bytes > _SHORT_BYTES for column in self._messages)
+        return any(column.total_bytes > SHORT_MESSAGE_BYTES for column in self._messages)
 
     def needs_host(self) -> bool:
         """Whether a message on the host is so long that operands on the GPU should come to it."""
