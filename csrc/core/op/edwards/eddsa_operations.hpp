@@ -91,7 +91,8 @@ struct EddsaOperations {
     read_signatures(run, batch.in[2], commitments, responses);
 
     const std::optional<Point> one_key = read_single_key(batch.singles[0]);
-    const auto encoded = Group::read_encoded(run, batch.in[0]);
+    const auto read_encoded = [&] { return Group::read_encoded(run, batch.in[0]); };
+    const auto encoded = one_key ? run.with_rows(1, read_encoded) : read_encoded();
     const auto keys = read_public_keys<Point>(
         run, batch, one_key.has_value(),
         [&](const Column& column) { return read_keys(run, batch, column); });
