@@ -91,9 +91,9 @@ def verify_signatures(
         keys = {at: key_set.keys[each] for at, each in enumerate(chosen) if kinds[at] == kind}
         width = next(iter(keys.values())).signature_bytes
         causes = causes_if_any((sizes != width) * np.uint8(Cause.LENGTH))
-        points = _points(CURVES[kind], keys, len(chosen), numbers, threads)
+        points = _points(CURVES[kind], keys, int(np.count_nonzero(kind_of_row == kind)))
         columns = {
-            "public_keys": Column(KEY_INFO, points),
+            "public_keys": Column(KEY_INFO, _by_row(points, list(keys), numbers, threads)),
             "messages": column_of(MESSAGE, messages),
             "signatures": Column(_TOKEN, signed[:, :width], None, causes),
         }
@@ -108,17 +108,24 @@ def verify_signatures(
     return verdicts(execution, kind_of_row, plan_of, job.gpu)
 
 
-def _points(
-    curve: object, keys: Mapping[int, Key], headers: int, numbers: NDArray[np.uint32], threads: int
-) -> NDArray[np.uint8]:
-    """Those of each row, or a single one. `keys` are on the curve, by the number of a header."""
+def _points(curve: object, keys: Mapping[int, Key], rows: int) -> NDArray[np.uint8]:
+    """In the form for so many rows. If all are the same, there is only one."""
     points = np.array([np.frombuffer(key.point, np.uint8) for key in keys.values()])
     if (points == points[0]).all():
         return points[:1]
     # Compressed, they are half as much to copy, and a key that is shared is decompressed only once.
-    are_shared = len(numbers) >= max(_FEWEST_SHARING_ROWS, _ROWS_A_SHARED_KEY * len(points))
+    are_shared = rows >= max(_FEWEST_SHARING_ROWS, _ROWS_A_SHARED_KEY * len(points))
     if are_shared and isinstance(curve, WeierstrassCurve):
-        points = curve.encode_points(points, compressed=True, device="cpu")
-    table = np.zeros((headers, points.shape[1]), np.uint8)
-    table[list(keys)] = points
+        return curve.encode_points(points, compressed=True, device="cpu")
+    return points
+
+
+def _by_row(
+    points: NDArray[np.uint8], headers: list[int], numbers: NDArray[np.uint32], threads: int
+) -> NDArray[np.uint8]:
+    """The point of each row's header, or a single one. `headers` has the number for each point."""
+    if len(points) == 1:
+        return points
+    table = np.zeros((max(*headers, int(numbers.max())) + 1, points.shape[1]), np.uint8)
+    table[headers] = points
     return _native.look_up_rows(table, numbers, threads)
