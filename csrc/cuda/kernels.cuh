@@ -1,4 +1,4 @@
-// The kernels that run stages, one thread a row or a group of rows.
+// The kernels that run stages. A thread takes a row, a group of rows or an item of each_of().
 #pragma once
 
 #include <algorithm>

@@ -39,9 +39,9 @@
 //   run.fetch(word)                  the value that earlier stages left in a word of scratch. It
 //                                    waits for them
 //
-// A runner first calls the operation with no rows, to learn how much scratch it takes. So which
-// stages run must not depend on the number of rows. Only a sum's scratch may depend on
-// run.most_rows() in any way but in proportion.
+// A runner first calls the operation with no rows, to learn how much scratch it takes. So no
+// number of rows may choose stages that take more than that pass does. Only a sum's scratch may
+// depend on run.most_rows() in any way but in proportion.
 #pragma once
 
 #include <array>

@@ -56,7 +56,9 @@ struct Signatures {
   //
   // g^r = e(S, H1(identity || hid) P2 + master) g^h
   static void verify(R& run, const Batch& batch) {
-    Gt<R> gt(run, Threads::kSeveralIfFewRows);
+    // The self-test runs its few rows again with tables, and must then see a large call's kernels.
+    const bool is_as_large = batch.options.tables == TableUse::kAtOnce;
+    Gt<R> gt(run, is_as_large ? Threads::kOneARow : Threads::kSeveralIfFewRows);
     G2<R> g2(run);
     const Column signatures = batch.in[2];
     const bool der = batch.options.der;
