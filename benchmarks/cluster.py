@@ -60,7 +60,7 @@ def _on_cluster(client: Any, folder: Path, device: str) -> Any:
 
     frame = dask.dataframe.read_parquet(folder, dtype_backend="pyarrow")
     valid = ecbatch.dask.map(sm2.verify, *(frame[name] for name in _COLUMNS), device=device)
-    return client.compute(valid).result().to_numpy()
+    return client.compute(valid.to_dask_array()).result()
 
 
 @contextmanager

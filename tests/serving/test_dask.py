@@ -542,6 +542,7 @@ def test_a_file_is_read_once_and_only_the_columns_used(folder, monkeypatch):
     monkeypatch.setattr(engine, "_read_table", spy)
     assert result.compute().tolist() == VALID.tolist()
     assert reads == [["key", "message", "signature"]] * 5
+    assert np.array_equal(result.to_dask_array().compute(), VALID)
 
 
 def test_two_maps_over_one_shuffle_agree(folder):
