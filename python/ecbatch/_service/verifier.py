@@ -26,7 +26,7 @@ from .config import Config
 from .link import End, Questions, Verdicts, is_for_verifier
 from .warm_up import start_gpu, warm_up
 
-_CALLS_AT_ONCE = 2  # Each takes most of a core, and with more the answers come no sooner.
+_CALLS_AT_ONCE = 2  # Each takes most of a core, and with more the answers come little sooner.
 _SHARE_OF_CORES = 0.5  # The workers need the rest.
 
 _Asked = tuple[End, int, Row]
