@@ -92,8 +92,12 @@ def verify_signatures(
         width = next(iter(keys.values())).signature_bytes
         causes = causes_if_any((sizes != width) * np.uint8(Cause.LENGTH))
         points = _points(CURVES[kind], keys, int(np.count_nonzero(kind_of_row == kind)))
+        if len(points) > 1:
+            by_header = np.zeros((len(chosen), points.shape[1]), np.uint8)
+            by_header[list(keys)] = points
+            points = _native.look_up_rows(by_header, numbers, threads)
         columns = {
-            "public_keys": Column(KEY_INFO, _by_row(points, list(keys), numbers, threads)),
+            "public_keys": Column(KEY_INFO, points),
             "messages": column_of(MESSAGE, messages),
             "signatures": Column(_TOKEN, signed[:, :width], None, causes),
         }
@@ -118,14 +122,3 @@ def _points(curve: object, keys: Mapping[int, Key], rows: int) -> NDArray[np.uin
     if are_shared and isinstance(curve, WeierstrassCurve):
         return curve.encode_points(points, compressed=True, device="cpu")
     return points
-
-
-def _by_row(
-    points: NDArray[np.uint8], headers: list[int], numbers: NDArray[np.uint32], threads: int
-) -> NDArray[np.uint8]:
-    """The point of each row's header, or a single one. `headers` has the number for each point."""
-    if len(points) == 1:
-        return points
-    table = np.zeros((max(*headers, int(numbers.max())) + 1, points.shape[1]), np.uint8)
-    table[headers] = points
-    return _native.look_up_rows(table, numbers, threads)
