@@ -58,6 +58,12 @@ def test_labelled_outputs_and_further_ones_are_found(device):
     assert scanned(rows, 0, 7, 2**32 - 1, device=device) == all_paid(rows)
 
 
+@pytest.mark.test_build
+def test_labelled_outputs_in_several_packs(lanes):
+    rows = [transaction(row, [[], [None], [7], [0, None]][row % 4], row % 3) for row in range(11)]
+    assert scanned(rows, 0, 7, device="cpu", threads=1) == all_paid(rows)
+
+
 def test_a_label_that_is_not_asked_for_ends_the_scan_of_its_transaction():
     rows = [transaction(0, [None, 3, None]), transaction(1, [3])]
     assert scanned(rows) == all_paid(rows)[:1]
@@ -71,6 +77,16 @@ def test_of_two_outputs_for_one_k_the_first_counts(device):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_spend_key_may_equal_a_row_s_offset_or_its_negative(device, sign):
+    assert_found_at_an_offset(sign, device)
+
+
+@pytest.mark.test_build
+@pytest.mark.parametrize("sign", [1, -1])
+def test_so_it_may_in_the_lanes(lanes, sign):
+    assert_found_at_an_offset(sign, "cpu")
+
+
+def assert_found_at_an_offset(sign, device):
     """The output is then twice the spend key. At infinity there is none."""
     tweaks = [transaction(row)[0] for row in range(3)]
     shared = coincurve.PublicKey(tweaks[1]).multiply(SCAN.secret).format()

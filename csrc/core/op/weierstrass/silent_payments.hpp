@@ -82,8 +82,6 @@ struct SilentPayments {
   // projective, so that a comparison takes one product and nothing is inverted.
   class Match {
    public:
-    Match() = default;
-
     // A row of the wrong length gets that cause, and has no outputs.
     EC_INLINE Match(const Column& outputs, u32 row) : keys_(outputs[row]) {
       const bool fits = keys_.size % Int::kBytes == 0 && keys_.size <= kMostOutputs * Int::kBytes;
@@ -147,27 +145,25 @@ struct SilentPayments {
     const C& curve = the_curve<C>();
     const auto group = curve.group();
     const lanes::Setting<C> setting{curve};
-    each_pack(0, run.rows(), [&](PackRows rows) {
-      Match matches[lanes::kLanes];
-      for (u32 i = 0; i < rows.count; ++i) matches[i] = Match(outputs, rows.first + i);
-      const lanes::Pack<const Sum> starts = rows.of(offsets);
-      for (u32 at = 0; at + kAddressBytes <= known.size; at += kAddressBytes) {
-        const Point address = reread_point(curve, known.part(at, kPointBytes));
-        const Int label_tweak = known.integer<Int>(at + kPointBytes);
-        const Sum doubled = group.to_xyzz(group.twice(group.to_jacobian(address)));
-        lanes::Entries<Point> entry{};
-        std::ranges::fill(entry.points.row, &address);
+    const auto matches = run.template scratch<Match>();
+    if (run.rows() == 0) return;
+    run.each([&](u32 row) { matches.put(row, Match(outputs, row)); });
+    for (u32 at = 0; at + kAddressBytes <= known.size; at += kAddressBytes) {
+      const Point address = reread_point(curve, known.part(at, kPointBytes));
+      const Int label_tweak = known.integer<Int>(at + kPointBytes);
+      const Sum doubled = group.to_xyzz(group.twice(group.to_jacobian(address)));
+      const lanes::Entries<Point> entry{lanes::Pack<const Point>::repeating(address), {}};
+      each_pack(0, run.rows(), [&](PackRows rows) {
+        const lanes::Pack<const Sum> starts = rows.of(offsets);
         Sum sums[lanes::kLanes];
         loops.add_entries(setting, &entry, 1, &starts, rows.in(sums));
         for (u32 i = 0; i < rows.count; ++i) {
           const Sum sum = select(sums[i].is_infinity() & is_zero(sums[i].x), doubled, sums[i]);
-          matches[i].take(curve, sum, tweaks.get(rows.first + i), label_tweak);
+          matches.at(rows.first + i).take(curve, sum, tweaks.get(rows.first + i), label_tweak);
         }
-      }
-      for (u32 i = 0; i < rows.count; ++i) {
-        matches[i].report(curve, tweaks.get(rows.first + i), outputs, out, rows.first + i);
-      }
-    });
+      });
+    }
+    run.each([&](u32 row) { matches.get(row).report(curve, tweaks.get(row), outputs, out, row); });
   }
 };
 
