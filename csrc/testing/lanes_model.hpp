@@ -86,13 +86,14 @@ class Model {
         [&](u32 i) { return (word_[i] & if_set.word_[i]) | (~word_[i] & if_clear.word_[i]); });
   }
 
-  EC_CALLED Model permuted(const Model& indices) const {
-    Model chosen{};
+  EC_CALLED Model permuted(const Model& upper, const Model& indices) const {
+    Model below{}, above{};
     for (u32 lane = 0; lane < kLanes; ++lane) {
       const Model is_it = (((indices & all(kLanes - 1)) ^ all(lane)) - all(1)).shift_signed(63);
-      chosen = is_it.select(all(word_[lane]), chosen);
+      below = is_it.select(all(word_[lane]), below);
+      above = is_it.select(all(upper.word_[lane]), above);
     }
-    return chosen;
+    return (indices << 60).shift_signed(63).select(above, below);
   }
 
   Model hidden() const {
@@ -126,7 +127,7 @@ class Model {
     }
   }
 
-  // It has no registers of its own. Each loop ends with this call, so tests can count them.
+  // It has no registers of its own. A loop ends each pack with this call, so tests can count them.
   static void wipe_registers() { ++finished_loops; }
   static inline std::atomic<u64> finished_loops = 0;
 

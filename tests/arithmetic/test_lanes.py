@@ -75,6 +75,13 @@ def test_every_size_of_the_last_pack(lanes, name):
             assert_as_scalar(curve.ecdh, keys[:rows], points[:rows])
 
 
+@pytest.mark.parametrize("rows", [24, 31, 32, 33, 32 + 9])
+@pytest.mark.parametrize("name", ["p256", "ed25519"])
+def test_rows_around_those_that_share_a_window(lanes, name, rows):
+    curve = named(name)
+    assert_as_scalar(curve.public_keys, keys_and_points(curve, rows)[0])
+
+
 def test_rows_beyond_those_that_share_an_inversion(lanes):
     assert_as_scalar(ecbatch.secp256k1.ecdh, *keys_and_points(ecbatch.secp256k1, 64 + 9))
 

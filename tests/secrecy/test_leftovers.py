@@ -13,12 +13,14 @@ import pytest
 
 import ecbatch
 from checks.cases.calls import subjects
+from checks.cases.features import using_lanes
 from checks.cases.operands import operands_for
 from ecbatch import _native, p256, reference, sm9, to_device
 from ecbatch._base.status import Cause
 from ecbatch.reference import rfc8032
 from support import ROOT
 from support.cfrg import GROUPS, each_cfrg, peer_ecdh, peer_public_key, random_rows
+from support.lanes import needs_ifma
 from support.oracles import oracle
 from support.other_curves import expected_of
 from support.processes import SANITIZED, run_python
@@ -347,6 +349,19 @@ RETURN_ADDRESSES = 64  # bytes that the wipes themselves may leave
 @pytest.mark.parametrize("host_device", ["cpu", "_model"])
 @pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
 def test_no_call_goes_deeper_in_the_stack_than_its_wipe(subject, host_device):
+    assert_within_the_wipe(subject, host_device)
+
+
+@needs_ifma
+@pytest.mark.test_build
+@pytest.mark.skipif(SANITIZED, reason="its frames are larger")
+@pytest.mark.parametrize("subject", list(subjects()), ids=lambda subject: subject.name)
+def test_nor_in_scalar_code_whose_wipe_is_shorter_than_that_of_the_lanes(subject):
+    with using_lanes(None):
+        assert_within_the_wipe(subject, "cpu")
+
+
+def assert_within_the_wipe(subject, host_device):
     # The model is slow at doubles, and at pairings.
     rows = 2 if subject.curve._domain.cfrg or subject.curve is sm9 else 8
     operands = operands_for(subject.curve, subject.random_secrets(rows), "cpu")

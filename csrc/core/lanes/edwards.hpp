@@ -23,16 +23,23 @@ class EdwardsLoopsOn final : public LoopsWithPower<V, C> {
 
  public:
   void multiply_fixed(const Setting<C>& setting, const typename C::Point* table,
-                      const Pack<const Odd>& scalars,
-                      const Pack<typename C::Sum>& sums) const override {
+                      const Pack<const Odd>* scalars, const Pack<typename C::Sum>* sums,
+                      u32 count) const override {
     const InLanes curve(setting);
-    const Digits digits(scalars);
-    constexpr u32 kWindows = windows_of<kSharedWindow>(P::kNBits), kCount = kEntries<kSharedWindow>;
-    sum_terms(curve, kWindows, sums, [&](u32 i) EC_INLINE_LAMBDA {
-      const auto digit = digits.template at<kSharedWindow>(i, kWindows);
-      const auto entry = select_shared<kCount>(curve.fp, table + kCount * i, digit.index);
-      return A{curve.fp.negate_if(digit.negative, entry.x), entry.y};
-    });
+    constexpr u32 kWindows = windows_of<kSharedWindow>(P::kNBits);
+    X totals[kFixedPacks];
+    const auto take = [&](u32 pack, u32 i, const EntryPoint<F>& entry, const Masks<V>& negative)
+                          EC_INLINE_LAMBDA {
+                            const A term{curve.fp.negate_if(negative, entry.x), entry.y};
+                            if (i == 0) {
+                              totals[pack] = curve.group().to_extended(term);
+                            } else if (i + 1 < kWindows) {
+                              add(curve, totals[pack], term, true);
+                            } else {
+                              finish(curve, totals[pack], term, sums[pack]);
+                            }
+                          };
+    each_fixed_term(curve.fp, table, kWindows, scalars, count, take);
   }
 
   void add_entries(const Setting<C>& setting, const Entries<typename C::Point>* entries, u32 count,
@@ -40,8 +47,10 @@ class EdwardsLoopsOn final : public LoopsWithPower<V, C> {
                    const Pack<typename C::Sum>& sums) const override {
     EC_ASSERT(starts == nullptr && count >= 2);
     const InLanes curve(setting);
-    sum_terms(curve, count, sums,
-              [&](u32 i) EC_INLINE_LAMBDA { return load_term(curve.fp, entries[i]); });
+    const auto term = [&](u32 i) EC_INLINE_LAMBDA { return load_term(curve.fp, entries[i]); };
+    X sum = curve.group().to_extended(term(0));
+    EC_ROLLED for (u32 i = 1; i + 1 < count; ++i) add(curve, sum, term(i), true);
+    finish(curve, sum, term(count - 1), sums);
   }
 
   void add_comb(const Setting<C>& setting, const Entries<typename C::Point>* terms, CombShape shape,
@@ -167,14 +176,6 @@ class EdwardsLoopsOn final : public LoopsWithPower<V, C> {
 
   EC_CALLED static void add(const InLanes& curve, X& sum, const A& term, bool with_t) {
     sum = curve.group_for_loops().add_distinct(sum, term, with_t);
-  }
-
-  template <class Term>
-  EC_INLINE static void sum_terms(const InLanes& curve, u32 count,
-                                  const Pack<typename C::Sum>& sums, Term term) {
-    X sum = curve.group().to_extended(term(0));
-    EC_ROLLED for (u32 i = 1; i + 1 < count; ++i) add(curve, sum, term(i), true);
-    finish(curve, sum, term(count - 1), sums);
   }
 
   EC_INLINE static void finish(const InLanes& curve, const X& sum, const A& last,

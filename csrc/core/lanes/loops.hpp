@@ -1,4 +1,4 @@
-// The loops that run in the lanes, as portable code calls them. Each takes a pack of eight rows,
+// The loops that run in the lanes, as portable code calls them. Each takes packs of eight rows,
 // and reads and writes the values of the scalar code.
 //
 // They are compiled in units of their own, once for AVX-512 and in a test build once more for its
@@ -16,6 +16,8 @@ namespace ecbatch::lanes {
 
 // Of the tables for secret scalars that the loops can read.
 constexpr int kSharedWindow = 6;
+// So many packs read such a table at once. Their sums are on the stack, which limits them.
+constexpr u32 kFixedPacks = 4;
 
 // A row's own table. A lane has no use for zero digits, so a wider window than kVariableWindow
 // pays.
@@ -55,7 +57,8 @@ class CommonLoops {
 
   // The lines that an element takes at most.
   static constexpr u32 kElementLines = kLimbsOf<Int> + 1;
-  // More than twice what a step and its loop take. tests/secrecy/test_leftovers.py checks it.
+  // About twice what a step and its loop take. tests/secrecy/test_leftovers.py checks that they
+  // fit.
   static constexpr u32 kStackBytes = 192 * kElementLines * sizeof(Line);
   static constexpr u32 kPowerLines = 2 * 16 * kElementLines;
 
@@ -64,9 +67,11 @@ class CommonLoops {
   virtual void power(const Constants<Prime>& constants, const Int& exponent,
                      const Pack<Element>* packs, u32 count, Line* work) const = 0;
 
-  // Each scalar times the base of a table that has windows of kSharedWindow.
+  // Each scalar of `count` packs, at most kFixedPacks, times the base of a table that has windows
+  // of kSharedWindow.
   virtual void multiply_fixed(const Setting<C>& setting, const Point* table,
-                              const Pack<const Odd>& scalars, const Pack<Sum>& sums) const = 0;
+                              const Pack<const Odd>* scalars, const Pack<Sum>* sums,
+                              u32 count) const = 0;
 
   // Sets `sums` to the sum of `count` finite entries, and of `starts` unless that is null. The
   // additions are the incomplete ones of the curve's group, which says what their exceptions give.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/curve/comb.hpp"
+#include "core/curve/fixed_base.hpp"
 #include "core/lanes/field.hpp"
+#include "core/lanes/loops.hpp"
 
 namespace ecbatch::lanes {
 
@@ -17,6 +19,8 @@ struct LaneDigit {
 template <class V, int kWords>
 class LaneDigits {
  public:
+  LaneDigits() = default;
+
   // Of OddScalar number `index` of each row.
   template <class T>
   EC_INLINE explicit LaneDigits(const Pack<T>& scalars, u32 index = 0) {
@@ -96,23 +100,59 @@ class LaneTable {
   EntryPoint<F> entries_[1U << kBits];
 };
 
-// For each lane, one of the kCount points of a window that all lanes share. It reads them all,
-// eight at a time with one in each lane, and the index moves words only between lanes.
-template <u32 kCount, class F, class Point, class V>
-EC_CALLED EntryPoint<F> select_shared(const F& f, const Point* window, const V& index) {
-  static_assert(kCount % kLanes == 0);
-  constexpr int kWords = F::kWords;
-  auto chosen = Limbs<V, 2 * kWords>::zero();
-  EC_ROLLED for (u32 first = 0; first < kCount; first += kLanes) {
-    Pack<const Point> eight;
-    EC_UNROLL for (u32 lane = 0; lane < kLanes; ++lane) eight.row[lane] = window + first + lane;
-    const V is_here = Masks<V>::if_zero((index ^ V::all(first)) >> 3).bits();
-    const auto words = load_words<V, 2 * kWords>(eight);
-    EC_UNROLL for (int i = 0; i < 2 * kWords; ++i) {
-      chosen[i] = is_here.select(words[i].permuted(index), chosen[i]);
+// A window of a fixed point's table, which all lanes choose from. Each word of its entries lies
+// across the lanes of four vectors, so an index only moves words between lanes.
+template <class F>
+class SharedWindow {
+ public:
+  using V = typename F::Modulus::Vector;
+  static constexpr u32 kCount = kEntries<kSharedWindow>;
+  static_assert(kCount == 4 * kLanes);
+
+  template <class Point>
+  EC_CALLED void load(const Point* window) {
+    EC_ROLLED for (Words& eight : words_) {
+      Pack<const Point> pack;
+      EC_UNROLL for (const Point*& row : pack.row) row = window++;
+      eight = load_words<V, 2 * F::kWords>(pack);
     }
   }
-  return {f.from_words(part<kWords>(chosen, 0)), f.from_words(part<kWords>(chosen, kWords))};
+
+  EC_INLINE EntryPoint<F> select(const F& f, const V& index) const {
+    const V is_upper = Masks<V>::if_bit(index, kSharedWindow - 2).bits();
+    Words chosen;
+    EC_UNROLL for (int i = 0; i < 2 * F::kWords; ++i) {
+      chosen[i] = is_upper.select(words_[2][i].permuted(words_[3][i], index),
+                                  words_[0][i].permuted(words_[1][i], index));
+    }
+    return {f.from_words(part<F::kWords>(chosen, 0)),
+            f.from_words(part<F::kWords>(chosen, F::kWords))};
+  }
+
+ private:
+  using Words = Limbs<V, 2 * F::kWords>;
+
+  Words words_[kCount / kLanes];
+};
+
+// Calls take(pack, i, entry, negative) for each window i of a fixed point's table, from the lowest,
+// and for each of `count` packs of scalars. They go through the windows together, since loading a
+// window takes several times as long as choosing from it.
+template <class F, class Point, class Odd, class Take>
+EC_INLINE void each_fixed_term(const F& f, const Point* table, u32 windows,
+                               const Pack<const Odd>* scalars, u32 count, Take take) {
+  using Digits = LaneDigits<typename F::Modulus::Vector, F::kWords>;
+  EC_ASSERT(count <= kFixedPacks);
+  Digits digits[kFixedPacks];
+  EC_ROLLED for (u32 pack = 0; pack < count; ++pack) digits[pack] = Digits(scalars[pack]);
+  SharedWindow<F> window;
+  EC_ROLLED for (u32 i = 0; i < windows; ++i) {
+    window.load(table + window.kCount * i);
+    EC_ROLLED for (u32 pack = 0; pack < count; ++pack) {
+      const auto digit = digits[pack].template at<kSharedWindow>(i, windows);
+      take(pack, i, window.select(f, digit.index), digit.negative);
+    }
+  }
 }
 
 }  // namespace ecbatch::lanes

@@ -27,22 +27,22 @@ class WeierstrassLoopsOn final : public LoopsWithPower<V, C> {
 
  public:
   void multiply_fixed(const Setting<C>& setting, const typename C::Point* table,
-                      const Pack<const Odd>& scalars,
-                      const Pack<typename C::Sum>& sums) const override {
+                      const Pack<const Odd>* scalars, const Pack<typename C::Sum>* sums,
+                      u32 count) const override {
     const InLanes curve(setting);
-    const Digits digits(scalars);
     const u32 windows = windows_of<kSharedWindow>(setting.curve.n_length.bits());
-    const auto term = [&](u32 i) EC_INLINE_LAMBDA {
-      constexpr u32 kCount = kEntries<kSharedWindow>;
-      const auto digit = digits.template at<kSharedWindow>(i, windows);
-      const auto entry = select_shared<kCount>(curve.fp, table + kCount * i, digit.index);
-      return A{entry.x, curve.fp.negate_if(digit.negative, entry.y)};
+    X totals[kFixedPacks];
+    const auto take = [&](u32 pack, u32 i, const EntryPoint<F>& entry,
+                          const Masks<V>& negative) EC_INLINE_LAMBDA {
+      const A term{entry.x, curve.fp.negate_if(negative, entry.y)};
+      if (i == 0) {
+        totals[pack] = curve.group().to_xyzz(term);
+      } else {
+        i + 1 < windows ? add(curve, totals[pack], term) : add_complete(curve, totals[pack], term);
+      }
     };
-    X sum = curve.group().to_xyzz(term(0));
-    EC_ROLLED for (u32 i = 1; i < windows; ++i) {
-      i + 1 < windows ? add(curve, sum, term(i)) : add_complete(curve, sum, term(i));
-    }
-    finish(curve, sum, sums);
+    each_fixed_term(curve.fp, table, windows, scalars, count, take);
+    EC_ROLLED for (u32 pack = 0; pack < count; ++pack) finish(curve, totals[pack], sums[pack]);
   }
 
   void add_entries(const Setting<C>& setting, const Entries<typename C::Point>* entries, u32 count,

@@ -64,9 +64,9 @@ class Avx512 {
     return of(_mm512_ternarylogic_epi64(if_clear.raw(), raw(), if_set.raw(), 0xb8));
   }
 
-  // Lane i gets the word of lane indices[i] mod 8, with no access to memory.
-  EC_INLINE Avx512 permuted(Avx512 indices) const {
-    return of(_mm512_permutex2var_epi64(raw(), indices.raw(), raw()));
+  // Lane i gets word indices[i] mod 16 of this vector followed by `upper`, at no secret address.
+  EC_INLINE Avx512 permuted(Avx512 upper, Avx512 indices) const {
+    return of(_mm512_permutex2var_epi64(raw(), indices.raw(), upper.raw()));
   }
 
   // The same value, of which the compiler knows nothing. It would turn a selection by a known mask

@@ -50,8 +50,8 @@ struct PackRows {
   }
 };
 
-// Calls visit(rows) for the packs of the rows from `first` to `end`. Only a hash takes more
-// than eight at once.
+// Calls visit(rows) for the packs of the rows from `first` to `end`. A hash and a fixed
+// point's loop take more than eight at once.
 template <u32 kRows = lanes::kLanes, class Visit>
 void each_pack(u32 first, u32 end, Visit visit) {
   for (; first < end; first += kRows) visit(PackRows{first, std::min(kRows, end - first)});
@@ -67,20 +67,30 @@ lanes::Line* scratch_lines(R& run, u32 count) {
       std::align(alignof(lanes::Line), count * sizeof(lanes::Line), start, bytes));
 }
 
-// Calls put(row, sum) with each scalar below n times the base of a table for secrets.
+// Calls put(row, sum) with each scalar below n times the base of a table for secrets. Inlined, its
+// arrays would push the caller's scalar code below the part of the stack that is wiped.
 template <class R, class C, class Put>
-void multiply_base_in_lanes(R& run, const lanes::Loops<C>& loops, const C& curve,
-                            const typename C::Point* table, Scratch<typename C::Int> scalars,
-                            Put put) {
+__attribute__((noinline)) void multiply_base_in_lanes(R& run, const lanes::Loops<C>& loops,
+                                                      const C& curve,
+                                                      const typename C::Point* table,
+                                                      Scratch<typename C::Int> scalars, Put put) {
   using Odd = OddScalar<typename C::Int>;
+  constexpr u32 kAtOnce = lanes::kFixedPacks * lanes::kLanes;
   const lanes::Setting<C> setting{curve};
-  each_pack(0, run.rows(), [&](PackRows rows) {
-    Odd odd[lanes::kLanes];
-    typename C::Sum sums[lanes::kLanes];
+  each_pack<kAtOnce>(0, run.rows(), [&](PackRows rows) {
+    Odd odd[kAtOnce];
+    typename C::Sum sums[kAtOnce];
     for (u32 i = 0; i < rows.count; ++i) {
       odd[i] = Odd::congruent_to(scalars.get(rows.first + i), curve.order());
     }
-    loops.multiply_fixed(setting, table, rows.in(odd), rows.in(sums));
+    lanes::Pack<const Odd> odd_packs[lanes::kFixedPacks];
+    lanes::Pack<typename C::Sum> sum_packs[lanes::kFixedPacks];
+    u32 count = 0;
+    each_pack(0, rows.count, [&](PackRows pack) {
+      odd_packs[count] = pack.in(odd + pack.first);
+      sum_packs[count++] = pack.in(sums + pack.first);
+    });
+    loops.multiply_fixed(setting, table, odd_packs, sum_packs, count);
     for (u32 i = 0; i < rows.count; ++i) put(rows.first + i, sums[i]);
   });
 }
