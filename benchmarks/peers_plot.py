@@ -67,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         figure = Figure(figsize=(9, 2.8), layout="constrained")
         left, right = figure.subplots(1, 2)
         _draw(left, "One H100, millions a second", on_gpu)
-        _draw(right, "One Ice Lake core, thousands a second", on_cpu)
+        _draw(right, "One Zen 5 core, thousands a second", on_cpu)
         figure.savefig(out, metadata={"Date": None, "Creator": None})
 
 
